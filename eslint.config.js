@@ -1,0 +1,43 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+// A folder of src/ imports only from the rows below its own.
+const rows = [
+  ["cli"],
+  ["daemon"],
+  ["server"],
+  ["ingest"],
+  ["steps", "store"],
+  ["pipeline", "ledger", "storage"],
+  ["rdf", "config"],
+];
+
+const layering = rows.flatMap((row, index) =>
+  row.map((folder) => {
+    const barred = rows
+      .slice(0, index + 1)
+      .flat()
+      .filter((other) => other !== folder);
+    const regex = `^(\\.\\./)+(${[...barred.map((name) => `${name}/`), "index\\.js$"].join("|")})`;
+    const message = `${folder}/ may import only from the rows below it (docs/architecture.md).`;
+    return {
+      files: [`src/${folder}/**/*.ts`],
+      rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
+    };
+  }),
+);
+
+export default defineConfig(
+  { ignores: ["dist", ".tools", ".quadmill"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ["test/**/*.ts"], extends: [tseslint.configs.recommended] },
+  {
+    files: ["src/**/*.ts"],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+  },
+  layering,
+);

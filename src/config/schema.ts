@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { pipelineSchema } from "./pipeline-schema.js";
+import { duration } from "./units.js";
+
+export const DEFAULT_GRAPH = "http://ontology.naas.ai/graph/document";
+export const DEFAULT_PROCESSOR = "http://ontology.naas.ai/abi/document/FileIngestionProcessor";
+
+const text = z.string().min(1);
+const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" });
+
+export const s3Schema = z.strictObject({
+  endpoint: httpUrl.optional(),
+  region: text.optional(),
+  access_key_id: text.optional(),
+  secret_access_key: text.optional(),
+  session_token: text.optional(),
+  profile: text.optional(),
+  path_style: z.boolean().optional(),
+  /** How long a request may be silent. */
+  timeout: duration.optional(),
+  max_retries: z.int().nonnegative().optional(),
+});
+
+export const sourceSchema = z.strictObject({
+  name: z.string().regex(/^[A-Za-z0-9][\w.-]*$/, { error: "expected letters, digits, '_', '.' and '-'" }),
+  input_path: text,
+  output_path: text.optional(),
+  graph_name: text.default(DEFAULT_GRAPH),
+  processor_iri: text.default(DEFAULT_PROCESSOR),
+  recursive: z.boolean().default(true),
+  include: z.array(text).default([]),
+  exclude: z.array(text).default([]),
+  pipeline: text.default("default"),
+  delete_from_input: z.boolean().default(false),
+  allow_unguarded_delete: z.boolean().default(false),
+  /** Left out: "keep" with an archive, "retract" without. */
+  on_removed: z.enum(["retract", "keep"]).optional(),
+  on_failed: z.enum(["keep", "consume"]).default("keep"),
+  settle: duration.default("5s"),
+  hold: duration.default("10m"),
+  /** Objects in flight. */
+  concurrency: z.int().positive().max(1024).default(32),
+  schedule: text.optional(),
+  timezone: text.default("UTC"),
+  s3: s3Schema.optional(),
+  output_s3: s3Schema.optional(),
+});
+
+export const storeSchema = z.strictObject({
+  query_url: httpUrl,
+  update_url: httpUrl,
+});
+
+export const serverSchema = z.strictObject({
+  host: text.default("127.0.0.1"),
+  port: z.int().min(0).max(65535).default(7879),
+  token: text.optional(),
+});
+
+export const configSchema = z.strictObject({
+  data_dir: text.default(".quadmill"),
+  s3: s3Schema.optional(),
+  store: storeSchema.optional(),
+  server: serverSchema.prefault({}),
+  /** Child processes that run steps. Left out: one for each core, up to 8. */
+  processes: z.int().positive().optional(),
+  /** Manifests kept for each source. */
+  keep_runs: z.int().min(2).default(200),
+  sources: z.array(sourceSchema).default([]),
+  pipelines: z.record(z.string(), pipelineSchema).default({}),
+});
+
+export type S3Config = z.infer<typeof s3Schema>;
+export type SourceConfig = z.infer<typeof sourceSchema>;
+export type StoreConfig = z.infer<typeof storeSchema>;
+export type ConfigInput = z.input<typeof configSchema>;
+
+/** A checked configuration. `data_dir` and the sources' local paths are absolute. */
+export interface Config extends z.infer<typeof configSchema> {
+  /** What plug-ins and files named in params are relative to. */
+  baseDir: string;
+  /** "quadmill.yaml:12" for a path such as ["pipelines", "x", "steps", 0], if it came from a file. */
+  locate?: (path: readonly PropertyKey[]) => string | undefined;
+}

@@ -1,0 +1,44 @@
+import type { Statement } from "../rdf/statement.js";
+
+export type ErrorClass = "validation" | "processing" | "timeout" | "connection";
+
+export interface StepFailure {
+  code: string;
+  class: ErrorClass;
+  message: string;
+  permanent: boolean;
+}
+
+export interface NewResult {
+  /** The step's identity (a UUID). */
+  node: string;
+  /** Left out if the step gave no value. */
+  valueHash?: string;
+  /** JSON. Left out if there is none, or it must not be stored. */
+  value?: string;
+  /** In batches of bounded size. */
+  statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
+  expiresAtMs?: number;
+  /** A permanent failure, to be remembered. */
+  failure?: StepFailure;
+}
+
+/** Never changes once stored. */
+export interface Result extends Omit<NewResult, "value" | "statements"> {
+  id: number;
+  createdAtMs: number;
+  statementCount: number;
+}
+
+/**
+ * Where steps' results are kept. A result that `get` or `put` returned stays until the run ends, and after
+ * that for as long as a committed object refers to it. Storing one does not put it in any graph.
+ */
+export interface ResultStore {
+  /** The newest result under the key, expired or not. */
+  get(key: string): Result | undefined;
+  /** Stores all of it or, if `statements` throws, none. */
+  put(key: string, sha256: string, result: NewResult): Promise<Result>;
+  value(result: Result): string | undefined;
+  statements(result: Result): Iterable<Statement[]>;
+}

@@ -1,0 +1,51 @@
+// Quads as text. Equal quads have equal text, so the ledger compares strings.
+import { xsd } from "./vocabulary.js";
+
+/** Canonical N-Triples for one triple, without the closing " .": `<s> <p> "o"`. Never a blank node. */
+export type Triple = string;
+
+/** A triple for the source's graph; or, for a graph of its own, the triple, a tab and the graph's bare IRI. */
+export type Statement = string;
+
+export function splitStatement(statement: Statement): { triple: Triple; graph?: string } {
+  const tab = statement.indexOf("\t");
+  return tab < 0
+    ? { triple: statement }
+    : { triple: statement.slice(0, tab), graph: statement.slice(tab + 1) };
+}
+
+/** One line of N-Quads, without its line break. */
+export const nquad = (triple: Triple, graph: string): string => `${triple} <${graph}> .`;
+
+/** The inverse of `nquad`. An IRI holds no space, so the last " <" starts the graph. */
+export function splitNquad(line: string): { triple: Triple; graph: string } {
+  const start = line.lastIndexOf(" <");
+  return { triple: line.slice(0, start), graph: line.slice(start + 2, -3) };
+}
+
+const ESCAPES: Record<string, string> = {
+  '"': '\\"',
+  "\\": "\\\\",
+  "\b": "\\b",
+  "\t": "\\t",
+  "\n": "\\n",
+  "\f": "\\f",
+  "\r": "\\r",
+};
+
+/** A string literal. A lone surrogate has no UTF-8 form, so it becomes U+FFFD. */
+export function stringTerm(text: string): string {
+  const escaped = text.toWellFormed().replace(
+    // eslint-disable-next-line no-control-regex -- control characters are what is being escaped
+    /["\\\u0000-\u001f\u007f\ufffe\uffff]/g,
+    (char) => ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`,
+  );
+  return `"${escaped}"`;
+}
+
+export const integerTerm = (value: number): string => `"${value}"^^<${xsd("integer")}>`;
+
+export function dateTimeTerm(epochMs: number): string {
+  const lexical = new Date(epochMs).toISOString().replace(/\.?0*Z$/, "Z");
+  return `"${lexical}"^^<${xsd("dateTime")}>`;
+}
