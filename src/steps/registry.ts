@@ -1,0 +1,13 @@
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+import type { Registry } from "../pipeline/step.js";
+
+// Steps run in child processes, which load built code even when this file is run from src/.
+const built = (path: string) =>
+  pathToFileURL(createRequire(import.meta.url).resolve(`#dist/steps/${path}`)).href;
+
+export const registry: Registry = {
+  text: built("text/step.js"),
+  metadata: built("metadata.js"),
+  chunk: built("chunk/step.js"),
+};
