@@ -1,0 +1,87 @@
+// The ways to a checked configuration. Each throws one Refusal, "invalid_config", with a line for each problem.
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { z } from "zod";
+import { expandVariables } from "./environment.js";
+import { refusal, schemaProblems, valueAt, wording, type ConfigProblem } from "./problems.js";
+import { configSchema, sourceSchema, type Config, type ConfigInput, type SourceConfig } from "./schema.js";
+import { resolveLocal, resolveLocation, sourceProblems, sourcesProblems } from "./source-rules.js";
+import { readYaml, type YamlFile } from "./yaml-file.js";
+
+export const DEFAULT_FILE = "quadmill.yaml";
+
+/** With no file: ./quadmill.yaml if it is there, else all the defaults. */
+export function loadConfig(file?: string): Config {
+  if (file === undefined && !existsSync(DEFAULT_FILE)) return resolveConfig({});
+  const path = file ?? DEFAULT_FILE;
+  const yaml = readYaml(path);
+  const { data, problems } = expandVariables(yaml, process.env);
+  retype(data, yaml);
+  return { ...check(data, dirname(resolve(path)), problems, yaml.locate), locate: yaml.locate };
+}
+
+/** Checks a configuration that a program made. `${VAR}` has no meaning in it. */
+export function resolveConfig(input: ConfigInput, baseDir = "."): Config {
+  return check(input, resolve(baseDir), []);
+}
+
+/** Checks one source alone, and fills in its defaults. */
+export function resolveSource(input: z.input<typeof sourceSchema>, baseDir: string): SourceConfig {
+  const parsed = sourceSchema.safeParse(input, { error: wording });
+  const problems = [
+    ...schemaProblems(sourceSchema, input, parsed.error?.issues ?? []),
+    ...sourceProblems(input),
+  ];
+  if (!parsed.success || problems.length > 0) throw refusal(problems);
+  return withPaths(parsed.data, baseDir);
+}
+
+function check(data: unknown, baseDir: string, unset: ConfigProblem[], locate?: Config["locate"]): Config {
+  const parsed = configSchema.safeParse(data, { error: wording });
+  const found = [
+    ...schemaProblems(configSchema, data, parsed.error?.issues ?? []),
+    ...sourcesProblems(valueAt(data, ["sources"])),
+  ];
+  const dataDir = valueAt(data, ["data_dir"]);
+  if (typeof dataDir === "string" && /^[a-z][a-z\d+.-]+:\/\//i.test(dataDir)) {
+    found.push({ path: ["data_dir"], message: "expected the path of a local folder" });
+  }
+  // A value whose variable is unset is wrong for that reason alone.
+  const explained = new Set(unset.map(({ path }) => path.join()));
+  const problems = [...unset, ...found.filter(({ path }) => !explained.has(path.join()))];
+  if (!parsed.success || problems.length > 0) throw refusal(problems, locate);
+  return {
+    ...parsed.data,
+    data_dir: resolveLocal(parsed.data.data_dir, dataDir === undefined ? "." : baseDir),
+    sources: parsed.data.sources.map((source) => withPaths(source, baseDir)),
+    baseDir,
+  };
+}
+
+function withPaths(source: SourceConfig, baseDir: string): SourceConfig {
+  const resolved = { ...source, input_path: resolveLocation(source.input_path, baseDir) };
+  if (source.output_path !== undefined) resolved.output_path = resolveLocation(source.output_path, baseDir);
+  return resolved;
+}
+
+/**
+ * Gives a value the type that its key needs, where that is plain: a number or boolean from a variable,
+ * `recursive: no`, a folder named 007, a section whose lines are all commented out.
+ */
+function retype(data: unknown, yaml: YamlFile): void {
+  for (const issue of configSchema.safeParse(data).error?.issues ?? []) {
+    const key = issue.path.at(-1);
+    if (issue.code !== "invalid_type" || key === undefined) continue;
+    const parent = valueAt(data, issue.path.slice(0, -1)) as Record<PropertyKey, unknown>;
+    const value = parent[key];
+    const text = typeof value === "string" ? value.trim() : "";
+    if (issue.expected === "number" && /^-?\d+(\.\d+)?$/.test(text)) parent[key] = Number(text);
+    else if (issue.expected === "boolean" && /^(true|yes|on|1)$/i.test(text)) parent[key] = true;
+    else if (issue.expected === "boolean" && /^(false|no|off|0)$/i.test(text)) parent[key] = false;
+    else if (issue.expected === "string" && (typeof value === "number" || typeof value === "boolean")) {
+      parent[key] = yaml.scalarAt(issue.path)?.source ?? value;
+    } else if (value === null && ["object", "record", "array"].includes(issue.expected)) {
+      if (!Array.isArray(parent)) delete parent[key];
+    }
+  }
+}
