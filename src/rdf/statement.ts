@@ -23,6 +23,13 @@ export function splitNquad(line: string): { triple: Triple; graph: string } {
   return { triple: line.slice(0, start), graph: line.slice(start + 2, -3) };
 }
 
+/** The three terms, each as N-Triples writes it. */
+export function splitTriple(triple: Triple): [subject: string, predicate: string, object: string] {
+  const first = triple.indexOf(" ");
+  const second = triple.indexOf(" ", first + 1);
+  return [triple.slice(0, first), triple.slice(first + 1, second), triple.slice(second + 1)];
+}
+
 const ESCAPES: Record<string, string> = {
   '"': '\\"',
   "\\": "\\\\",
@@ -42,6 +49,10 @@ export function stringTerm(text: string): string {
   );
   return `"${escaped}"`;
 }
+
+/** The text between the quotes of a `stringTerm`, whose escapes are all JSON's too. */
+export const unescapeString = (escaped: string): string =>
+  escaped.includes("\\") ? (JSON.parse(`"${escaped}"`) as string) : escaped;
 
 export const integerTerm = (value: number): string => `"${value}"^^<${xsd("integer")}>`;
 
