@@ -2,8 +2,8 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { IriValidationStrategy, validateIri } from "validate-iri";
 import { messageOf } from "../errors.js";
+import { iriRule } from "./iri-rule.js";
 import { valueAt, type ConfigProblem } from "./problems.js";
 import { scheduleProblem, timezoneProblem } from "./schedule.js";
 
@@ -35,11 +35,6 @@ export function locationProblem(location: string): string | undefined {
   return scheme && `"${scheme}" is not supported; expected s3://BUCKET/PREFIX or a local path`;
 }
 
-function iriProblem(iri: string): string | undefined {
-  if (iri.isWellFormed() && !validateIri(iri, IriValidationStrategy.Strict)) return undefined;
-  return `${JSON.stringify(iri)} is not an absolute IRI such as "https://example.org/graph"`;
-}
-
 export function sourceProblems(source: unknown): ConfigProblem[] {
   const problems: ConfigProblem[] = [];
   const get = (key: string) => valueAt(source, [key]);
@@ -52,8 +47,8 @@ export function sourceProblems(source: unknown): ConfigProblem[] {
 
   check("input_path", locationProblem);
   check("output_path", locationProblem);
-  check("graph_name", iriProblem);
-  check("processor_iri", iriProblem);
+  check("graph_name", iriRule);
+  check("processor_iri", iriRule);
   const zone = check("timezone", timezoneProblem);
   check("schedule", (schedule) => scheduleProblem(schedule, typeof zone === "string" && zone ? zone : "UTC"));
   if (get("delete_from_input") === true && get("output_path") === undefined) {
