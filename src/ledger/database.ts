@@ -1,0 +1,130 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
+import { MIGRATIONS } from "./migrations.js";
+
+const APPLICATION_ID = 0x514d494c; // "QMIL"
+/** Another process may be switching on a fragment of millions of quads. */
+const BUSY_TIMEOUT_MS = 600_000;
+
+export const ledgerPath = (dataDir: string): string => join(dataDir, "ledger.sqlite");
+
+/** One connection to the ledger, which prepares each statement once. */
+export class Database {
+  readonly #statements = new Map<string, Sqlite.Statement>();
+
+  private constructor(readonly sqlite: Sqlite.Database) {}
+
+  /** Without `create`, a folder that has no ledger gives an empty one in memory, and stays as it is. */
+  static open(dataDir: string, { create }: { create: boolean }): Database {
+    const path = ledgerPath(dataDir);
+    let sqlite: Sqlite.Database | undefined;
+    try {
+      if (create) mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+      sqlite = new Sqlite(existsSync(path) || create ? path : ":memory:", { timeout: BUSY_TIMEOUT_MS });
+      migrate(sqlite, path);
+      sqlite.pragma("synchronous = NORMAL");
+      sqlite.pragma("cache_size = -48000");
+      sqlite.pragma(`journal_size_limit = ${16 * 2 ** 20}`);
+      return new Database(sqlite);
+    } catch (cause) {
+      sqlite?.close();
+      if (cause instanceof Refusal) throw cause;
+      const damaged = /^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(cause) ?? "");
+      const advice = damaged
+        ? 'Restore a backup, or move it away and run "quadmill rebuild".'
+        : "Choose another data folder with --data-dir.";
+      throw new Refusal("ledger_unusable", `Cannot open the ledger ${path}: ${messageOf(cause)}. ${advice}`, {
+        cause,
+      });
+    }
+  }
+
+  get<Row>(sql: string, ...params: unknown[]): Row | undefined {
+    return this.#prepare(sql).get(...params) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...params: unknown[]): Row[] {
+    return this.#prepare(sql).all(...params) as Row[];
+  }
+
+  /** The first column of the first row. */
+  value<Value>(sql: string, ...params: unknown[]): Value | undefined {
+    return this.#prepare(sql)
+      .pluck()
+      .get(...params) as Value | undefined;
+  }
+
+  values<Value>(sql: string, ...params: unknown[]): Value[] {
+    return this.#prepare(sql)
+      .pluck()
+      .all(...params) as Value[];
+  }
+
+  run(sql: string, ...params: unknown[]): { changes: number; id: number } {
+    const { changes, lastInsertRowid } = this.#prepare(sql).run(...params);
+    return { changes, id: Number(lastInsertRowid) };
+  }
+
+  /** All or nothing. With `durable` it is on disk on return; without, it survives the process but not the machine. */
+  write<T>(work: () => T, { durable = false } = {}): T {
+    if (this.sqlite.inTransaction) return work();
+    try {
+      if (durable) this.sqlite.pragma("synchronous = FULL");
+      this.run("BEGIN IMMEDIATE");
+      const result = work();
+      this.run("COMMIT");
+      return result;
+    } catch (cause) {
+      if (this.sqlite.inTransaction) this.run("ROLLBACK");
+      if (!codeOf(cause)?.startsWith("SQLITE_")) throw cause;
+      const [code, advice] =
+        codeOf(cause) === "SQLITE_FULL"
+          ? ["disk_full", "Free some space; the next run resumes."]
+          : ["ledger_failed", "What was committed before is safe."];
+      throw new QuadmillError(code, `Cannot write ${this.sqlite.name}: ${messageOf(cause)}. ${advice}`, {
+        cause,
+      });
+    } finally {
+      if (durable) this.sqlite.pragma("synchronous = NORMAL");
+    }
+  }
+
+  #prepare(sql: string): Sqlite.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.sqlite.prepare(sql)));
+    return statement;
+  }
+}
+
+/** Reads a query page by page, so that no statement stays open while the caller writes or waits. */
+export function* paged<Row>(nextPage: (last: Row | undefined) => Row[]): Generator<Row> {
+  for (let page = nextPage(undefined); page.length > 0; page = nextPage(page.at(-1))) yield* page;
+}
+
+function migrate(sqlite: Sqlite.Database, path: string): void {
+  const format = () => sqlite.pragma("user_version", { simple: true }) as number;
+  const ours = sqlite.prepare(
+    `SELECT (SELECT * FROM pragma_application_id) = ${APPLICATION_ID} OR NOT EXISTS (SELECT 1 FROM sqlite_schema)`,
+  );
+  if (!ours.pluck().get()) {
+    throw new Refusal("ledger_unusable", `${path} is not a Quadmill ledger. Choose another --data-dir.`);
+  }
+  if (format() > MIGRATIONS.length) {
+    throw new Refusal(
+      "ledger_too_new",
+      `${path} has format ${format()}, and this Quadmill reads up to ${MIGRATIONS.length}. Upgrade Quadmill.`,
+    );
+  }
+  sqlite.pragma("journal_mode = WAL");
+  if (format() === MIGRATIONS.length) return;
+  sqlite
+    .transaction(() => {
+      // Asked again under the write lock: another process may have got here first.
+      for (const migration of MIGRATIONS.slice(format())) sqlite.exec(migration);
+      sqlite.pragma(`application_id = ${APPLICATION_ID}`);
+      sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
+    })
+    .immediate();
+}

@@ -1,0 +1,224 @@
+import { type Database, paged } from "./database.js";
+import { fromJson, toJson } from "./packing.js";
+
+export type ObjectState = "present" | "consumed" | "gone";
+
+export interface Cause {
+  step: string | null;
+  node?: string;
+  code: string;
+  class?: string;
+  message: string;
+  permanent: boolean;
+}
+
+export interface Failure {
+  causes: Cause[];
+  attempts: number;
+  sinceMs: number;
+  /** Not set if every cause is permanent. */
+  retryAtMs?: number;
+  /** Names the pipeline and limits under which it failed. Under others it is tried again at once. */
+  settings: string;
+}
+
+export interface NewObject {
+  sourceId: number;
+  profileId: number;
+  key: string;
+  iri: string;
+  sha256: string;
+  size: number;
+  mediaType: string;
+  modifiedMs: number;
+  version: string;
+  metadata: Record<string, string>;
+  state: ObjectState;
+  /** The intent to delete it is committed, and the outcome is not. */
+  deleting: boolean;
+  /** The root of the archive that holds its copy. */
+  archive: string | null;
+  /** Another program's File that stands for its content. */
+  linkedTo: string | null;
+  /** When it must be looked at again although nothing changed. */
+  dueMs: number | null;
+  failure?: Failure;
+}
+
+export interface StoredObject extends NewObject {
+  id: number;
+}
+
+/** An object's hold on a step's result. If it is published, the result's quads are in the object's graph. */
+export interface Link {
+  resultId: number;
+  stepId: string;
+  published: boolean;
+}
+
+type Row = Omit<StoredObject, "metadata" | "deleting" | "failure"> & {
+  metadata: string | null;
+  deleting: number;
+  failure: string | null;
+};
+
+const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, iri, sha256, size,
+  media_type AS mediaType, modified_ms AS modifiedMs, version, metadata, state, deleting, archive,
+  linked_to AS linkedTo, due_ms AS dueMs, failure FROM objects`;
+
+/** Word for word the condition of the index objects_watched. */
+const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
+const PAGE = 1000;
+
+const parse = (row: Row): StoredObject => ({
+  ...row,
+  metadata: fromJson(row.metadata) ?? {},
+  deleting: row.deleting === 1,
+  failure: fromJson(row.failure),
+});
+
+/** The rows of objects. Only a commit may call `save` and `delete`, since quads are derived from these rows. */
+export class Objects {
+  constructor(private readonly db: Database) {}
+
+  byId(id: number): StoredObject | undefined {
+    return this.#one("id = ?", id);
+  }
+
+  byIri({ sourceId, sha256, iri }: Pick<NewObject, "sourceId" | "sha256" | "iri">): StoredObject | undefined {
+    return this.#one("sha256 = ? AND iri = ? AND source_id = ?", sha256, iri, sourceId);
+  }
+
+  present(sourceId: number, key: string): StoredObject | undefined {
+    return this.#one("source_id = ? AND key = ? AND state = 'present'", sourceId, key);
+  }
+
+  /** The id of the present object at that key, if it is just as listed and nothing else is to be done about it. */
+  upToDate(
+    profile: { id: number; sourceId: number },
+    location: string,
+    listed: { key: string; version: string; modifiedMs: number },
+  ): number | undefined {
+    return this.db.value<number>(
+      `SELECT id FROM objects WHERE source_id = ? AND key = ? AND state = 'present' AND version = ?
+         AND modified_ms = ? AND profile_id = ? AND iri = ? || '#' || substr(sha256, 1, 16) AND NOT ${WATCHED}`,
+      profile.sourceId,
+      listed.key,
+      listed.version,
+      listed.modifiedMs,
+      profile.id,
+      location,
+    );
+  }
+
+  presentKeys(sourceId: number): Iterable<{ id: number; key: string }> {
+    return paged<{ id: number; key: string }>((last) =>
+      this.db.all(
+        `SELECT id, key FROM objects WHERE source_id = ? AND state = 'present' AND key > ? ORDER BY key LIMIT ${PAGE}`,
+        sourceId,
+        last?.key ?? "",
+      ),
+    );
+  }
+
+  /** Objects that have a failure, an expiry, an intent to delete or another program's File. */
+  watched(sourceId: number): Iterable<StoredObject> {
+    return this.#many(`source_id = ? AND ${WATCHED}`, sourceId);
+  }
+
+  ofProfile(profileId: number): Iterable<StoredObject> {
+    return this.#many("profile_id = ?", profileId);
+  }
+
+  *ofSource(sourceId: number): Iterable<StoredObject> {
+    for (const id of this.db.values<number>("SELECT id FROM profiles WHERE source_id = ?", sourceId)) {
+      yield* this.ofProfile(id);
+    }
+  }
+
+  ofRun(profileId: number, runId: number): Iterable<StoredObject> {
+    return this.#many("profile_id = ? AND run_id = ?", profileId, runId);
+  }
+
+  ofFile(sha256: string): StoredObject[] {
+    return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri`, sha256).map(parse);
+  }
+
+  /** The distinct hashes that start with these digits; at most two, which is enough to see an ambiguity. */
+  hashesStarting(digits: string): string[] {
+    return this.db.values(
+      "SELECT DISTINCT sha256 FROM objects WHERE sha256 >= ? AND sha256 < ? LIMIT 2",
+      digits,
+      `${digits}g`,
+    );
+  }
+
+  hashesAt(location: string): string[] {
+    return this.db.values(
+      "SELECT DISTINCT sha256 FROM objects WHERE iri > ? AND iri < ?",
+      `${location}#`,
+      `${location}$`,
+    );
+  }
+
+  tally(sourceId: number): Record<ObjectState | "files" | "failed", number> {
+    return this.db.get(
+      `SELECT count(*) FILTER (WHERE state = 'present') AS present, count(*) FILTER (WHERE state = 'consumed') AS consumed,
+         count(*) FILTER (WHERE state = 'gone') AS gone, count(DISTINCT sha256) AS files, count(failure) AS failed
+       FROM objects WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?)`,
+      sourceId,
+    )!;
+  }
+
+  links(objectId: number): Link[] {
+    return this.db
+      .all<Omit<Link, "published"> & { published: number }>(
+        "SELECT result_id AS resultId, step_id AS stepId, published FROM links WHERE object_id = ?",
+        objectId,
+      )
+      .map((link) => ({ ...link, published: link.published === 1 }));
+  }
+
+  save(id: number | undefined, object: NewObject, runId: number | undefined): number {
+    // Not INSERT OR REPLACE, which would also drop another present object at this key without a trace.
+    if (id !== undefined) this.delete(id);
+    return this.db.run(
+      "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      id ?? null,
+      object.sourceId,
+      object.profileId,
+      runId ?? null,
+      object.key,
+      object.iri,
+      object.sha256,
+      object.size,
+      object.mediaType,
+      object.modifiedMs,
+      object.version,
+      Object.keys(object.metadata).length > 0 ? toJson(object.metadata) : null,
+      object.state,
+      Number(object.deleting),
+      object.archive,
+      object.linkedTo,
+      object.dueMs,
+      toJson(object.failure),
+    ).id;
+  }
+
+  delete(id: number): void {
+    this.db.run("DELETE FROM objects WHERE id = ?", id);
+  }
+
+  #one(where: string, ...params: unknown[]): StoredObject | undefined {
+    const row = this.db.get<Row>(`${SELECT} WHERE ${where}`, ...params);
+    return row && parse(row);
+  }
+
+  #many(where: string, ...params: unknown[]): Iterable<StoredObject> {
+    return paged<StoredObject>((last) =>
+      this.db
+        .all<Row>(`${SELECT} WHERE ${where} AND id > ? ORDER BY id LIMIT ${PAGE}`, ...params, last?.id ?? 0)
+        .map(parse),
+    );
+  }
+}

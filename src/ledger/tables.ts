@@ -1,0 +1,35 @@
+import { Archives } from "./archives.js";
+import { ChangeLog } from "./change-log.js";
+import type { Database } from "./database.js";
+import { Objects } from "./objects.js";
+import { Results } from "./results.js";
+import { Runs } from "./runs.js";
+import { Sources } from "./sources.js";
+import { Stalls } from "./stalls.js";
+
+/** The ledger's rows, by subject. */
+export class Tables {
+  readonly sources: Sources;
+  readonly objects: Objects;
+  readonly stalls: Stalls;
+  readonly results: Results;
+  readonly runs: Runs;
+  readonly archives: Archives;
+  readonly log: ChangeLog;
+
+  constructor(readonly db: Database) {
+    this.sources = new Sources(db);
+    this.objects = new Objects(db);
+    this.stalls = new Stalls(db);
+    this.results = new Results(db);
+    this.runs = new Runs(db);
+    this.archives = new Archives(db);
+    this.log = new ChangeLog(db);
+  }
+
+  /** Whether the graph holds our own File for this hash. */
+  hasFile(graph: string, sha256: string): boolean {
+    const sql = "SELECT 1 FROM files WHERE graph_id = (SELECT id FROM graphs WHERE iri = ?) AND sha256 = ?";
+    return this.db.value(sql, graph, sha256) !== undefined;
+  }
+}
