@@ -22,6 +22,8 @@ export interface TextPart {
   text: string;
   /** The page or slide, from 1. In an attachment, the page of that attachment. */
   page?: number;
+  /** The page is a slide, so no section runs on into it. */
+  slide?: true;
   /** The name of the e-mail attachment that this part comes from. */
   attachment?: string;
   /** The text is not Markdown: a line that starts with "#" is no heading. */

@@ -1,0 +1,23 @@
+export interface Chunk {
+  iri: string;
+  /** Its place in the file, from 0. */
+  index: number;
+  /** The same string as its doc:content. */
+  text: string;
+  /** The page or slide, from 1, where the format has them. */
+  page?: number;
+  /** The nearest heading above it. In an attachment, the attachment's name comes first. */
+  section?: string;
+}
+
+/** The value of the kind "chunks". */
+export interface ChunksValue {
+  chunks: Chunk[];
+}
+
+/** The first input that is a chunks value, whatever its step is called. */
+export function chunksInput(inputs: Record<string, unknown>): ChunksValue | undefined {
+  return Object.values(inputs).find((value): value is ChunksValue =>
+    Array.isArray((value as Partial<ChunksValue> | null)?.chunks),
+  );
+}

@@ -1,0 +1,123 @@
+import PostalMime, { type Address, type Attachment, type Email } from "postal-mime";
+import { codeOf, PermanentError } from "../../errors.js";
+import { mediaTypeOf, SNIFF_BYTES } from "../media-type.js";
+import { TYPES } from "../media-type/names.js";
+import { mailDate } from "./dates.js";
+import { parseHtml } from "./html.js";
+import { corrupt, countUnpacked, encrypted, enforce, type Reader, type Reading } from "./reading.js";
+import { oneLine } from "./tidy.js";
+import type { DocumentMetadata, TextPart, TextValue } from "./value.js";
+
+async function parse(bytes: Buffer): Promise<Email> {
+  try {
+    // Left inline, an attached message gets its date written out in the machine's locale.
+    return await PostalMime.parse(bytes, { forceRfc822Attachments: true });
+  } catch (error) {
+    if (!codeOf(error)?.startsWith("EMAX")) throw corrupt("an e-mail");
+    throw new PermanentError("over_limit", "the e-mail has more parts, headers or nesting than can be read.");
+  }
+}
+
+const mailboxes = (addresses: (Address | undefined)[] = []): string[] =>
+  addresses
+    .flatMap((address) => address?.group ?? address ?? [])
+    .map(({ name, address }) =>
+      name && address && name !== address ? `${name} <${address}>` : address || name,
+    );
+
+function metadataOf(email: Email): DocumentMetadata {
+  const header = (name: string) => email.headers.find(({ key }) => key === name)?.value;
+  const from = email.from ?? email.sender;
+  return {
+    title: email.subject,
+    subjects: [email.subject ?? ""],
+    creators: [from?.name || (from?.address ?? "")],
+    // postal-mime's own `date` reads a time with no zone as local time.
+    created: mailDate(header("date")),
+    language: header("content-language"),
+    sender: mailboxes([from])[0],
+    recipients: mailboxes([email.to, email.cc, email.bcc].flat()),
+  };
+}
+
+/** The headers that a reader sees, then the body. A search should find a message by either. */
+function bodyOf(email: Email, { sender, created }: DocumentMetadata, reading: Reading): TextPart {
+  const shown = {
+    Subject: email.subject,
+    From: sender,
+    To: mailboxes(email.to).join(", "),
+    Cc: mailboxes(email.cc).join(", "),
+    Date: created,
+  };
+  const headers = Object.entries(shown).flatMap(([name, value]) =>
+    value ? `${name}: ${oneLine(value) ?? ""}\n` : [],
+  );
+  // The HTML alternative has the headings and tables, and often text that the plain one lacks.
+  const markdown = email.html && parseHtml(email.html, reading).parts[0]?.text;
+  const text = `${headers.join("")}\n${markdown || (email.text ?? "")}`;
+  return markdown ? { text } : { text, plain: true };
+}
+
+/** The extension that a part's stated type stands for, for a part whose name has none. */
+function typeOf({ filename, mimeType }: Attachment, bytes: Buffer): string {
+  const extension = Object.entries(TYPES).find(([, type]) => type === mimeType)?.[0] ?? "";
+  const name = filename && /\.\w{1,8}$/.test(filename) && mimeType !== TYPES.eml ? filename : `.${extension}`;
+  return mediaTypeOf({
+    name,
+    size: bytes.length,
+    head: bytes.subarray(0, SNIFF_BYTES),
+    tail: bytes.subarray(-SNIFF_BYTES),
+  });
+}
+
+/** Signatures, and the logos that an HTML body shows. */
+const isDecoration = ({ mimeType, related, contentId, disposition }: Attachment) =>
+  /(pgp|pkcs7)-signature$/.test(mimeType) ||
+  (mimeType.startsWith("image/") &&
+    (related === true || (Boolean(contentId) && disposition !== "attachment")));
+
+const isEnvelope = (email: Email) =>
+  email.headers.some(
+    ({ key, value }) => key === "content-type" && /^multipart\/encrypted|enveloped-data/i.test(value),
+  );
+
+export function emailReader(read: Reader, readable: readonly string[]): Reader {
+  async function attach(value: TextValue, attachment: Attachment, index: number, reading: Reading) {
+    const name = oneLine(attachment.filename ?? undefined) ?? `attachment ${index + 1}`;
+    const bytes = Buffer.from(attachment.content as ArrayBuffer);
+    const mediaType = typeOf(attachment, bytes);
+    if (isDecoration(attachment) || !readable.includes(mediaType)) return;
+    countUnpacked(reading, bytes.length);
+    try {
+      enforce(
+        reading.params,
+        "max_attachment_depth",
+        ++reading.attachmentDepth,
+        "the e-mail's attachments nest too deeply",
+      );
+      const inner = await read(bytes, mediaType, reading);
+      const within = (part?: string) => (part === undefined ? name : `${name}/${part}`);
+      for (const part of inner.parts) value.parts.push({ ...part, attachment: within(part.attachment) });
+      for (const each of inner.unread ?? [])
+        (value.unread ??= []).push({ ...each, attachment: within(each.attachment) });
+      if (inner.needsOcr) value.needsOcr = true;
+    } catch (error) {
+      // A result is kept when a limit is raised, so one that a limit had cut short would stay short.
+      if (!(error instanceof PermanentError) || error.code === "over_limit") throw error;
+      (value.unread ??= []).push({ attachment: name, code: error.code });
+    } finally {
+      reading.attachmentDepth--;
+    }
+  }
+
+  return async (bytes, _type, reading) => {
+    const email = await parse(bytes.subarray(bytes.toString("latin1", 0, 3) === "\xef\xbb\xbf" ? 3 : 0));
+    if (isEnvelope(email)) throw encrypted();
+    const metadata = metadataOf(email);
+    const value: TextValue = { parts: [bodyOf(email, metadata, reading)], metadata };
+    if (!value.parts[0]?.text.trim() && email.attachments.length === 0) throw corrupt("an e-mail");
+    for (const [index, attachment] of email.attachments.entries())
+      await attach(value, attachment, index, reading);
+    return value;
+  };
+}

@@ -1,0 +1,185 @@
+// HTML's elements, as a parser meets them, to Markdown. Nothing recurses, so depth cannot overflow the stack.
+// Emphasis and link targets are dropped: inside a sentence they only get in the way of search.
+import { markdownTable } from "./markdown-table.js";
+
+export type Attributes = Record<string, string>;
+
+const names = (list: string) => new Set(list.split(" "));
+const UNSEEN = names("script style template title svg iframe select datalist xml annotation rp");
+const BLOCKS = names(
+  "p div section article aside header footer nav main address blockquote figure figcaption caption center " +
+    "dl dt dd details summary fieldset legend form hr body",
+);
+
+/** A cell with more text than this is part of a page's layout, not a datum. */
+const MAX_CELL_CHARS = 1000;
+const MAX_SPAN = 100;
+const MAX_INDENT = 8;
+
+const isHidden = ({ hidden, style = "" }: Attributes) =>
+  (hidden !== undefined && hidden !== "until-found") || /display\s*:\s*none/i.test(style);
+
+const span = (value: string | undefined) =>
+  Math.min(Math.max(Number.parseInt(value ?? "") || 1, 1), MAX_SPAN);
+
+/** Finished blocks, and the text of the one being written. */
+class Flow {
+  #done: string[] = [];
+  #afterItem = false;
+  text = "";
+  /** The mark of a heading or list item, which waits for its text. */
+  mark = "";
+
+  endBlock(): void {
+    const text = this.text
+      .replace(/ +/g, " ")
+      .replace(/ ?\n ?/g, "\n")
+      .trim();
+    this.text = "";
+    if (!text) return;
+    if (this.mark.startsWith("#")) this.add(this.mark + text.replace(/\n+/g, " "));
+    else this.add(this.mark + text.replace(/^(?=#{1,6} |```|~~~|[=-]+$)/gm, "\\"), this.mark !== "");
+  }
+
+  add(block: string, isItem = false): void {
+    if (!block) return;
+    this.#done.push(isItem && this.#afterItem ? "\n" : "\n\n", block);
+    this.#afterItem = isItem;
+    this.mark = "";
+  }
+
+  finish(): string {
+    this.endBlock();
+    return this.#done.slice(1).join("");
+  }
+}
+
+interface Table {
+  rows: string[][];
+  /** For each column, the first row that no cell from above covers. */
+  freeFrom: number[];
+  isLayout: boolean;
+}
+
+export class MarkdownWriter {
+  #flow = new Flow();
+  #lists: { next?: number }[] = [];
+  #tables: Table[] = [];
+  #unseen = 0;
+  #inPre = false;
+  /** For each open element, what to do at its end. */
+  #closers: ((() => void) | undefined)[] = [];
+
+  get depth(): number {
+    return this.#closers.length;
+  }
+
+  open(name: string, attributes: Attributes): void {
+    // Pages hide their whole body until a script has run.
+    const hide = UNSEEN.has(name) || (isHidden(attributes) && name !== "body" && name !== "html");
+    if (hide) this.#unseen++;
+    this.#closers.push(
+      hide ? () => this.#unseen-- : this.#unseen ? undefined : this.#begin(name, attributes),
+    );
+  }
+
+  close(): void {
+    this.#closers.pop()?.();
+  }
+
+  write(text: string): void {
+    if (!this.#unseen)
+      this.#flow.text += this.#inPre ? text : text.replace(/\s+/g, " ").replaceAll("\u00ad", "");
+  }
+
+  finish(): string {
+    return this.#flow.finish();
+  }
+
+  #begin(name: string, attributes: Attributes): (() => void) | undefined {
+    if (name === "br") this.#flow.text += "\n";
+    if (this.#inPre) return undefined;
+    if (name === "img" && attributes.alt) this.write(` ${attributes.alt} `);
+    if (name === "tr") this.#tables.at(-1)?.rows.push([]);
+    if (name === "td" || name === "th") return this.#cell(attributes);
+    if (name === "table") return this.#table(attributes);
+    if (name === "pre") return this.#code();
+    if (name === "ul" || name === "ol") return this.#list(name, attributes);
+    if (name === "li") return this.#block(this.#itemMark());
+    if (/^h[1-6]$/.test(name)) return this.#block(`${"#".repeat(Number(name[1]))} `);
+    return BLOCKS.has(name) ? this.#block() : undefined;
+  }
+
+  #block(mark?: string): () => void {
+    const flow = this.#flow;
+    flow.endBlock();
+    if (mark) flow.mark = mark;
+    return () => {
+      flow.endBlock();
+      if (mark) flow.mark = "";
+    };
+  }
+
+  #list(name: string, { start }: Attributes): () => void {
+    const end = this.#block();
+    this.#lists.push(name === "ol" ? { next: Number.parseInt(start ?? "") || 1 } : {});
+    return () => {
+      end();
+      this.#lists.pop();
+    };
+  }
+
+  #itemMark(): string {
+    const list = this.#lists.at(-1);
+    const indent = "   ".repeat(Math.min(Math.max(this.#lists.length - 1, 0), MAX_INDENT));
+    return indent + (list?.next === undefined ? "- " : `${list.next++}. `);
+  }
+
+  #code(): () => void {
+    this.#flow.endBlock();
+    this.#inPre = true;
+    return () => {
+      const code = this.#flow.text.replace(/^[\r\n]+/, "").trimEnd();
+      const fence = code.includes("```") ? "~~~~" : "```";
+      this.#inPre = false;
+      this.#flow.text = "";
+      if (code) this.#flow.add(`${fence}\n${code}\n${fence}`);
+    };
+  }
+
+  #table({ role }: Attributes): () => void {
+    const outer = this.#tables.at(-1);
+    if (outer) outer.isLayout = true;
+    const table: Table = { rows: [], freeFrom: [], isLayout: role === "presentation" };
+    this.#flow.endBlock();
+    this.#tables.push(table);
+    return () => {
+      this.#tables.pop();
+      this.#flow.endBlock();
+      const rows = table.rows.map((row) => row.filter(Boolean)).filter((row) => row.length > 0);
+      const isData = !table.isLayout && rows.length > 1 && rows.some((row) => row.length > 1);
+      if (isData) this.#flow.add(markdownTable(table.rows));
+      else for (const row of rows) this.#flow.add(row.join(table.isLayout ? "\n\n" : " "));
+    };
+  }
+
+  #cell({ colspan, rowspan }: Attributes): () => void {
+    const table = this.#tables.at(-1);
+    if (!table) return this.#block();
+    const outer = this.#flow;
+    this.#flow = new Flow();
+    return () => {
+      const text = this.#flow.finish();
+      this.#flow = outer;
+      if (text.length > MAX_CELL_CHARS || /^(#+ |```)/m.test(text)) table.isLayout = true;
+      if (table.rows.length === 0) table.rows.push([]);
+      const index = table.rows.length - 1;
+      const row = table.rows[index] ?? [];
+      while ((table.freeFrom[row.length] ?? 0) > index) row.push("");
+      for (let column = 0; column < span(colspan); column++) {
+        table.freeFrom[row.length] = index + span(rowspan);
+        row.push(column === 0 ? text : "");
+      }
+    };
+  }
+}

@@ -1,0 +1,69 @@
+import { Parser } from "htmlparser2";
+import { isoDate } from "./dates.js";
+import { decode } from "./decode.js";
+import { MarkdownWriter } from "./html-markdown.js";
+import { enforce, type Reader, type Reading } from "./reading.js";
+import { keywordList } from "./tidy.js";
+import type { TextValue } from "./value.js";
+
+/** The encoding that a page declares. Browsers read Latin-1 as windows-1252, and pages rely on that. */
+function declaredEncoding(bytes: Buffer): string | undefined {
+  const declaration = /<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)/i;
+  const label = declaration.exec(bytes.toString("latin1", 0, 8192))?.[1];
+  // This matters only for bytes that are not UTF-8, so a claim of Unicode is out of date.
+  if (label === undefined || /^utf/i.test(label)) return undefined;
+  return /^(iso-8859-1|latin1|(us-)?ascii)$/i.test(label) ? "windows-1252" : label;
+}
+
+export function parseHtml(html: string, { params }: Reading): TextValue {
+  const writer = new MarkdownWriter();
+  const meta: [name: string, content: string][] = [];
+  let title: string | undefined;
+  let inTitle = false;
+  let drawings = 0;
+
+  new Parser({
+    onopentag(name, attributes) {
+      writer.open(name, attributes);
+      enforce(params, "max_depth", writer.depth, "the file's elements nest too deeply");
+      const key = attributes.name ?? attributes.property ?? attributes["http-equiv"];
+      if (name === "meta" && key && attributes.content) meta.push([key.toLowerCase(), attributes.content]);
+      if (name === "html") meta.push(["lang", attributes.lang ?? attributes["xml:lang"] ?? ""]);
+      if (name === "svg") drawings++;
+      inTitle = name === "title" && title === undefined && drawings === 0;
+    },
+    ontext(text) {
+      if (inTitle) title = (title ?? "") + text;
+      writer.write(text);
+    },
+    onclosetag(name) {
+      if (name === "svg") drawings--;
+      inTitle = false;
+      writer.close();
+    },
+  }).end(html);
+
+  const all = (...keys: string[]) =>
+    keys.flatMap((key) =>
+      meta.filter(([name, content]) => name === key && content).map(([, content]) => content),
+    );
+  const date = (...keys: string[]) =>
+    all(...keys)
+      .map(isoDate)
+      .find(Boolean);
+  return {
+    parts: [{ text: writer.finish() }],
+    metadata: {
+      title: title?.trim() || all("dc.title", "dcterms.title", "og:title")[0],
+      creators: all("author", "dc.creator", "dcterms.creator", "citation_author"),
+      description: all("description", "dc.description", "og:description")[0],
+      subjects: all("keywords", "dc.subject").flatMap(keywordList),
+      created: date("dcterms.created", "dc.date", "date", "created", "article:published_time"),
+      modified: date("dcterms.modified", "last-modified", "changed", "article:modified_time"),
+      language: all("lang", "dc.language", "content-language")[0],
+    },
+  };
+}
+
+export const readHtml: Reader = (bytes, _type, reading) =>
+  parseHtml(decode(bytes, declaredEncoding(bytes) ?? reading.params.encoding), reading);

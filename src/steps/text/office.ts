@@ -1,0 +1,61 @@
+// Word-processor files, decks, workbooks and e-books, through anydoc.
+import { type Format, formatFromBytes, toMarkdownBytes } from "@firecrawl/anydoc";
+import { codeOf, PermanentError } from "../../errors.js";
+import { OLE } from "../media-type/names.js";
+import { tidyConverted } from "./converted.js";
+import { corrupt, encrypted, type Reader } from "./reading.js";
+import type { DocumentMetadata, TextPart } from "./value.js";
+import { checkUnpackedSize } from "./zip.js";
+
+const ENCRYPTED_PACKAGE = Buffer.from("EncryptedPackage", "utf16le");
+
+async function convert(bytes: Uint8Array, format: Format): Promise<string> {
+  try {
+    return await toMarkdownBytes(bytes, format);
+  } catch (error) {
+    if (codeOf(error) === "encrypted") throw encrypted();
+    if (codeOf(error) !== "resourceLimit") throw corrupt("a document that can be read");
+    throw new PermanentError(
+      "over_limit",
+      "the file is beyond the converter's fixed limits on size and nesting. Split it into smaller files.",
+    );
+  }
+}
+
+async function metadataOf(bytes: Buffer, magic: string): Promise<DocumentMetadata> {
+  try {
+    if (magic === "PK") return (await import("./package-metadata.js")).packageMetadata(bytes);
+    if (magic === "\xd0\xcf") return (await import("./ole-metadata.js")).oleMetadata(bytes);
+    return (await import("./rtf-metadata.js")).rtfMetadata(bytes);
+  } catch (error) {
+    if (codeOf(error)?.includes("MODULE")) throw error;
+    // Damaged properties should not cost a document its text.
+    return {};
+  }
+}
+
+export const readOffice: Reader = async (bytes, mediaType, reading) => {
+  const magic = bytes.toString("latin1", 0, 2);
+  if (magic === "PK") checkUnpackedSize(bytes, reading);
+  const format = formatFromBytes(bytes);
+  if (format === null) {
+    // anydoc does not recognise an Office file with a password, and calls it malformed if told its format.
+    if (magic === "\xd0\xcf" && bytes.includes(ENCRYPTED_PACKAGE)) throw encrypted();
+    // Installers and thumbnail caches are OLE files too.
+    if (mediaType === OLE) return { parts: [], metadata: {} };
+    throw corrupt("a document of the kind that its name says");
+  }
+
+  const slides =
+    (format as string) === "pptx"
+      ? await (await import("./slides.js")).slidesOf(bytes, reading, (deck) => convert(deck, format))
+      : undefined;
+  const parts: TextPart[] = slides?.map((text, index) => ({ text, page: index + 1, slide: true })) ?? [
+    { text: await convert(bytes, format) },
+  ];
+  const metadata = await metadataOf(bytes, magic);
+  return {
+    parts: parts.map((part) => ({ ...part, text: tidyConverted(part.text) })),
+    metadata: { ...metadata, pageCount: slides?.length ?? metadata.pageCount },
+  };
+};

@@ -1,0 +1,34 @@
+// Chooses a reader by media type, and loads it only then.
+import { PermanentError } from "../../errors.js";
+import { IMAGE_TYPES, OLE, OLE_TYPES, TYPES, ZIPPED_TYPES } from "../media-type/names.js";
+import type { Reader, Reading } from "./reading.js";
+import { tidyMetadata, tidyText } from "./tidy.js";
+import type { TextValue } from "./value.js";
+
+const READERS: [types: readonly string[], load: () => Promise<Reader>][] = [
+  [[TYPES.txt], async () => (await import("./plain.js")).readPlain],
+  [[TYPES.md], async () => (await import("./markdown.js")).readMarkdown],
+  [[TYPES.csv, TYPES.tsv], async () => (await import("./csv.js")).readCsv],
+  [[TYPES.html], async () => (await import("./html.js")).readHtml],
+  [[TYPES.eml], async () => (await import("./email.js")).emailReader(read, READABLE_TYPES)],
+  [[TYPES.pdf], async () => (await import("./pdf.js")).readPdf],
+  [[...ZIPPED_TYPES, ...OLE_TYPES, OLE, TYPES.rtf], async () => (await import("./office.js")).readOffice],
+  [IMAGE_TYPES, async () => (await import("./ocr.js")).readImage],
+];
+
+export const READABLE_TYPES: readonly string[] = READERS.flatMap(([types]) => types);
+
+export async function read(bytes: Buffer, mediaType: string, reading: Reading): Promise<TextValue> {
+  const load = READERS.find(([types]) => types.includes(mediaType))?.[1];
+  if (!load) return { parts: [], metadata: {} };
+  if (bytes.length === 0 && !mediaType.startsWith("text/")) {
+    throw new PermanentError("empty", "the file is empty (0 bytes). Replace it with a complete copy.");
+  }
+  const reader = await load();
+  const value = await reader(bytes, mediaType, reading);
+  return {
+    ...value,
+    parts: value.parts.map((part) => ({ ...part, text: tidyText(part.text) })).filter(({ text }) => text),
+    metadata: tidyMetadata(value.metadata),
+  };
+}

@@ -1,0 +1,42 @@
+// What the readers share: their signature, their limits and the ways they fail.
+import { toBytes } from "../../config/units.js";
+import { PermanentError } from "../../errors.js";
+import type { Limit, TextParams } from "./params.js";
+import type { TextValue } from "./value.js";
+
+/** The state of reading one file, its attachments included. */
+export interface Reading {
+  params: TextParams;
+  signal: AbortSignal;
+  unpackedBytes: number;
+  attachmentDepth: number;
+}
+
+export type Reader = (bytes: Buffer, mediaType: string, reading: Reading) => TextValue | Promise<TextValue>;
+
+// A parser's own message may quote the document, so none is passed on, not even as a cause.
+export const corrupt = (kind: string) =>
+  new PermanentError("corrupt", `the file is damaged, or is not ${kind}. Replace it with a copy that opens.`);
+
+export const encrypted = () =>
+  new PermanentError("encrypted", "the file is encrypted. Replace it with a copy that has no password.");
+
+export function enforce(params: TextParams, limit: Limit, actual: number, excess: string): void {
+  const allowed = params[limit];
+  if (actual <= (typeof allowed === "string" ? toBytes(allowed) : allowed)) return;
+  throw new PermanentError(
+    "over_limit",
+    `${excess}, over the text step's ${limit} of ${allowed}. Raise it to read this file.`,
+  );
+}
+
+export function countPages({ params }: Reading, pages: number): void {
+  enforce(params, "max_pages", pages, `the file has ${pages} pages`);
+}
+
+/** One budget covers a file and all that is attached to it. */
+export function countUnpacked(reading: Reading, bytes: number): void {
+  reading.unpackedBytes += bytes;
+  const { params, unpackedBytes } = reading;
+  enforce(params, "max_unpacked_size", unpackedBytes, `the file unpacks to ${unpackedBytes} bytes or more`);
+}

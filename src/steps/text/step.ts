@@ -1,0 +1,33 @@
+import { DataFactory } from "n3";
+import { defineStep } from "../../pipeline/step.js";
+import { qm, xsd } from "../../rdf/vocabulary.js";
+import { LIMITS, type TextParams, textParams } from "./params.js";
+import { read, READABLE_TYPES } from "./read.js";
+import { enforce } from "./reading.js";
+import type { TextValue } from "./value.js";
+
+export default defineStep<TextParams, TextValue>({
+  type: "text",
+  version: "1",
+  accepts: READABLE_TYPES,
+  params: textParams,
+  settings: LIMITS,
+  gives: "text",
+
+  async check({ ocr, ocr_languages, encoding }) {
+    if (encoding !== undefined) (await import("./decode.js")).checkEncoding(encoding);
+    if (ocr) await (await import("./ocr.js")).checkTesseract(ocr_languages);
+  },
+
+  async run({ file, params, signal }) {
+    enforce(params, "max_size", file.size, `the file has ${file.size} bytes`);
+    const reading = { params, signal, unpackedBytes: 0, attachmentDepth: 0 };
+    const value = await read(await file.bytes(), file.mediaType, reading);
+    const needsOcr = DataFactory.quad(
+      DataFactory.namedNode(file.iri),
+      DataFactory.namedNode(qm("needsOcr")),
+      DataFactory.literal("true", DataFactory.namedNode(xsd("boolean"))),
+    );
+    return { value, quads: value.needsOcr ? [needsOcr] : [] };
+  },
+});
