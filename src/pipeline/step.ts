@@ -58,6 +58,8 @@ export interface StepDefinition<Params = Record<string, unknown>, Value = unknow
   ttl?: Duration;
   /** False: the value is never stored, and is computed again whenever a later step needs it. */
   store?: boolean;
+  /** True: no value of any step before this one is ever stored. */
+  sensitive_inputs?: boolean;
   /** False: never runs at the same time as itself or as another step of its file. */
   parallel_safe?: boolean;
   /** Runs once before any file. Throws if something that the step needs is missing, saying how to get it. */
@@ -72,6 +74,9 @@ export function defineStep<Params = Record<string, unknown>, Value = unknown>(
 ): StepDefinition<Params, Value> {
   return definition;
 }
+
+/** A step may be just its `run`. */
+export type StepFunction = StepDefinition["run"];
 
 /** Built-in types, by name: the URL of a module whose default export is the definition. */
 export type Registry = Readonly<Record<string, string>>;

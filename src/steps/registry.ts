@@ -10,4 +10,5 @@ export const registry: Registry = {
   text: built("text/step.js"),
   metadata: built("metadata.js"),
   chunk: built("chunk/step.js"),
+  shacl: built("shacl.js"),
 };

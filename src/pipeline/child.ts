@@ -1,0 +1,171 @@
+// The parent's handle on one child process.
+import { fork, type ChildProcess } from "node:child_process";
+import { createRequire } from "node:module";
+import type { Socket } from "node:net";
+import { totalmem } from "node:os";
+import type { Module } from "./compiled.js";
+import { memoryFailure } from "./failure.js";
+import { killGroup } from "./kill-group.js";
+import {
+  OVER_MEMORY_FD,
+  type Described,
+  type DescribeRequest,
+  type PerformRequest,
+  type ToParent,
+} from "./messages.js";
+import type { Host, Performed } from "./perform.js";
+import type { StepFailure } from "./results.js";
+import { cutShort } from "./supervise.js";
+
+const LOAD_TIMEOUT_MS = 120_000;
+
+type Reply = { result: unknown } | { failure: StepFailure };
+
+interface Pending {
+  settle(reply: Reply): void;
+  started(): void;
+  host?: Host;
+  maxMemoryBytes?: number;
+}
+
+const crash = (message: string): StepFailure => ({
+  code: "crashed",
+  class: "processing",
+  message,
+  permanent: false,
+});
+
+export class Child {
+  alive = true;
+  /** Tasks that it has been given. */
+  tasks = 0;
+  rssBytes = 0;
+  private readonly process: ChildProcess;
+  private readonly closed: Promise<void>;
+  /** The plug-in files that it has loaded and cannot load again, with their hashes. */
+  private readonly sources = new Map<string, string>();
+  private pending?: Pending;
+
+  constructor() {
+    this.process = fork(
+      createRequire(import.meta.url).resolve("#dist/pipeline/child-main.js"),
+      [`${process.pid}`],
+      {
+        // What a step prints goes to our standard error.
+        stdio: ["ignore", 2, 2, "ipc", "pipe"],
+        // Its own process group, which the terminal's Ctrl-C does not reach.
+        detached: process.platform !== "win32",
+        serialization: "advanced",
+        // So that the watchdog's limit is met before V8's own, which would look like a crash.
+        execArgv: [`--max-old-space-size=${Math.ceil(totalmem() / 2 ** 20)}`],
+      },
+    );
+    let overMemory = false;
+    this.marker?.on("data", () => (overMemory = true)).on("error", () => {});
+    this.process.on("message", (message: ToParent) => this.receive(message));
+    this.process.on("exit", () => this.kill());
+    this.closed = new Promise((resolve) => {
+      const end = (failure: StepFailure) => {
+        this.alive = false;
+        this.pending?.settle({ failure });
+        resolve();
+      };
+      this.process.on("error", (error) => end(crash(`the step's process could not start: ${error.message}`)));
+      this.process.on("close", (code, signal) => {
+        const limit = overMemory && this.pending?.maxMemoryBytes;
+        end(
+          limit
+            ? memoryFailure(limit)
+            : crash(`the step's process ended with ${signal ?? `exit code ${code}`}.`),
+        );
+      });
+    });
+  }
+
+  /** False if it holds an older copy of one of the module's files. */
+  canLoad({ sources = {} }: Module): boolean {
+    return Object.entries(sources).every(([path, hash]) => (this.sources.get(path) ?? hash) === hash);
+  }
+
+  async describe(request: DescribeRequest): Promise<Described> {
+    const reply = await this.request(request);
+    if ("failure" in reply) throw new Error(reply.failure.message);
+    return reply.result as Described;
+  }
+
+  async perform(request: PerformRequest, host: Host, started: () => void): Promise<Performed> {
+    this.tasks++;
+    for (const [path, hash] of Object.entries(request.module.sources ?? {})) this.sources.set(path, hash);
+    const reply = await this.request(request, { host, started, maxMemoryBytes: request.maxMemoryBytes });
+    return "failure" in reply ? cutShort(reply.failure) : (reply.result as Performed);
+  }
+
+  /** Resolves once the process is gone. */
+  stop(): Promise<void> {
+    this.holdParent(true);
+    if (this.alive) this.kill();
+    return this.closed;
+  }
+
+  private get marker(): Socket | undefined {
+    // A process that could not be started has no stdio.
+    return (this.process.stdio as unknown[] | undefined)?.[OVER_MEMORY_FD] as Socket | undefined;
+  }
+
+  private kill(): void {
+    this.alive = false;
+    if (this.process.pid !== undefined) killGroup(this.process.pid);
+  }
+
+  /** An idle child does not keep this process alive. */
+  private holdParent(hold: boolean): void {
+    for (const handle of [this.process, this.process.channel, this.marker])
+      handle?.[hold ? "ref" : "unref"]();
+  }
+
+  private request(message: DescribeRequest | PerformRequest, serve: Partial<Pending> = {}): Promise<Reply> {
+    return new Promise((resolve) => {
+      if (this.process.connected) this.process.send(message, () => {});
+      const loading = setTimeout(
+        () => this.abandon(crash(`the step's module did not load in ${LOAD_TIMEOUT_MS / 1000} s.`)),
+        LOAD_TIMEOUT_MS,
+      );
+      this.holdParent(true);
+      this.pending = {
+        ...serve,
+        started() {
+          clearTimeout(loading);
+          serve.started?.();
+        },
+        settle: (reply) => {
+          clearTimeout(loading);
+          this.pending = undefined;
+          if (this.alive) this.holdParent(false);
+          resolve(reply);
+        },
+      };
+    });
+  }
+
+  private abandon(failure: StepFailure): void {
+    void this.stop();
+    this.pending?.settle({ failure });
+  }
+
+  private receive(message: ToParent): void {
+    switch (message.kind) {
+      case "started":
+        return this.pending?.started();
+      case "ask":
+        return void this.pending?.host?.[message.what]().then((answer) => {
+          if (this.process.connected)
+            this.process.send({ kind: "answer", ask: message.ask, answer }, () => {});
+        });
+      case "done":
+        this.rssBytes = message.rssBytes;
+        return this.pending?.settle({ result: message.result });
+      case "broken":
+        return this.abandon(message.failure);
+    }
+  }
+}

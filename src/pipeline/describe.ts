@@ -1,0 +1,115 @@
+// What the compiler needs to know of a definition, as plain data: a plug-in is described in a child process.
+import { z } from "zod";
+import { duration, toMs } from "../config/units.js";
+import { codeOf, messageOf } from "../errors.js";
+import type { Definition } from "./guard.js";
+import { hashJson } from "./hash.js";
+import { hashPath, isJson, mapStrings, parseParams, type ParamProblem, type Params } from "./params.js";
+
+const names = z.array(z.string()).readonly().optional();
+
+const traitsSchema = z.object({
+  type: z.string().min(1),
+  version: z.string().min(1).optional(),
+  accepts: names,
+  gives: z.string().optional(),
+  takes: names,
+  reads: z.array(z.enum(["name", "metadata"])).optional(),
+  files: names,
+  secrets: names,
+  settings: names,
+  ttl: duration.optional(),
+  store: z.boolean().optional(),
+  sensitive_inputs: z.boolean().optional(),
+  parallel_safe: z.boolean().optional(),
+  params: z
+    .custom(
+      (schema) => typeof (schema as z.ZodType | null)?.safeParseAsync === "function",
+      "expected a zod schema",
+    )
+    .optional(),
+});
+
+export type Role = "step" | "guard";
+
+export interface Description extends Omit<z.infer<typeof traitsSchema>, "params" | "secrets" | "settings"> {
+  /** Effective params without secrets and settings, and with hashes for paths. */
+  identity: Params;
+  settingsHash: string;
+  secretValues: string[];
+  network: boolean;
+  ttlMs?: number;
+  /** With paths below the node's own entry in the configuration. */
+  problems: ParamProblem[];
+}
+
+/** Throws unless it is a definition for this role. */
+export function asDefinition(exported: unknown, role: Role): Definition {
+  const [method, other] = role === "step" ? ["run", "inspect"] : ["inspect", "run"];
+  const found = (typeof exported === "function" ? { type: "function", [method]: exported } : exported) as
+    Params | undefined;
+  if (typeof found?.[method] === "function") return found as unknown as Definition;
+  if (typeof found?.[other] !== "function") {
+    throw new Error(`its default export must be a function, or an object with "type" and "${method}"`);
+  }
+  throw new Error(
+    role === "step" ? 'it is a guard; list it under "guards"' : 'it is a step; list it under "steps"',
+  );
+}
+
+export async function describe(definition: Definition, given: Params, baseDir: string): Promise<Description> {
+  const checked = traitsSchema.safeParse(definition);
+  if (!checked.success) {
+    const issues = checked.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+    throw new Error(`its definition is not valid (${issues.join("; ")})`);
+  }
+  const { secrets = [], settings = [], ...traits } = checked.data;
+  delete traits.params;
+  const { params, problems } = await parseParams(definition, given, baseDir);
+
+  const secretValues: string[] = [];
+  const identity: Params = {};
+  const tuning: Params = {};
+  for (const [key, parsed] of Object.entries(params)) {
+    if (secrets.includes(key)) {
+      await mapStrings([given[key], parsed], (text) => secretValues.push(text));
+      continue;
+    }
+    // A schema may turn text into something that JSON cannot tell apart, such as a RegExp.
+    let value = isJson(parsed) ? parsed : given[key];
+    if (!isJson(value)) problems.push({ path: [key], message: "expected a value that JSON can hold" });
+    else if (traits.files?.includes(key)) {
+      value = await mapStrings(value, (path) =>
+        hashPath(path).catch((error: unknown) => {
+          const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
+          problems.push({ path: [key], message: `cannot read ${path}: ${cause}` });
+        }),
+      );
+    }
+    if (isJson(value)) (settings.includes(key) ? tuning : identity)[key] = value;
+  }
+
+  const located: ParamProblem[] = problems.map(({ path, message }) => ({
+    path: ["params", ...path],
+    message: `${["params", ...path].join(".")}: ${message}`,
+  }));
+  let network = definition.network === true;
+  if (problems.length === 0) {
+    try {
+      if (typeof definition.network === "function") network = definition.network(params);
+      await definition.check?.(params);
+    } catch (error) {
+      located.push({ path: [], message: messageOf(error) });
+    }
+  }
+  const ttlMs = traits.ttl === undefined ? undefined : toMs(traits.ttl);
+  return {
+    ...traits,
+    identity,
+    settingsHash: hashJson(tuning),
+    secretValues,
+    network,
+    ttlMs,
+    problems: located,
+  };
+}

@@ -1,0 +1,63 @@
+import { codeOf, messageOf } from "../errors.js";
+import type { ErrorClass, StepFailure } from "./results.js";
+
+const MAX_MESSAGE_CHARS = 500;
+
+const TIMEOUT = /^(timeout|ETIMEDOUT|ESOCKETTIMEDOUT|UND_ERR_\w+_TIMEOUT|TimeoutError)$/;
+const CONNECTION =
+  /^(connection|ECONN\w+|ENOTFOUND|EAI_AGAIN|EPIPE|E(HOST|NET)(UNREACH|DOWN)|UND_ERR_SOCKET)$/;
+
+/** An error and its causes: `fetch` says only "fetch failed", and keeps the reason in its cause. */
+function chain(error: unknown, depth = 0): unknown[] {
+  const cause = (error as { cause?: unknown } | null | undefined)?.cause;
+  return cause === undefined || depth === 4 ? [error] : [error, ...chain(cause, depth + 1)];
+}
+
+export function failureOf(error: unknown): StepFailure {
+  const permanent = (error as { permanent?: unknown } | null | undefined)?.permanent === true;
+  const marked = (pattern: RegExp) =>
+    chain(error).find((link) => pattern.test(codeOf(link) ?? (link instanceof Error ? link.name : "")));
+  const [timeout, connection] = [marked(TIMEOUT), marked(CONNECTION)];
+  let kind: ErrorClass = permanent ? "validation" : "processing";
+  if (timeout) kind = "timeout";
+  else if (connection) kind = "connection";
+
+  let message = messageOf(error) || "the step threw an error with no message";
+  const reason = timeout ?? connection;
+  if (reason && !message.includes(messageOf(reason))) message += `: ${messageOf(reason)}`;
+
+  const own = codeOf(error) ?? "";
+  const code = /^[a-z][a-z0-9_]{0,63}$/.test(own) ? own : reason ? kind : "step_failed";
+  return { code, class: kind, message, permanent };
+}
+
+export function timeoutFailure(timeoutMs: number, network: boolean): StepFailure {
+  const message = `the step took longer than ${timeoutMs / 1000} s. Raise its "timeout" to give it more.`;
+  // A server that was slow may not be next time; a computation will be.
+  return { code: "timeout", class: "timeout", message, permanent: !network };
+}
+
+export function memoryFailure(maxBytes: number): StepFailure {
+  const message = `the step used more than ${Math.round(maxBytes / 1e6)} MB of memory. Raise its "max_memory" to give it more.`;
+  return { code: "memory_limit", class: "processing", message, permanent: true };
+}
+
+/** Hides the secrets, as they are and as a URL or JSON would hold them, and any password in a URL. */
+export function masker(secrets: readonly string[]): (message: string) => string {
+  const forms = secrets
+    .filter(Boolean)
+    .flatMap((secret) => [
+      secret,
+      encodeURIComponent(secret.toWellFormed()),
+      JSON.stringify(secret).slice(1, -1),
+    ])
+    .sort((a, b) => b.length - a.length);
+  return (message) =>
+    forms.reduce((text, form) => text.replaceAll(form, "***"), message).replace(/:\/\/[^\s/@]+@/g, "://***@");
+}
+
+/** Mask first: a secret that is cut short would no longer be found. */
+export function oneLine(message: string): string {
+  const line = message.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return (line.length > MAX_MESSAGE_CHARS ? `${line.slice(0, MAX_MESSAGE_CHARS - 1)}…` : line).toWellFormed();
+}

@@ -1,0 +1,39 @@
+// What a child process and its parent say to each other. A child has one request at a time.
+import type { Module } from "./compiled.js";
+import type { Description, Role } from "./describe.js";
+import type { Params } from "./params.js";
+import type { Host, Job } from "./perform.js";
+import type { StepFailure } from "./results.js";
+
+export interface DescribeRequest {
+  kind: "describe";
+  type: string;
+  role: Role;
+  params: Params;
+  baseDir: string;
+}
+
+/** Undefined if there is no such plug-in. */
+export type Described = { module: Module; version: string; description: Description } | undefined;
+
+export interface PerformRequest {
+  kind: "perform";
+  job: Job;
+  uuid: string;
+  module: Module;
+  params: Params;
+  baseDir: string;
+  maxMemoryBytes: number;
+}
+
+export type ToChild = DescribeRequest | PerformRequest | { kind: "answer"; ask: number; answer: unknown };
+
+export type ToParent =
+  | { kind: "started" }
+  | { kind: "ask"; ask: number; what: keyof Host }
+  | { kind: "done"; result: unknown; rssBytes: number }
+  /** The child can do no more. */
+  | { kind: "broken"; failure: StepFailure };
+
+/** The watchdog writes a byte here before it kills its process for using too much memory. */
+export const OVER_MEMORY_FD = 4;

@@ -1,0 +1,180 @@
+// Runs one step or guard on one file, in whichever process this is, and checks what it gives.
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { Readable } from "node:stream";
+import type { Quad } from "@rdfjs/types";
+import { messageOf, PermanentError } from "../errors.js";
+import { parseStatements, toStatement } from "../rdf/canonical.js";
+import { blankNodeIri, fileIri } from "../rdf/iri.js";
+import { splitStatement } from "../rdf/statement.js";
+import type { Role } from "./describe.js";
+import type { Used, Work } from "./executor.js";
+import { failureOf } from "./failure.js";
+import type { Definition, GuardDefinition } from "./guard.js";
+import { sha256 } from "./hash.js";
+import type { Params } from "./params.js";
+import type { StepFailure } from "./results.js";
+import { readSpooled, Spool, type Spooled } from "./spool.js";
+import type { StepDefinition, StepFile, StepOutput } from "./step.js";
+import { watchInputs } from "./watch-inputs.js";
+
+/** What a running step may ask of the process that owns the task. */
+export interface Host {
+  content(): Promise<Uint8Array | { path: string }>;
+  guarded(): Promise<Spooled>;
+  /** A path for a new file, which the host will remove. */
+  tempPath(): Promise<string>;
+}
+
+export interface Job extends Work {
+  id: string;
+  role: Role;
+}
+
+export interface Performed {
+  used: Used;
+  failure?: StepFailure;
+  value?: string;
+  statements?: Spooled;
+}
+
+/** Never rejects. */
+export async function perform(
+  definition: Definition,
+  params: Params,
+  job: Job,
+  host: Host,
+  signal: AbortSignal,
+): Promise<Performed> {
+  const used = { id: false, inputNames: false, reservedGraphs: false };
+  try {
+    const file = fileOf(job, host);
+    const inputs = Object.fromEntries(job.inputs.map(([name, json]) => [name, JSON.parse(json) as unknown]));
+    if (job.role === "guard") {
+      const quads = () => guardedQuads(host);
+      const found = await (definition as GuardDefinition).inspect({
+        file,
+        value: inputs.value,
+        quads,
+        params,
+        signal,
+      });
+      return { used, value: JSON.stringify(checkedViolations(found ?? [])) };
+    }
+    const returned = await (definition as StepDefinition).run({
+      get id() {
+        used.id = true;
+        return job.id;
+      },
+      inputs: job.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
+      ...{ file, params, signal },
+    });
+    const output = checkedOutput(returned ?? {});
+    const statements = output.quads ? await spoolQuads(output.quads, job, used, host, signal) : undefined;
+    // After the quads, since a generator may fill in the value as it goes.
+    return { used, statements, value: toJson(output.value) };
+  } catch (error) {
+    return { used, failure: failureOf(error) };
+  }
+}
+
+function fileOf({ file }: Job, host: Host): StepFile {
+  async function* chunks() {
+    const content = await host.content();
+    if ("path" in content) yield* createReadStream(content.path);
+    else if (content.length > 0) yield Buffer.from(content);
+  }
+  return {
+    ...structuredClone(file),
+    iri: fileIri(file.sha256),
+    async bytes() {
+      const content = await host.content();
+      // A copy, so that no step can change what another reads.
+      return "path" in content ? readFile(content.path) : Buffer.from(content);
+    },
+    stream: () => Readable.from(chunks(), { objectMode: false }),
+  };
+}
+
+async function guardedQuads(host: Host): Promise<Quad[]> {
+  const batches = [];
+  for await (const batch of readSpooled(await host.guarded())) batches.push(parseStatements(batch));
+  return batches.flat();
+}
+
+function checkedViolations(found: unknown): unknown[] {
+  if (Array.isArray(found) && found.every((message) => typeof message === "string")) return found;
+  throw new PermanentError("invalid_output", "a guard must return a list of messages, or nothing.");
+}
+
+function checkedOutput(output: unknown): StepOutput {
+  const plain = Object.prototype.toString.call(output) === "[object Object]" && !isIterable(output);
+  if (!plain || Object.keys(output as object).some((key) => key !== "value" && key !== "quads")) {
+    throw new PermanentError(
+      "invalid_output",
+      "a step must return { value, quads }, either of them, or nothing.",
+    );
+  }
+  const { quads } = output as StepOutput;
+  if (quads == null || isIterable(quads)) return output as StepOutput;
+  throw new PermanentError("invalid_output", "a step's quads must be an array or another iterable of quads.");
+}
+
+const isIterable = (value: unknown) =>
+  typeof value === "object" && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value);
+
+function toJson(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch (error) {
+    throw new PermanentError("invalid_output", `the step's value is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function spoolQuads(
+  quads: Iterable<Quad> | AsyncIterable<Quad>,
+  job: Job,
+  used: Used,
+  host: Host,
+  signal: AbortSignal,
+): Promise<Spooled> {
+  const blankNode = blankNodeNamer(job, used);
+  const spool = new Spool(() => {
+    signal.throwIfAborted();
+    return host.tempPath();
+  });
+  const add = (quad: Quad) => {
+    const statement = toStatement(quad, blankNode);
+    const { triple, graph } = splitStatement(statement);
+    if (graph === undefined) return spool.add(statement);
+    used.reservedGraphs = true;
+    return spool.add(job.reservedGraphs.includes(graph) ? triple : statement);
+  };
+  const flush = async () => {
+    await spool.flush();
+    signal.throwIfAborted();
+  };
+  return spool.fill(async () => {
+    if (Symbol.asyncIterator in quads) {
+      for await (const quad of quads) if (!add(quad)) await flush();
+    } else {
+      for (const quad of quads) if (!add(quad)) await flush();
+    }
+  });
+}
+
+/**
+ * Numbers blank nodes in the order that they appear, because parsers' labels differ from run to run. The first
+ * 15 digits are the step's own.
+ */
+function blankNodeNamer({ file, scope, id }: Job, used: Used): (label: string) => string {
+  const numbers = new Map<string, number>();
+  let prefix: number | undefined;
+  return (label) => {
+    prefix ??= 1e14 + parseInt(sha256(used.id ? scope + id : scope).slice(0, 12), 16);
+    let number = numbers.get(label);
+    // A label that is a slice of the parser's text would keep all of that text in memory.
+    if (number === undefined) numbers.set(structuredClone(label), (number = numbers.size));
+    return blankNodeIri(file.sha256, `${prefix}${number}`);
+  };
+}

@@ -1,0 +1,124 @@
+// The local executor: modules run in child processes, and definitions that were given as code, in this one.
+import { QuadmillError } from "../errors.js";
+import { Child } from "./child.js";
+import type { CompiledNode, Module } from "./compiled.js";
+import type { Attempt, Executor, Task } from "./executor.js";
+import { Gate } from "./gate.js";
+import type { Definition } from "./guard.js";
+import { withLinkedAbort } from "./linked-abort.js";
+import { parseParams, type Params } from "./params.js";
+import { jobOf, supervise, type Venue } from "./supervise.js";
+
+export type { Executor } from "./executor.js";
+
+export interface PoolOptions {
+  processes: number;
+  /** An existing folder for large outputs. Called only when there is one. */
+  tempDir: () => string;
+  /** How long a child waits for work before it exits. */
+  idleMs?: number;
+}
+
+export interface Pool extends Executor {
+  /** Rejects the tasks in progress, and resolves once every child is gone. */
+  close(): Promise<void>;
+}
+
+export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions): Pool {
+  const slots = new Gate(processes);
+  const closing = new AbortController();
+  const idle: { child: Child; timer: NodeJS.Timeout }[] = [];
+  const unfinished = new Set<Promise<unknown>>();
+
+  function track<T>(promise: Promise<T>): Promise<T> {
+    const forget = () => unfinished.delete(promise);
+    unfinished.add(promise);
+    promise.then(forget, forget);
+    return promise;
+  }
+
+  const retire = (child: Child) => void track(child.stop());
+
+  /** The child that worked last is taken first, so that the others can expire. */
+  function take(module: Module, maxMemoryBytes: number): Child {
+    for (let entry; (entry = idle.pop());) {
+      const { child, timer } = entry;
+      clearTimeout(timer);
+      if (child.alive && child.canLoad(module) && child.rssBytes < maxMemoryBytes) return child;
+      retire(child);
+    }
+    return new Child();
+  }
+
+  function release(child: Child): void {
+    if (!child.alive || closing.signal.aborted) return retire(child);
+    const expire = () => {
+      idle.splice(idle.indexOf(entry), 1);
+      retire(child);
+    };
+    const entry = { child, timer: setTimeout(expire, idleMs).unref() };
+    idle.push(entry);
+  }
+
+  async function inChild(task: Task, module: Module, child: Child, signal: AbortSignal): Promise<Attempt> {
+    const { uuid, params, baseDir, policy } = task.node;
+    const request = {
+      job: jobOf(task),
+      uuid,
+      module,
+      params,
+      baseDir,
+      maxMemoryBytes: policy.maxMemoryBytes,
+    };
+    const venue: Venue = {
+      perform: (host, started) => child.perform({ kind: "perform", ...request }, host, started),
+      interrupt: () => child.stop(),
+    };
+    const attempt = await supervise(task, venue, tempDir, signal).finally(() => release(child));
+    // What earlier tasks left in a child must not be held against this file.
+    const doubtful = child.tasks > 1 && ["memory_limit", "crashed"].includes(attempt.failure?.code ?? "");
+    return doubtful ? inChild(task, module, new Child(), signal) : attempt;
+  }
+
+  function execute(task: Task, signal: AbortSignal): Promise<Attempt> {
+    const { code, policy } = task.node;
+    if ("definition" in code) return supervise(task, inThisProcess(task, code.definition), tempDir, signal);
+    return slots.run(signal, () =>
+      inChild(task, code.module, take(code.module, policy.maxMemoryBytes), signal),
+    );
+  }
+
+  return {
+    execute: (task, signal) =>
+      track(withLinkedAbort([signal, closing.signal], (linked) => execute(task, linked.signal))),
+
+    async close() {
+      closing.abort(new QuadmillError("closed", "Quadmill was closed while a step was running."));
+      for (const { child, timer } of idle.splice(0)) {
+        clearTimeout(timer);
+        retire(child);
+      }
+      while (unfinished.size > 0) await Promise.allSettled(unfinished);
+    },
+  };
+}
+
+const parsedParams = new WeakMap<CompiledNode, Params>();
+
+/** Nothing here can be killed: a step that is interrupted is told through its signal, and left behind. */
+function inThisProcess(task: Task, definition: Definition): Venue {
+  const { node } = task;
+  const controller = new AbortController();
+  return {
+    async perform(host, started) {
+      const { perform } = await import("./perform.js");
+      const params =
+        parsedParams.get(node) ?? (await parseParams(definition, node.params, node.baseDir)).params;
+      parsedParams.set(node, params);
+      controller.signal.throwIfAborted();
+      started();
+      return perform(definition, params, jobOf(task), host, controller.signal);
+    },
+    interrupt: () => controller.abort(),
+  };
+}

@@ -1,0 +1,188 @@
+// One pipeline on one subject.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cache } from "./cache.js";
+import type { CompiledNode, CompiledPipeline } from "./compiled.js";
+import type { Outcome, Subject } from "./contract.js";
+import type { Attempt, Executor, Task } from "./executor.js";
+import { oneLine } from "./failure.js";
+import { Gate } from "./gate.js";
+import { sha256 } from "./hash.js";
+import { retryDelayMs } from "./policy.js";
+import { settled, skipped, type Ended } from "./progress.js";
+import type { ResultStore, StepFailure } from "./results.js";
+
+const MAX_VIOLATIONS = 20;
+
+export interface RunContext {
+  pipeline: CompiledPipeline;
+  executor: Executor;
+  results: ResultStore;
+  reservedGraphs: readonly string[];
+  cache: Cache;
+}
+
+/** For each type of step that is not `parallel_safe`, across all the runs of this process. */
+const exclusive = new Map<string, Gate>();
+
+type Value = { json?: string; failure?: StepFailure };
+
+export class SubjectRun {
+  private readonly ended = new Map<string, Ended>();
+  /** Values that are not stored, for as long as this subject runs. */
+  private readonly unstored = new Map<string, Promise<Value>>();
+  private readonly branches: Gate;
+  private content?: ReturnType<Subject["content"]>;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly subject: Subject,
+    /** Transient failures that copies of this file have just met, by scope. */
+    private readonly gaveUp: Map<string, StepFailure>,
+    private readonly controller: AbortController,
+  ) {
+    this.branches = new Gate(context.pipeline.parallelism);
+  }
+
+  async outcomes(): Promise<Outcome[]> {
+    const { nodes } = this.context.pipeline;
+    const running = new Map<string, Promise<void>>();
+    const start = async (node: CompiledNode) => {
+      for (const id of node.waitsFor) await running.get(id);
+      this.controller.signal.throwIfAborted();
+      this.ended.set(node.id, await this.end(node));
+    };
+    // The first error stops the other branches, and is passed on once nothing is left running.
+    for (const node of nodes)
+      running.set(
+        node.id,
+        start(node).catch((error) => this.controller.abort(error)),
+      );
+    await Promise.all(running.values());
+    this.controller.signal.throwIfAborted();
+
+    for (const guard of nodes.filter((node) => node.onViolation === "block")) {
+      if (this.get(guard.id).outcome.status !== "failed") continue;
+      for (const id of guard.after) delete this.get(id).outcome.published;
+    }
+    return nodes.map(({ id }) => this.get(id).outcome);
+  }
+
+  private get(id: string): Ended {
+    return this.ended.get(id) as Ended;
+  }
+
+  private scopeOf(node: CompiledNode): string {
+    const inputs = node.after.map((id) => this.get(id).result);
+    return this.context.cache.scope(node, this.subject, inputs);
+  }
+
+  private async end(node: CompiledNode): Promise<Ended> {
+    const { cache } = this.context;
+    const skip = skipped(node, this.subject, (id) => this.get(id).state);
+    if (skip) return skip;
+    const scope = this.scopeOf(node);
+    const found = cache.find(node, scope);
+    if (found) return settled(node, found, "cached", cache);
+
+    const waiting = (failure: StepFailure, ms: number): Ended => {
+      this.gaveUp.set(node.id + scope, failure);
+      return { state: "waiting", outcome: { node, status: "failed", ms, results: [], failure } };
+    };
+    const recent = this.gaveUp.get(node.id + scope);
+    if (recent) return waiting(recent, 0);
+
+    const attempt = await this.attempt(node, scope);
+    try {
+      const { failure, statements, used, ms } = attempt;
+      if (failure && !failure.permanent) return waiting(failure, ms);
+      const value = node.role === "guard" && attempt.value ? this.verdict(attempt.value) : attempt.value;
+      const valueHash = value === undefined ? undefined : sha256(value);
+      const output = failure ? { failure } : { value, valueHash, statements };
+      const result = await cache.put(node, scope, this.subject.sha256, used, output);
+      if (!node.storeValue) this.unstored.set(node.id, Promise.resolve({ json: value }));
+      const ended = settled(node, result, "executed", cache);
+      ended.outcome.ms = ms;
+      return ended;
+    } finally {
+      await attempt.dispose?.();
+    }
+  }
+
+  /** A guard's violations, fit to be stored and shown. */
+  private verdict(json: string): string {
+    const all = JSON.parse(json) as string[];
+    const shown = all.slice(0, MAX_VIOLATIONS).map((message) => oneLine(this.context.pipeline.mask(message)));
+    if (all.length > shown.length) shown.push(`and ${all.length - shown.length} more`);
+    return JSON.stringify(shown);
+  }
+
+  /** Runs the node, with its retries. */
+  private async attempt(node: CompiledNode, scope: string): Promise<Attempt> {
+    const inputs: Task["inputs"] = [];
+    for (const [index, id] of node.after.entries()) {
+      const { json, failure } = await this.valueOf(id);
+      if (json !== undefined) inputs.push([node.inputNames[index] ?? id, json]);
+      if (!failure) continue;
+      const message = oneLine(`the value of "${id}" could not be computed again: ${failure.message}`);
+      const used = { id: false, inputNames: false, reservedGraphs: false };
+      return { used, ms: 0, failure: { ...failure, message, permanent: false } };
+    }
+    const task = this.taskOf(node, scope, inputs);
+    const { signal } = this.controller;
+    for (let retries = 0, ms = 0; ; retries++) {
+      const attempt = await this.execute(task);
+      const { failure } = attempt;
+      ms += attempt.ms;
+      if (!failure) return { ...attempt, ms };
+      if (failure.permanent || failure.code === "plugin_changed" || retries >= node.policy.maxRetries) {
+        const message = oneLine(this.context.pipeline.mask(failure.message));
+        return { ...attempt, ms, failure: { ...failure, message } };
+      }
+      await sleep(retryDelayMs(node.policy, retries + 1), undefined, { signal });
+    }
+  }
+
+  private execute(task: Task): Promise<Attempt> {
+    const { executor, pipeline } = this.context;
+    const { signal } = this.controller;
+    const { type, policy } = task.node;
+    const execute = () => executor.execute(task, signal);
+    if (policy.parallelSafe) return this.branches.run(signal, execute);
+    const gate = exclusive.get(type) ?? new Gate(1);
+    exclusive.set(type, gate);
+    return gate.run(signal, () => this.branches.run(signal, execute, pipeline.parallelism));
+  }
+
+  private taskOf(node: CompiledNode, scope: string, inputs: Task["inputs"]): Task {
+    const { results, reservedGraphs } = this.context;
+    const { sha256, size, mediaType, key, metadata } = this.subject;
+    const file: Task["file"] = { sha256, size, mediaType };
+    if (node.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
+    if (node.reads.includes("metadata")) file.metadata = metadata;
+    const guarded = node.role === "guard" ? this.get(node.after.join()).result : undefined;
+    return {
+      ...{ node, file, inputs, scope, reservedGraphs },
+      content: () => (this.content ??= this.subject.content()),
+      guarded: () => (guarded ? results.statements(guarded) : []),
+    };
+  }
+
+  private async valueOf(id: string): Promise<Value> {
+    const { result, outcome } = this.get(id);
+    if (result?.valueHash === undefined) return {};
+    const node = outcome.node as CompiledNode;
+    const json = node.storeValue ? this.context.results.value(result) : undefined;
+    if (json !== undefined) return { json };
+
+    const compute = async () => {
+      const attempt = await this.attempt(node, this.scopeOf(node));
+      await attempt.dispose?.();
+      outcome.status = "executed";
+      outcome.ms += attempt.ms;
+      return { json: attempt.value, failure: attempt.failure };
+    };
+    const value = this.unstored.get(id) ?? compute();
+    this.unstored.set(id, value);
+    return value;
+  }
+}
