@@ -29,6 +29,8 @@ export interface Scope {
   without: readonly string[];
   /** The one key, when the source is a single file. */
   only?: string;
+  /** Also list what is otherwise passed over (hidden files, node_modules, `.keep`), as an archive's listing must. */
+  hidden?: boolean;
 }
 
 /**
@@ -81,4 +83,21 @@ export interface Remover {
 
   /** "changed": the key holds something else, which was left alone. "missing": it was not there. */
   remove(expected: Expected, signal: AbortSignal): Promise<"deleted" | "changed" | "missing">;
+}
+
+export interface RemoverOptions {
+  /** Check and then delete, on an S3 server that offers no guard. */
+  allowUnguarded: boolean;
+  /** How long a local file must have been still. */
+  settleMs: number;
+  /** Writes no probe, so a server without a guard goes unnoticed. `remove` throws. */
+  dryRun?: boolean;
+}
+
+export interface Input {
+  storage: ObjectStorage;
+  /** The key, when the path names a single file. The storage is then its folder. */
+  only?: string;
+  /** A folder's st_dev, which changes when it is unmounted. */
+  device?: string;
 }

@@ -1,0 +1,91 @@
+// minio addresses and signs our requests. Its own calls are not used: they have no timeout, take no signal,
+// and several lose data (listObjects stops early, listObjectsV2 turns the key "007" into 7, putObject stores
+// a short stream, composeObject writes wrong bytes).
+import { setMaxListeners } from "node:events";
+import http, { type IncomingMessage, type RequestOptions } from "node:http";
+import https from "node:https";
+import type { Readable } from "node:stream";
+import { Client } from "minio";
+import type { Credentials } from "./credentials.js";
+
+export interface Exchange {
+  method: string;
+  bucketName: string;
+  objectName?: string;
+  query: string;
+  headers: Record<string, string>;
+  body: Buffer | Readable | "";
+  region: string;
+  credentials: Credentials;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+type Carried = Pick<Exchange, "timeoutMs" | "signal"> & { onResponse: (response: IncomingMessage) => void };
+
+// An agent's idle sockets do not keep the process alive. They are closed before most servers would close them.
+const pooling = { keepAlive: true, maxFreeSockets: 1024, timeout: 4000 };
+const agents = { http: new http.Agent(pooling), https: new https.Agent(pooling) };
+
+/** Hands the response past minio, which would drop a 5xx unread and leave its socket taken. */
+function request(options: RequestOptions & { carried: Carried }): http.ClientRequest {
+  const { timeoutMs, signal, onResponse } = options.carried;
+  const sent = (options.protocol === "https:" ? https : http).request({ ...options, timeout: timeoutMs });
+  let response: IncomingMessage | undefined;
+  const fail = (error: Error) => (response ?? sent).destroy(error);
+  const stalled = () =>
+    fail(Object.assign(new Error(`no answer for ${timeoutMs / 1000} s`), { code: "ETIMEDOUT" }));
+  const abort = () => fail(new Error("aborted"));
+
+  setMaxListeners(0, signal);
+  signal.addEventListener("abort", abort);
+  if (signal.aborted) abort();
+  sent.once("close", () => signal.removeEventListener("abort", abort));
+  sent.on("timeout", () => response ?? stalled());
+  sent.once("response", (answer) => {
+    response = answer;
+    // Whoever reads the body meets the error then.
+    answer.on("error", () => {});
+    // While bytes wait to be read, it is we who are slow and not the server.
+    answer.on("timeout", () => (answer.readableLength > 0 ? answer.setTimeout(timeoutMs) : stalled()));
+    // A server that refuses an upload early may never take the rest of it.
+    answer.once("end", () => sent.writableFinished || sent.destroy());
+    onResponse(answer);
+  });
+  return sent;
+}
+
+export class SigningClient extends Client {
+  constructor(endpoint: URL, pathStyle: boolean) {
+    const useSSL = endpoint.protocol === "https:";
+    super({
+      endPoint: endpoint.hostname.replace(/^\[|\]$/g, ""),
+      port: Number(endpoint.port),
+      useSSL,
+      pathStyle,
+      transport: { request: request as unknown as typeof http.request },
+      transportAgent: useSSL ? agents.https : agents.http,
+      retryOptions: { disableRetry: true },
+    });
+    this.anonymous = false;
+    // Bodies are covered by a signed Content-MD5, which is checked over HTTPS too.
+    this.enableSHA256 = false;
+  }
+
+  /** Resolves to the response, whatever its status. */
+  exchange({ body, region, credentials, timeoutMs, signal, ...target }: Exchange): Promise<IncomingMessage> {
+    this.accessKey = credentials.accessKeyId;
+    this.secretKey = credentials.secretAccessKey;
+    this.sessionToken = credentials.sessionToken;
+    return new Promise((onResponse, reject) => {
+      const options = { ...target, carried: { timeoutMs, signal, onResponse } };
+      this.makeRequestStreamAsync(options, body, "", [], region).catch(reject);
+    });
+  }
+
+  protected override getRequestOptions(options: Parameters<Client["getRequestOptions"]>[0]) {
+    return Object.assign(super.getRequestOptions(options), {
+      carried: (options as { carried?: Carried }).carried,
+    });
+  }
+}

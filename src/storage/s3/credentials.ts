@@ -1,0 +1,76 @@
+import type { S3Config } from "../../config/schema.js";
+import { messageOf, QuadmillError } from "../../errors.js";
+import { unlessAborted } from "../retry.js";
+import { fromEnv, type Settings } from "./settings.js";
+
+export interface Credentials {
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string;
+  expiration?: Date;
+}
+
+export type CredentialSource = (signal: AbortSignal) => Credentials | Promise<Credentials>;
+
+/** The SDK renews credentials in the last five minutes of their life, and only when it is asked. */
+const ASK_AGAIN_MS = 1000;
+
+function fixed(
+  [accessKeyId, secretAccessKey, sessionToken]: (string | undefined)[],
+  names: string,
+): CredentialSource | undefined {
+  if (!accessKeyId && !secretAccessKey) return undefined;
+  // Given half a pair, minio would go on anonymously and in silence.
+  if (!accessKeyId || !secretAccessKey) {
+    throw new QuadmillError("no_credentials", `Only one of ${names} is set. Set both.`);
+  }
+  return () => ({ accessKeyId, secretAccessKey, sessionToken });
+}
+
+function providerChain(profile: string | undefined, { region, timeoutMs }: Settings): CredentialSource {
+  const loading = import("@aws-sdk/credential-provider-node").then(({ defaultProvider }) =>
+    defaultProvider({
+      profile,
+      ignoreCache: true,
+      clientConfig: {
+        region,
+        requestHandler: { connectionTimeout: timeoutMs, socketTimeout: timeoutMs },
+      },
+    }),
+  );
+  let latest: Promise<Credentials> | undefined;
+  let askedAtMs = 0;
+
+  const ask = async () => {
+    try {
+      return await unlessAborted((await loading)(), AbortSignal.timeout(timeoutMs));
+    } catch (cause) {
+      const named = profile ?? fromEnv("AWS_PROFILE");
+      const why = messageOf(cause).split("\n", 1).join("").replace(/\.$/, "");
+      throw new QuadmillError(
+        "no_credentials",
+        `No S3 credentials${named ? ` for the profile "${named}"` : ""}: ${why}. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile or a role.`,
+        { cause },
+      );
+    }
+  };
+  return (signal) => {
+    if (!latest || Math.abs(Date.now() - askedAtMs) >= ASK_AGAIN_MS)
+      [latest, askedAtMs] = [ask(), Date.now()];
+    return unlessAborted(latest, signal);
+  };
+}
+
+/** The configuration, then the environment, then the AWS SDK's chain, which is loaded only if it comes to that. */
+export function credentialsOf(config: S3Config, settings: Settings): CredentialSource {
+  const configured = fixed(
+    [config.access_key_id, config.secret_access_key, config.session_token],
+    "`s3.access_key_id` and `s3.secret_access_key`",
+  );
+  if (configured) return configured;
+  if (config.profile !== undefined) return providerChain(config.profile, settings);
+  const variables = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+  return (
+    fixed(variables.map(fromEnv), variables.slice(0, 2).join(" and ")) ?? providerChain(undefined, settings)
+  );
+}

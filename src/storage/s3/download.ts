@@ -1,0 +1,59 @@
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { Fault, type Opened } from "../retry.js";
+import type { Bucket, Call } from "./bucket.js";
+import { networkError, replyError } from "./errors.js";
+import { bareEtag, head, headOf, isFolder } from "./objects.js";
+
+const METADATA = "x-amz-meta-";
+
+function metadataOf(headers: IncomingHttpHeaders): Record<string, string> {
+  const entries = Object.entries(headers).filter(([name]) => name.startsWith(METADATA));
+  return Object.fromEntries(entries.map(([name, value]) => [name.slice(METADATA.length), String(value)]));
+}
+
+/** Starts one GET. The version and size are those of its response, whatever a listing said. */
+export async function download(
+  bucket: Bucket,
+  prefix: string,
+  key: string,
+  signal: AbortSignal,
+): Promise<Opened | undefined> {
+  const call: Call = { doing: "read", method: "GET", key: prefix + key, accept: [404] };
+  const response = await bucket.stream(call, signal);
+  if ("status" in response) {
+    // A bare 404 may be a proxy's, and says nothing of the object.
+    if (response.code === undefined) throw replyError(response, bucket.failed(call), bucket.origin);
+    return undefined;
+  }
+  // A response that has arrived whole is drained, which keeps its connection for the next request.
+  const close = () => (response.complete ? response.resume() : response.destroy());
+  const broken = (why: string) => new Fault("short_body", `${bucket.failed(call)}: ${why}.`);
+
+  async function* body(chunks: IncomingMessage, size: number) {
+    let count = 0;
+    try {
+      for await (const chunk of chunks as AsyncIterable<Buffer>) {
+        if ((count += chunk.length) > size) break;
+        yield chunk;
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      throw networkError(error, bucket.failed(call), bucket.origin);
+    }
+    if (count !== size) throw broken(`${bucket.origin} sent ${count} bytes where ${size} were due`);
+  }
+
+  try {
+    const { headers } = response;
+    // A reply with no length can end short in silence, so then the length is asked for.
+    const found = headOf(headers) ?? (await head(bucket, prefix + key, signal));
+    if (!found && isFolder(headers)) return void close();
+    if (found?.etag !== bareEtag(headers.etag)) throw broken("it kept changing while it was read");
+    const { version, size, modifiedMs } = found;
+    const metadata = metadataOf(headers);
+    return { reading: { key, version, size, modifiedMs, metadata, body: body(response, size) }, close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}

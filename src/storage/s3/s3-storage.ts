@@ -1,0 +1,100 @@
+import type { Readable } from "node:stream";
+import pLimit from "p-limit";
+import { PermanentError } from "../../errors.js";
+import { exactly } from "../exactly.js";
+import { displayPath, s3Root } from "../location.js";
+import { readRetrying } from "../retry.js";
+import { inScope, RECORDS_FOLDER } from "../scope.js";
+import type { Listed, ObjectStorage, Reading, Scope } from "../storage.js";
+import type { Bucket } from "./bucket.js";
+import { download } from "./download.js";
+import { fetchPage, pages } from "./listing.js";
+import { head, type Head } from "./objects.js";
+import { PART_BYTES, partBytesFor } from "./parts.js";
+import { putInParts, putWhole } from "./upload.js";
+
+const MAX_OBJECT_BYTES = 5 * 1024 ** 4;
+const MAX_KEY_BYTES = 1024;
+/** Each holds two parts. */
+const LARGE_UPLOADS = 4;
+
+export class S3Storage implements ObjectStorage {
+  readonly root: string;
+  readonly bucket: Bucket;
+  /** Empty, or ending in "/". */
+  readonly prefix: string;
+  readonly #largeUploads = pLimit(LARGE_UPLOADS);
+
+  constructor(bucket: Bucket, prefix: string) {
+    this.root = s3Root(bucket.name, prefix);
+    this.bucket = bucket;
+    this.prefix = prefix;
+  }
+
+  async *list(scope: Scope, signal: AbortSignal): AsyncGenerator<Listed[]> {
+    const wanted = inScope(scope, this.root);
+    const { prefix } = this;
+    const delimiter = scope.recursive && scope.only === undefined ? undefined : "/";
+    for await (const objects of pages(
+      this.bucket,
+      { prefix: prefix + (scope.only ?? ""), delimiter },
+      signal,
+    )) {
+      const page = objects
+        .filter(({ key }) => key.startsWith(prefix))
+        .map((object) => ({ ...object, key: object.key.slice(prefix.length) }))
+        .filter(({ key }) => wanted(key));
+      if (page.length > 0) yield page;
+      if (page.length > 0 && scope.only !== undefined) return;
+    }
+  }
+
+  async stat(key: string, signal: AbortSignal): Promise<Listed | undefined> {
+    const found = await this.head(key, signal);
+    return found && { key, version: found.version, size: found.size, modifiedMs: found.modifiedMs };
+  }
+
+  /** Like `stat`, with all that S3 says. */
+  async head(key: string, signal: AbortSignal): Promise<Head | undefined> {
+    const found = await head(this.bucket, this.#whole(key), signal);
+    if (!found) await this.bucket.retrying(() => this.checkBucket(signal), signal);
+    return found;
+  }
+
+  async read<T>(key: string, consume: (reading: Reading) => Promise<T>, signal: AbortSignal) {
+    this.#whole(key);
+    const open = () => download(this.bucket, this.prefix, key, signal);
+    return readRetrying(open, consume, this.bucket.settings.maxRetries, signal);
+  }
+
+  async write(key: string, size: number, open: () => Readable, signal: AbortSignal): Promise<boolean> {
+    const where = displayPath(this.root, key);
+    if (size > MAX_OBJECT_BYTES) {
+      throw new PermanentError("too_large", `${where}: cannot write ${size} bytes: S3 takes at most 5 TiB.`);
+    }
+    const whole = this.#whole(key);
+    // Some servers ignore If-None-Match, and it would come only after the upload.
+    if (await head(this.bucket, whole, signal)) return false;
+    const chunks = exactly(open, size, where, signal);
+    if (size <= PART_BYTES) return putWhole(this.bucket, whole, chunks, signal);
+    return this.#largeUploads(() => putInParts(this.bucket, whole, chunks, partBytesFor(size), signal));
+  }
+
+  /**
+   * Throws unless the bucket is there and may be listed; tries once. A listing says why it is refused, which
+   * a HEAD cannot, and this one is quick however many keys the prefix holds.
+   */
+  async checkBucket(signal: AbortSignal, timeoutMs?: number): Promise<void> {
+    const prefix = `${this.prefix}${RECORDS_FOLDER}/none/`;
+    await fetchPage(this.bucket, { prefix, about: this.prefix, maxKeys: 1, timeoutMs }, signal);
+  }
+
+  #whole(key: string): string {
+    const whole = this.prefix + key;
+    if (key !== "" && whole.isWellFormed() && Buffer.byteLength(whole) <= MAX_KEY_BYTES) return whole;
+    throw new PermanentError(
+      "bad_key",
+      `${displayPath(this.root, key)}: an S3 key must be text of 1 to ${MAX_KEY_BYTES} bytes, with its prefix.`,
+    );
+  }
+}
