@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { pipelineSchema } from "./pipeline-schema.js";
-import { duration } from "./units.js";
+import { duration, size } from "./units.js";
 
 export const DEFAULT_GRAPH = "http://ontology.naas.ai/graph/document";
 export const DEFAULT_PROCESSOR = "http://ontology.naas.ai/abi/document/FileIngestionProcessor";
@@ -46,9 +46,40 @@ export const sourceSchema = z.strictObject({
   output_s3: s3Schema.optional(),
 });
 
-export const storeSchema = z.strictObject({
-  query_url: httpUrl,
-  update_url: httpUrl,
+export const storeSchema = z
+  .strictObject({
+    query_url: httpUrl,
+    update_url: httpUrl,
+    username: text.optional(),
+    password: text.optional(),
+    /** Sent as a bearer token. */
+    token: z
+      .string()
+      .regex(/^[!-~]+$/, { error: "expected printable ASCII, with no space or line break" })
+      .optional(),
+    /** How long a request may be silent. Left out: 60 s. */
+    timeout: duration.optional(),
+    /** Left out: 3. */
+    max_retries: z.int().nonnegative().optional(),
+    /** Of the quads in one update. Left out: 2 MB. */
+    max_request_size: size.optional(),
+    /** Lets a query make the server call other endpoints. */
+    allow_service: z.boolean().optional(),
+  })
+  .refine((store) => store.token === undefined || store.username === undefined, {
+    path: ["token"],
+    error: "give either a token or a username, not both",
+  })
+  .refine((store) => store.password === undefined || store.username !== undefined, {
+    path: ["password"],
+    error: "a password needs a username",
+  });
+
+export const querySchema = z.strictObject({
+  timeout: duration.default("30s"),
+  max_result_size: size.default("64MB"),
+  /** Queries that are running or waiting. */
+  max_queue: z.int().positive().default(64),
 });
 
 export const serverSchema = z.strictObject({
@@ -61,6 +92,7 @@ export const configSchema = z.strictObject({
   data_dir: text.default(".quadmill"),
   s3: s3Schema.optional(),
   store: storeSchema.optional(),
+  query: querySchema.prefault({}),
   server: serverSchema.prefault({}),
   /** Child processes that run steps. Left out: one for each core, up to 8. */
   processes: z.int().positive().optional(),

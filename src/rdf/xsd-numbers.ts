@@ -60,6 +60,7 @@ function canonicalFloating(
   const sign = text.startsWith("-") ? "-" : "";
   const magnitude = text.replace(/^[+-]/, "");
   if (!/^(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(magnitude)) {
+    // Oxigraph keeps the sign of a NaN but never prints it, so a store is given only the unsigned one.
     if (/^nan$/i.test(magnitude)) return "NaN";
     return /^inf(?:inity)?$/i.test(magnitude) ? `${sign}INF` : undefined;
   }

@@ -48,7 +48,7 @@ export interface Store {
   /** Removes a ledger's marker, and none of its quads. */
   dropMarker(ledgerId: string, signal: AbortSignal): Promise<void>;
 
-  /** Our graphs in the store against the ledger, literals by value, once all is published. Streams. */
+  /** Our graphs in the store against the ledger, literals by value. Publishes nothing. Streams. */
   differences(signal: AbortSignal): AsyncIterable<Difference>;
 
   /** Sends every quad again, and removes leftovers, as `differences` gave them, unless they are asserted by now. */

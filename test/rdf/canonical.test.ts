@@ -32,7 +32,8 @@ const fraction = pick("", "", ".", ".0", ".5", ".50", ".687303715884105727", ".6
 const decimal = joined(sign, digits, fraction);
 const floating = fc.oneof(
   joined(decimal, maybe(joined(pick("e", "E"), sign, pick("0", "1", "02", "38", "45", "400", "")))),
-  joined(sign, pick("INF", "inf", "Infinity", "NaN", "nan", "0x1", " 1")),
+  joined(sign, pick("INF", "inf", "Infinity", "0x1", " 1")),
+  pick("NaN", "nan", "+NaN"),
   fc.double().map(String),
   fc.float().map(String),
   pick("1.00000005960464477539062500000001", "1.000000059604644775390625", "1.00000005960464477539062499999"),
@@ -95,6 +96,13 @@ describe("literals", () => {
     store.load(`<urn:x:s> <urn:x:p> ${term} .`, { format: "application/n-triples" });
     expect(store.match()[0].object.value).toBe("-0001-01-01T00:01:59.5");
     expect(typedTerm("-0001-01-01T00:00:59.50", xsd("dateTime"))).toBe(term);
+  });
+
+  test("have one NaN, where Oxigraph holds two that it prints alike", () => {
+    const store = new Store();
+    store.update(`INSERT DATA { <urn:x:s> <urn:x:p> "NaN"^^<${xsd("double")}>, "-NaN"^^<${xsd("double")}> }`);
+    expect(store.match().map(({ object }) => object.value)).toEqual(["NaN", "NaN"]);
+    expect(typedTerm("-NaN", xsd("double"))).toBe(typedTerm("NaN", xsd("double")));
   });
 
   test("have their language tag in lower case", () => {

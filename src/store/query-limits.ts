@@ -1,0 +1,43 @@
+import type { Config } from "../config/schema.js";
+import { toBytes, toMs } from "../config/units.js";
+import { QuadmillError } from "../errors.js";
+
+export interface QueryLimits {
+  timeoutMs: number;
+  maxResultBytes: number;
+  maxQueue: number;
+}
+
+/** A longer delay overflows Node's timers, which then fire at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+/** An answer is one string, and V8's longest has just over this many characters. */
+const MAX_STRING = 500e6;
+
+export const queryLimits = (query: Config["query"]): QueryLimits => ({
+  timeoutMs: Math.min(toMs(query.timeout), MAX_TIMER_MS),
+  maxResultBytes: Math.min(toBytes(query.max_result_size), MAX_STRING),
+  maxQueue: query.max_queue,
+});
+
+export const timedOut = ({ timeoutMs }: QueryLimits): QuadmillError =>
+  new QuadmillError(
+    "query_timeout",
+    `The query was stopped after ${timeoutMs / 1000} s. Narrow it, or raise query.timeout.`,
+  );
+
+export const resultTooLarge = ({ maxResultBytes }: QueryLimits): QuadmillError =>
+  new QuadmillError(
+    "result_too_large",
+    `The result is over ${maxResultBytes.toLocaleString("en")} bytes. ` +
+      "Add a LIMIT, use `quadmill export`, or raise query.max_result_size.",
+    { permanent: true },
+  );
+
+export const busy = ({ maxQueue }: QueryLimits): QuadmillError =>
+  new QuadmillError(
+    "store_busy",
+    `${maxQueue} queries are already running or waiting. Try again shortly, or raise query.max_queue.`,
+  );
+
+export const closed = (): QuadmillError =>
+  new QuadmillError("store_closed", "The store was closed.", { permanent: true });

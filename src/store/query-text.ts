@@ -1,0 +1,112 @@
+// What has to be known of a query before an engine parses it. Finding syntax errors is left to the engine.
+import { Refusal } from "../errors.js";
+import { iriProblem } from "../rdf/iri-check.js";
+import { PREFIXES } from "../rdf/vocabulary.js";
+import type { QueryAnswer, QueryRequest } from "./store.js";
+
+export interface Dataset {
+  defaultGraphs: readonly string[];
+  namedGraphs: readonly string[];
+}
+
+export interface PreparedQuery {
+  text: string;
+  /** The characters that were put before the user's first line. */
+  shift: number;
+  form: QueryAnswer["form"];
+  mediaType: string;
+  /** The protocol's parameters outrank FROM (SPARQL 1.1 Protocol, 2.1.4). "ours" is all but provenance. */
+  dataset: Dataset | "from" | "ours";
+}
+
+const TOKEN = new RegExp(
+  [
+    /#[^\r\n]*/,
+    /<[^<>"{}|^` \t\r\n]*>/,
+    /"""(?:[^"\\]+(?=["\\])|\\[^]|"(?!""))*"""/,
+    /'''(?:[^'\\]+(?=['\\])|\\[^]|'(?!''))*'''/,
+    /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"/,
+    /'[^'\\\r\n]*(?:\\.[^'\\\r\n]*)*'/,
+    /[?$@][\w\u0080-\uffff]+/,
+    /[\w:\u0080-\uffff](?:[\w:.%\u0080-\uffff-]|\\.)*/,
+    /\S/,
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "g",
+);
+
+const FORMS = ["select", "ask", "construct", "describe"] as const;
+const UPDATE = /^(?:insert|delete|load|clear|drop|create|add|move|copy|with)$/i;
+export const MAX_QUERY_CHARS = 2_000_000;
+
+export function prepareQuery(request: QueryRequest): PreparedQuery {
+  if (request.sparql.length > MAX_QUERY_CHARS) {
+    throw invalidQuery(`it is longer than ${MAX_QUERY_CHARS.toLocaleString("en")} characters.`);
+  }
+  const sparql = request.sparql.replace(/^\ufeff/, "").toWellFormed();
+  const tokens = (sparql.match(TOKEN) ?? []).filter((token) => !token.startsWith("#"));
+  const { declared, keyword } = readPrologue(tokens);
+  if (UPDATE.test(keyword)) {
+    throw new Refusal(
+      "update_refused",
+      "SPARQL Update is refused: the graph follows the files. Change the files, or use `quadmill forget`.",
+    );
+  }
+  const form = FORMS.find((name) => keyword.toLowerCase().startsWith(name));
+  if (!form)
+    throw invalidQuery("after its PREFIX lines, it must start with SELECT, ASK, CONSTRUCT or DESCRIBE.");
+
+  // All on the user's first line, so that errors keep their line numbers.
+  const prologue = Object.entries(PREFIXES)
+    .filter(([prefix]) => !declared.has(`${prefix}:`) && sparql.includes(`${prefix}:`))
+    .map(([prefix, base]) => `PREFIX ${prefix}: <${base}> `)
+    .join("");
+  return {
+    text: prologue + sparql,
+    shift: prologue.length,
+    form,
+    mediaType: form === "select" || form === "ask" ? request.resultsType : request.graphType,
+    dataset: protocolDataset(request) ?? (tokens.some((token) => /^from$/i.test(token)) ? "from" : "ours"),
+  };
+}
+
+function readPrologue(tokens: string[]): { declared: Set<string>; keyword: string } {
+  const declared = new Set<string>();
+  for (let at = 0; ;) {
+    const keyword = tokens[at] ?? "";
+    if (/^prefix$/i.test(keyword)) {
+      declared.add(tokens[at + 1] ?? "");
+      at += 3;
+    } else if (/^(?:base|version|prefix.*:)$/i.test(keyword)) at += 2;
+    else return { declared, keyword };
+  }
+}
+
+function protocolDataset({ defaultGraphs = [], namedGraphs = [] }: QueryRequest): Dataset | undefined {
+  if (defaultGraphs.length + namedGraphs.length === 0) return undefined;
+  [...defaultGraphs, ...namedGraphs].forEach(checkGraphName);
+  return { defaultGraphs, namedGraphs };
+}
+
+export function checkGraphName(graph: string): void {
+  const problem = iriProblem(graph);
+  if (problem)
+    throw new Refusal("invalid_graph", `${JSON.stringify(graph)} cannot name a graph: ${problem}.`);
+}
+
+export const invalidQuery = (reason: string): Refusal =>
+  new Refusal("invalid_query", `The query is not valid: ${reason}`);
+
+/** An engine's complaint on one line, with its position as it is in the user's own text. */
+export function rejectedQuery(complaint: string, { shift }: PreparedQuery): Refusal {
+  const reason = complaint
+    .replace(/\s+/g, " ")
+    .replace(
+      /(?:(?<=error at )|line )(\d+)(?::|, column )(\d+)/i,
+      (_, line: string, column: string) =>
+        `line ${line}, column ${line === "1" ? Math.max(1, Number(column) - shift) : column}`,
+    )
+    .trim();
+  return invalidQuery(reason.length > 400 ? `${reason.slice(0, 400)}…` : reason);
+}

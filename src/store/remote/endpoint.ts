@@ -1,0 +1,215 @@
+// The SPARQL 1.1 Protocol over HTTP. No message made here holds a credential, nor text from an update.
+import { STATUS_CODES } from "node:http";
+import { unescape } from "node:querystring";
+import pRetry from "p-retry";
+import type { StoreConfig } from "../../config/schema.js";
+import { toMs } from "../../config/units.js";
+import { codeOf, QuadmillError } from "../../errors.js";
+import { MAX_TIMER_MS } from "../query-limits.js";
+
+interface Target {
+  url: URL;
+  /** For messages: a query string may hold a key. */
+  shown: string;
+  authorization?: string;
+}
+
+export interface Reply {
+  mediaType: string;
+  /** Throws if it is cut short or stalls. To be read to its end, or left by `break` or a throw. */
+  body: AsyncIterable<Uint8Array>;
+}
+
+export interface QueryOptions {
+  accept: string;
+  signal: AbortSignal;
+  /** A user's query may be silent for as long as its signal allows, and its 400 carries the server's words. */
+  rejected?: (complaint: string) => Error;
+}
+
+export class Endpoint {
+  readonly #query: Target;
+  readonly #update: Target;
+  readonly #secrets: string[] = [];
+  readonly #timeoutMs: number;
+  readonly #retries: number;
+
+  constructor(config: StoreConfig) {
+    this.#query = this.#target(config.query_url, config);
+    this.#update = this.#target(config.update_url, config);
+    this.#timeoutMs = Math.min(toMs(config.timeout ?? "60s"), MAX_TIMER_MS);
+    this.#retries = config.max_retries ?? 3;
+  }
+
+  /** One attempt. The form has `query`, and may have the protocol's dataset parameters. */
+  query(form: URLSearchParams, options: QueryOptions): Promise<Reply> {
+    return this.#post(this.#query, "application/x-www-form-urlencoded", form.toString(), options);
+  }
+
+  /** Retried, so it must be safe to send twice. */
+  update(sparql: string, signal: AbortSignal): Promise<void> {
+    return this.retrying(signal, async () => {
+      const reply = await this.#post(this.#update, "application/sparql-update", sparql, {
+        accept: "*/*",
+        signal,
+      });
+      await readText(reply.body, 1000);
+    });
+  }
+
+  /** One of our own SELECT queries with a small result, as each row's values by variable. */
+  select(query: string, signal: AbortSignal): Promise<Record<string, string>[]> {
+    return this.retrying(signal, async () => {
+      const accept = "application/sparql-results+json";
+      const { text } = await readText(
+        (await this.query(new URLSearchParams({ query }), { accept, signal })).body,
+        1e8,
+      );
+      try {
+        const { results } = JSON.parse(text) as {
+          results: { bindings: Record<string, { value: string }>[] };
+        };
+        return results.bindings.map((row) =>
+          Object.fromEntries(Object.entries(row).map(([name, term]) => [name, term.value])),
+        );
+      } catch {
+        throw this.notResults();
+      }
+    });
+  }
+
+  async retrying<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
+    // p-retry's own `signal` is for the waits; a request's error is thrown as it is.
+    return pRetry(attempt, {
+      retries: this.#retries,
+      minTimeout: 200,
+      maxTimeout: 10_000,
+      randomize: true,
+      signal,
+      shouldRetry: ({ error }) => codeOf(error) === "store_unavailable",
+    });
+  }
+
+  notResults(): QuadmillError {
+    return new QuadmillError(
+      "store_refused",
+      `The store at ${this.#query.shown} did not answer with SPARQL results. Check store.query_url.`,
+    );
+  }
+
+  #target(address: string, config: StoreConfig): Target {
+    const url = new URL(address);
+    const username = config.username ?? unescape(url.username);
+    const password = config.password ?? unescape(url.password);
+    const basic = username || password ? Buffer.from(`${username}:${password}`).toString("base64") : "";
+    this.#secrets.push(config.token ?? "", basic, url.password, password || username, url.search.slice(1));
+    this.#secrets.push(...url.searchParams.values());
+    url.username = url.password = "";
+    const authorization = config.token ? `Bearer ${config.token}` : basic && `Basic ${basic}`;
+    return { url, shown: url.origin + url.pathname, authorization };
+  }
+
+  async #post(target: Target, type: string, body: string, options: QueryOptions): Promise<Reply> {
+    const { accept, signal, rejected } = options;
+    signal.throwIfAborted();
+    // Not AbortSignal.any, which on Node 20 leaves a little behind in a long-lived signal for each use.
+    const request = new AbortController();
+    const abort = () => request.abort();
+    signal.addEventListener("abort", abort);
+    const end = () => {
+      signal.removeEventListener("abort", abort);
+      abort();
+    };
+    // Only the server's silence is timed: a reader may take as long as it likes between two pieces.
+    const heard = async <T>(pending: Promise<T>): Promise<T> => {
+      const timer = rejected ? undefined : setTimeout(abort, this.#timeoutMs);
+      try {
+        return await pending;
+      } catch (error) {
+        const silent = request.signal.aborted;
+        end();
+        signal.throwIfAborted();
+        const reason = silent
+          ? `was silent for ${this.#timeoutMs / 1000} s (store.timeout)`
+          : networkProblem(error);
+        throw new QuadmillError("store_unavailable", `The store at ${target.shown} ${reason}.`);
+      } finally {
+        clearTimeout(timer);
+      }
+    };
+
+    const headers = {
+      accept,
+      "content-type": type,
+      ...(target.authorization && { authorization: target.authorization }),
+    };
+    // Following a redirect would turn the POST into a GET, which can succeed and write nothing.
+    const response = await heard(
+      fetch(target.url, { method: "POST", headers, body, redirect: "manual", signal: request.signal }),
+    );
+    async function* pieces(): AsyncIterable<Uint8Array> {
+      try {
+        const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
+        while (reader) {
+          const { done, value } = await heard(reader.read());
+          if (done) return;
+          yield value;
+        }
+      } finally {
+        end();
+      }
+    }
+    if (response.ok) return { mediaType: response.headers.get("content-type") ?? accept, body: pieces() };
+    if (response.status === 400 && rejected)
+      throw rejected(this.#redact((await readText(pieces(), 100_000)).text));
+    end();
+    throw statusError(response.status, target.shown, target === this.#update ? "update_url" : "query_url");
+  }
+
+  #redact(text: string): string {
+    return this.#secrets
+      .filter(Boolean)
+      .sort((a, b) => b.length - a.length)
+      .reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+  }
+}
+
+/** Stops reading once it has more than `maxBytes`. */
+export async function readText(
+  body: Reply["body"],
+  maxBytes: number,
+): Promise<{ text: string; whole: boolean }> {
+  const pieces: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const piece of body) {
+    pieces.push(piece);
+    bytes += piece.length;
+    if (bytes > maxBytes) break;
+  }
+  return { text: Buffer.concat(pieces).toString(), whole: bytes <= maxBytes };
+}
+
+function networkProblem(error: unknown): string {
+  const { cause } = error as { cause?: { message?: string } };
+  const code =
+    codeOf(cause) ?? (cause?.message === "bad port" ? "HTTP clients bar that port" : "no connection");
+  return /^(?:UND_ERR_SOCKET|ECONNRESET|EPIPE)$/.test(code)
+    ? "closed the connection"
+    : `could not be reached (${code})`;
+}
+
+/** The body is left out: a server quotes the update that it refused, and with it a document's text. */
+function statusError(status: number, shown: string, key: string): QuadmillError {
+  const answer = `The store at ${shown} answered ${status} ${STATUS_CODES[status] ?? ""}`.trim();
+  if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
+    return new QuadmillError("store_unavailable", `${answer}. Its log may say why.`);
+  }
+  if (status === 401 || status === 403) {
+    const advice =
+      "Check store.username and store.password, or store.token, and that the store is not read-only.";
+    return new QuadmillError("store_denied", `${answer}. ${advice}`);
+  }
+  const advice =
+    status === 413 ? "Lower store.max_request_size." : `Check store.${key}; the store's log may say more.`;
+  return new QuadmillError("store_refused", `${answer}. ${advice}`);
+}

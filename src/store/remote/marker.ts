@@ -1,0 +1,133 @@
+// A ledger's marker says how much of its change log a store has received.
+//
+// Each update takes out the checkpoint that the update before it left, and puts in a new one. If the store
+// went back in time between two updates, or one of them arrived late, a second checkpoint is left standing;
+// if it was wiped, "lost" is. So the store is in step only if it has exactly one, and that one is complete.
+import { randomBytes } from "node:crypto";
+import { DEFAULT_GRAPH } from "../../config/schema.js";
+import type { GraphView, Position } from "../../ledger/graph-view.js";
+import { encodeName, provenanceGraph } from "../../rdf/iri.js";
+import { nquad, stringTerm } from "../../rdf/statement.js";
+import { qm, rdf } from "../../rdf/vocabulary.js";
+import type { Endpoint } from "./endpoint.js";
+import { dataOperation } from "./update-text.js";
+
+const LEDGER = "urn:quadmill:ledger:";
+const CHECKPOINT = `<${qm("checkpoint")}>`;
+
+export interface Checkpoint extends Position {
+  /** False while the store is being filled: it then holds only part of the ledger at that position. */
+  complete: boolean;
+}
+
+const markerOf = (ledgerId: string) => `<${LEDGER}${encodeName(ledgerId)}>`;
+
+export const isMarkerQuad = (line: string): boolean => line.startsWith(`<${LEDGER}`);
+
+export const dropMarker = (ledgerId: string): string =>
+  `DELETE WHERE { GRAPH ?g { ${markerOf(ledgerId)} ?p ?o } }`;
+
+export async function ledgersNaming(
+  endpoint: Endpoint,
+  { root, graph }: { root: string; graph: string },
+  signal: AbortSignal,
+): Promise<string[]> {
+  const pattern = `?ledger <${qm("root")}> <${root}> ; <${qm("graph")}> <${graph}>`;
+  const rows = await endpoint.select(
+    `SELECT ?ledger { GRAPH <${provenanceGraph(graph)}> { ${pattern} } }`,
+    signal,
+  );
+  return rows
+    .flatMap(({ ledger }) =>
+      ledger?.startsWith(LEDGER) ? [decodeURIComponent(ledger.slice(LEDGER.length))] : [],
+    )
+    .sort();
+}
+
+export class Marker {
+  readonly #subject: string;
+  /** In the provenance graph of each source's graph, the marker names that graph and its sources' roots. */
+  readonly #facts = new Set<string>();
+  readonly #graphs: string[];
+  #found: string[] = [];
+  #checkpoints: string[] = [];
+
+  private constructor(view: GraphView) {
+    this.#subject = markerOf(view.ledgerId);
+    const sources = view.sources();
+    const graphs = new Set([...sources.map(({ graph }) => graph), ...view.graphs().sources]);
+    this.#graphs = graphs.size > 0 ? [...graphs] : [DEFAULT_GRAPH];
+    for (const graph of this.#graphs) {
+      this.#facts.add(this.#line(rdf("type"), `<${qm("Ledger")}>`, graph));
+      this.#facts.add(this.#line(qm("graph"), `<${graph}>`, graph));
+    }
+    for (const { root, graph } of sources) this.#facts.add(this.#line(qm("root"), `<${root}>`, graph));
+  }
+
+  static async read(endpoint: Endpoint, view: GraphView, signal: AbortSignal): Promise<Marker> {
+    const marker = new Marker(view);
+    const rows = await endpoint.select(`SELECT ?g ?p ?o { GRAPH ?g { ${marker.#subject} ?p ?o } }`, signal);
+    const isCheckpoint = ({ p }: Record<string, string>) => p === qm("checkpoint");
+    marker.#checkpoints = [...new Set(rows.filter(isCheckpoint).map(({ o }) => o ?? ""))];
+    marker.#found = rows
+      .filter((row) => !isCheckpoint(row))
+      .map(({ g, p, o }) => nquad(`${marker.#subject} <${p}> <${o}>`, g ?? ""));
+    return marker;
+  }
+
+  /** Every position that the store may be at, oldest first. */
+  get positions(): Checkpoint[] {
+    return this.#checkpoints.flatMap((text) => decode(text) ?? []).sort((a, b) => a.seq - b.seq);
+  }
+
+  /** Where the store is, if it holds the ledger as it was there. */
+  get inStepAt(): Position | undefined {
+    const [only] = this.positions;
+    return this.#checkpoints.length === 1 && only?.complete
+      ? { seq: only.seq, token: only.token }
+      : undefined;
+  }
+
+  /** Whether, as it was read, it names the ledger's sources as they are now. */
+  get namesSources(): boolean {
+    return this.#found.length === this.#facts.size && this.#found.every((line) => this.#facts.has(line));
+  }
+
+  /** The operations that end an update. */
+  moveTo({ seq, token, complete }: Checkpoint): string[] {
+    const text = [
+      seq,
+      encodeName(token),
+      complete ? "complete" : "filling",
+      randomBytes(8).toString("hex"),
+    ].join(" ");
+    const previous = this.#checkpoints;
+    this.#checkpoints = [text];
+    const checkpoints = this.#graphs.map((graph) => this.#line(qm("checkpoint"), stringTerm(text), graph));
+    const home = provenanceGraph(this.#graphs[0] ?? DEFAULT_GRAPH);
+    const noteLoss =
+      `INSERT { GRAPH <${home}> { ${this.#subject} ${CHECKPOINT} "lost" } } ` +
+      `WHERE { FILTER NOT EXISTS { GRAPH ?g { ${this.#subject} ${CHECKPOINT} ?any } } }`;
+    const marker = `GRAPH ?g { ${this.#subject} ?p ?o }`;
+    const expected = [`?p != ${CHECKPOINT}`, ...previous.map((value) => `STR(?o) = ${stringTerm(value)}`)];
+    return [
+      ...(previous.length > 0 ? [noteLoss] : []),
+      `DELETE { ${marker} } WHERE { ${marker} FILTER (${expected.join(" || ")}) }`,
+      ...dataOperation("INSERT", [...this.#facts, ...checkpoints]),
+    ];
+  }
+
+  #line(predicate: string, object: string, graph: string): string {
+    return nquad(`${this.#subject} <${predicate}> ${object}`, provenanceGraph(graph));
+  }
+}
+
+function decode(text: string): Checkpoint | undefined {
+  const match = /^(\d+) (\S*) (complete|filling) \w+$/.exec(text);
+  if (!match) return undefined;
+  return {
+    seq: Number(match[1]),
+    token: decodeURIComponent(match[2] ?? ""),
+    complete: match[3] === "complete",
+  };
+}

@@ -1,0 +1,120 @@
+import { QuadmillError } from "../../errors.js";
+import type { GraphView, Position } from "../../ledger/graph-view.js";
+import type { Endpoint } from "./endpoint.js";
+import { Marker, type Checkpoint } from "./marker.js";
+import { dataOperation } from "./update-text.js";
+
+const MAX_ROUNDS = 3;
+
+export interface Publication {
+  endpoint: Endpoint;
+  /** Frozen. The caller holds the publisher's lock. */
+  view: GraphView;
+  maxRequestBytes: number;
+  signal: AbortSignal;
+  onPublished?: (position: Position) => void;
+  /** Sends every quad, even to a store that says it has them. */
+  resend?: boolean;
+}
+
+/** Brings the store to the view's head. It may be cut off anywhere: the marker tells the next call what is left. */
+export async function publish(publication: Publication): Promise<void> {
+  const { endpoint, view, signal, onPublished } = publication;
+  const head = view.head();
+  for (let round = 0; ; round++) {
+    // Also read after the last update, since only this shows that the store kept all of them.
+    const marker = await Marker.read(endpoint, view, signal);
+    if (head.seq === 0 && view.sources().length === 0) return;
+    const at = publication.resend && round === 0 ? undefined : marker.inStepAt;
+    const atHead = at?.seq === head.seq && at.token === head.token;
+    // After an update, a server's own spelling of a root is no reason to send it again.
+    if (atHead && (round > 0 || marker.namesSources)) return onPublished?.(head);
+    if (round === MAX_ROUNDS) {
+      throw new QuadmillError(
+        "store_inconsistent",
+        "The store does not show the updates that it accepted. Check that store.query_url and store.update_url " +
+          "belong to one dataset, and that no copy of this data folder publishes to it.",
+      );
+    }
+    const followed = at && (await follow(publication, marker, at));
+    if (!followed) await refill(publication, marker);
+  }
+}
+
+/** Sends the log after that position; false if the log does not reach it. */
+async function follow(publication: Publication, marker: Marker, at: Position): Promise<boolean> {
+  const changes = publication.view.changesAfter(at);
+  if (!changes) return false;
+  const updates = new Updates(publication, marker, { ...at, complete: true });
+  for (const { seq, token, added, removed } of changes) {
+    await updates.put(removed, "DELETE");
+    await updates.put(added, "INSERT");
+    updates.checkpoint = { seq, token, complete: true };
+  }
+  await updates.flush();
+  return true;
+}
+
+async function refill(publication: Publication, marker: Marker): Promise<void> {
+  const { view, onPublished } = publication;
+  const head = view.head();
+  const updates = new Updates(publication, marker, { ...head, complete: false });
+
+  // An attempt that was cut off may have sent quads that have been retracted since.
+  for (const position of marker.positions) {
+    const changes = view.changesAfter(position);
+    if (!changes) continue;
+    updates.checkpoint = { ...position, complete: false };
+    for (const { removed } of changes) await updates.put(removed, "DELETE");
+    break;
+  }
+  updates.checkpoint = { ...head, complete: false };
+  await updates.flush();
+  // If this attempt is cut off too, the next will need the log from here on.
+  onPublished?.(head);
+
+  for (const lines of view.quads()) await updates.put(lines, "INSERT");
+  updates.checkpoint = { ...head, complete: true };
+  await updates.flush();
+}
+
+/** Gathers changes into requests of bounded size, each of which also moves the marker. */
+class Updates {
+  /** Where the store is once it has everything that was put so far. */
+  checkpoint: Checkpoint;
+  readonly #publication: Publication;
+  readonly #marker: Marker;
+  /** The last word on each quad. */
+  readonly #pending = new Map<string, "DELETE" | "INSERT">();
+  #bytes = 0;
+
+  constructor(publication: Publication, marker: Marker, checkpoint: Checkpoint) {
+    this.#publication = publication;
+    this.#marker = marker;
+    this.checkpoint = checkpoint;
+  }
+
+  async put(lines: readonly string[], verb: "DELETE" | "INSERT"): Promise<void> {
+    for (const line of lines) {
+      const bytes = Buffer.byteLength(line);
+      if (this.#bytes > 0 && this.#bytes + bytes > this.#publication.maxRequestBytes) await this.flush();
+      this.#pending.set(line, verb);
+      this.#bytes += bytes;
+    }
+  }
+
+  async flush(): Promise<void> {
+    const pending = [...this.#pending];
+    this.#pending.clear();
+    this.#bytes = 0;
+    const data = (["DELETE", "INSERT"] as const).flatMap((verb) =>
+      dataOperation(
+        verb,
+        pending.filter((entry) => entry[1] === verb).map(([line]) => line),
+      ),
+    );
+    // The marker goes last, for a server that does not apply a request as a whole.
+    const operations = [...data, ...this.#marker.moveTo(this.checkpoint)];
+    await this.#publication.endpoint.update(operations.join(" ;\n"), this.#publication.signal);
+  }
+}

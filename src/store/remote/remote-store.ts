@@ -1,0 +1,201 @@
+import { DEFAULT_GRAPH, type StoreConfig } from "../../config/schema.js";
+import { toBytes } from "../../config/units.js";
+import { Refusal } from "../../errors.js";
+import type { GraphView, Position } from "../../ledger/graph-view.js";
+import { waitForLock } from "../../ledger/lock.js";
+import { provenanceGraph } from "../../rdf/iri.js";
+import { splitNquad } from "../../rdf/statement.js";
+import { busy, closed, resultTooLarge, timedOut, type QueryLimits } from "../query-limits.js";
+import {
+  checkGraphName,
+  prepareQuery,
+  rejectedQuery,
+  type Dataset,
+  type PreparedQuery,
+} from "../query-text.js";
+import type { Difference, QueryAnswer, QueryRequest, Store } from "../store.js";
+import { withView } from "../with-view.js";
+import { wellFormed } from "../xml-results.js";
+import { Comparison } from "./comparison.js";
+import { Endpoint, readText } from "./endpoint.js";
+import { foreignFiles } from "./foreign-files.js";
+import { dropMarker, isMarkerQuad, ledgersNaming } from "./marker.js";
+import { publish } from "./publisher.js";
+import { holder, readGraph } from "./read-graph.js";
+import { mayCallService } from "./service-clause.js";
+import { dataOperation } from "./update-text.js";
+
+export interface RemoteOptions {
+  dataDir: string;
+  config: StoreConfig;
+  limits: QueryLimits;
+  /** The configured sources' graphs, which can be queried from a machine that has no ledger. */
+  configuredGraphs: readonly string[];
+}
+
+/** Any SPARQL 1.1 server, by standard Query and Update. */
+export class RemoteStore implements Store {
+  readonly #options: RemoteOptions;
+  readonly #endpoint: Endpoint;
+  readonly #maxRequestBytes: number;
+  readonly #queries = new Set<AbortController>();
+  #closed = false;
+
+  constructor(options: RemoteOptions) {
+    this.#options = options;
+    this.#endpoint = new Endpoint(options.config);
+    this.#maxRequestBytes = toBytes(options.config.max_request_size ?? "2MB");
+  }
+
+  async query(request: QueryRequest): Promise<QueryAnswer> {
+    const { config, limits } = this.#options;
+    const query = prepareQuery(request);
+    if (!config.allow_service && mayCallService(query.text)) {
+      throw new Refusal(
+        "service_refused",
+        "SERVICE is refused, as it makes the store's server call other hosts. To allow it, set store.allow_service.",
+      );
+    }
+    request.signal?.throwIfAborted();
+    if (this.#closed) throw closed();
+    if (this.#queries.size >= limits.maxQueue) throw busy(limits);
+
+    const running = new AbortController();
+    const abandon = () => running.abort(request.signal?.reason);
+    const timer = setTimeout(() => running.abort(timedOut(limits)), limits.timeoutMs);
+    request.signal?.addEventListener("abort", abandon);
+    this.#queries.add(running);
+    try {
+      return await this.#answer(query, running.signal);
+    } finally {
+      this.#queries.delete(running);
+      request.signal?.removeEventListener("abort", abandon);
+      clearTimeout(timer);
+    }
+  }
+
+  publish(signal: AbortSignal, onPublished?: (position: Position) => void): Promise<void> {
+    return this.#asPublisher(signal, (view) => publish({ ...this.#publication(view, signal), onPublished }));
+  }
+
+  async foreignFiles(
+    graph: string,
+    hashes: readonly string[],
+    signal: AbortSignal,
+  ): Promise<Map<string, string>> {
+    checkGraphName(graph);
+    return foreignFiles({ endpoint: this.#endpoint, dataDir: this.#options.dataDir }, graph, hashes, signal);
+  }
+
+  async *export(graph?: string, signal: AbortSignal = new AbortController().signal): AsyncIterable<string[]> {
+    if (graph !== undefined) checkGraphName(graph);
+    for (const name of graph === undefined ? (await this.#ourDataset()).namedGraphs : [graph]) {
+      for await (const batch of readGraph(this.#endpoint, name, signal)) {
+        yield batch.map(({ canonical }) => canonical);
+      }
+    }
+  }
+
+  async otherLedgers(source: { root: string; graph: string }, signal: AbortSignal): Promise<string[]> {
+    [source.root, source.graph].forEach(checkGraphName);
+    const own = await withView(this.#options.dataDir, (view) => view.ledgerId);
+    return (await ledgersNaming(this.#endpoint, source, signal)).filter((id) => id !== own);
+  }
+
+  dropMarker(ledgerId: string, signal: AbortSignal): Promise<void> {
+    return this.#endpoint.update(dropMarker(ledgerId), signal);
+  }
+
+  async *differences(signal: AbortSignal): AsyncIterable<Difference> {
+    const comparison = new Comparison();
+    try {
+      // The lock keeps the store still. It is given up before the first yield, so the caller may `mend`.
+      await this.#asPublisher(signal, (view) => comparison.run(this.#endpoint, view, signal));
+      yield* comparison.differences();
+    } finally {
+      comparison.close();
+    }
+  }
+
+  mend(
+    { resend, remove }: { resend: boolean; remove: readonly string[] },
+    signal: AbortSignal,
+  ): Promise<void> {
+    return this.#asPublisher(signal, async (view) => {
+      await publish({ ...this.#publication(view, signal), resend });
+      let batch: string[] = [];
+      let bytes = 0;
+      const flush = async () => {
+        for (const operation of dataOperation("DELETE", batch))
+          await this.#endpoint.update(operation, signal);
+        [batch, bytes] = [[], 0];
+      };
+      for (const line of await unasserted(view, remove)) {
+        if (bytes + Buffer.byteLength(line) > this.#maxRequestBytes) await flush();
+        batch.push(line);
+        bytes += Buffer.byteLength(line);
+      }
+      await flush();
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    for (const running of this.#queries) running.abort(closed());
+    return Promise.resolve();
+  }
+
+  async #answer(query: PreparedQuery, signal: AbortSignal): Promise<QueryAnswer> {
+    const { limits } = this.#options;
+    const form = new URLSearchParams({ query: query.text });
+    if (query.dataset !== "from") {
+      const dataset = query.dataset === "ours" ? await this.#ourDataset() : query.dataset;
+      for (const graph of new Set(dataset.defaultGraphs)) form.append("default-graph-uri", graph);
+      for (const graph of new Set(dataset.namedGraphs)) form.append("named-graph-uri", graph);
+    }
+    const rejected = (complaint: string) => rejectedQuery(complaint, query);
+    const reply = await this.#endpoint.query(form, { accept: query.mediaType, signal, rejected });
+    const mediaType = reply.mediaType.replace(/\s*;.*/, "");
+    const { text, whole } = await readText(reply.body, limits.maxResultBytes);
+    if (!whole) throw resultTooLarge(limits);
+    if (mediaType === "text/html") throw this.#endpoint.notResults();
+    return { form: query.form, mediaType, body: wellFormed(text, mediaType) };
+  }
+
+  async #ourDataset(): Promise<Dataset> {
+    const known = await withView(this.#options.dataDir, (view) => view.graphs());
+    const sources = [...known.sources, ...this.#options.configuredGraphs];
+    // A request that names no graph would get the server's own default, which may be all that it holds.
+    if (sources.length === 0) sources.push(DEFAULT_GRAPH);
+    const provenance = new Set([...known.provenance, ...sources.map(provenanceGraph)]);
+    const defaultGraphs = [...new Set([...sources, ...known.named])].filter(
+      (graph) => !provenance.has(graph),
+    );
+    return { defaultGraphs, namedGraphs: [...defaultGraphs, ...provenance] };
+  }
+
+  #publication(view: GraphView, signal: AbortSignal) {
+    return { endpoint: this.#endpoint, maxRequestBytes: this.#maxRequestBytes, view, signal };
+  }
+
+  async #asPublisher(signal: AbortSignal, work: (view: GraphView) => Promise<void>): Promise<void> {
+    const unlock = await waitForLock(this.#options.dataDir, "publisher", signal);
+    try {
+      await withView(this.#options.dataDir, work);
+    } finally {
+      unlock();
+    }
+  }
+}
+
+/** Those of the lines that no fragment asserts, written afresh so that nothing but a quad reaches an update. */
+async function unasserted(view: GraphView, lines: readonly string[]): Promise<string[]> {
+  const [{ parseNquads }, hold] = await Promise.all([import("../../rdf/canonical.js"), holder()]);
+  return parseNquads(lines).flatMap((quad) => {
+    const graph = quad.graph.value;
+    checkGraphName(graph);
+    const held = hold(quad, graph);
+    if (!held || isMarkerQuad(held.canonical)) return [];
+    return view.asserts(splitNquad(held.canonical).triple, graph) ? [] : [held.spelled];
+  });
+}

@@ -1,0 +1,38 @@
+// Oxigraph lives in WebAssembly's 4 GB. It takes about 350 bytes a quad, and long literals come on top.
+import { QuadmillError } from "../errors.js";
+
+export interface GraphSize {
+  quads: number;
+  /** As N-Quads. */
+  chars: number;
+}
+
+export const EMBEDDED_LIMIT: GraphSize = { quads: 8_000_000, chars: 2_000_000_000 };
+const WARN_FROM = 0.8;
+
+const WAY_ON =
+  "Ingestion and export go on. To move to a SPARQL server, set store.query_url and store.update_url " +
+  "in the configuration and run `quadmill ingest` once.";
+
+/** 1 at the limit. */
+export const fullness = (size: GraphSize, limit: GraphSize): number =>
+  Math.max(size.quads / limit.quads, size.chars / limit.chars);
+
+const describe = ({ quads, chars }: GraphSize) =>
+  `${quads.toLocaleString("en")} quads and ${chars.toLocaleString("en")} characters`;
+
+/** What to tell the user of a graph that is near the embedded store's limit, or over it. */
+export function sizeWarning(size: GraphSize, limit: GraphSize = EMBEDDED_LIMIT): string | undefined {
+  const share = fullness(size, limit);
+  if (share < WARN_FROM) return undefined;
+  const state =
+    share > 1
+      ? `is over the embedded store's limit (${describe(limit)}), so queries are refused`
+      : `is at ${Math.floor(share * 100)}% of the embedded store's limit (${describe(limit)}), ` +
+        "past which queries are refused";
+  return `The graph, with ${describe(size)}, ${state}. ${WAY_ON}`;
+}
+
+export const storeTooLarge = (
+  message = `The graph does not fit in the embedded store's memory, so queries are refused. ${WAY_ON}`,
+): QuadmillError => new QuadmillError("store_too_large", message, { permanent: true });
