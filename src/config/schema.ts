@@ -85,7 +85,17 @@ export const querySchema = z.strictObject({
 export const serverSchema = z.strictObject({
   host: text.default("127.0.0.1"),
   port: z.int().min(0).max(65535).default(7879),
-  token: text.optional(),
+  token: text
+    .regex(/^[!-~]*$/, { error: "expected printable ASCII, with no space or line break" })
+    .optional(),
+  /** Other origins whose pages may read answers. */
+  cors_origins: z
+    .array(
+      z.string().regex(/^(\*|https?:\/\/[a-z\d.:[\]-]+)$/, {
+        error: 'expected "*", or an origin such as "https://example.org": lower case, with no path',
+      }),
+    )
+    .default([]),
 });
 
 export const configSchema = z.strictObject({

@@ -1,0 +1,23 @@
+# Quadmill's configuration. Paths are relative to this file, and ${VAR} reads the environment.
+# Check it with "quadmill validate", run it once with "quadmill ingest", or keep it going with "quadmill daemon".
+
+sources:
+  - name: documents
+    input_path: ./documents # a folder, a file, or s3://bucket/prefix/
+    schedule: "*/5 * * * *" # when the daemon runs it
+    pipeline: default # none, default, knowledge, or one under "pipelines"
+    # exclude: ["**/*.tmp"]
+    # output_path: ./archive # keep a copy of each file
+    # delete_from_input: true # then remove it from input_path
+
+# For S3. Without this, the usual AWS_* variables, profiles and roles are used.
+# s3:
+#   endpoint: http://127.0.0.1:9000
+#   access_key_id: ${S3_ACCESS_KEY}
+#   secret_access_key: ${S3_SECRET_KEY}
+
+# Where the daemon listens. Any address but loopback needs a token.
+# server:
+#   host: 127.0.0.1
+#   port: 7879
+#   token: ${QUADMILL_TOKEN}
