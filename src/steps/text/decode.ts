@@ -3,7 +3,7 @@ import chardet from "chardet";
 import iconv from "iconv-lite";
 import { PermanentError, Refusal } from "../../errors.js";
 
-const SAMPLE_BYTES = 256 * 1024;
+const SAMPLE_BYTES = 64 * 1024;
 
 export function checkEncoding(encoding: string): void {
   if (iconv.encodingExists(encoding)) return;
@@ -13,17 +13,23 @@ export function checkEncoding(encoding: string): void {
   );
 }
 
-const hasBom = (bytes: Buffer) => /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/.test(bytes.toString("latin1", 0, 4));
+/** A long export may be plain ASCII for its first megabytes, which would tell the detector nothing. */
+function sampleOf(bytes: Buffer): Buffer {
+  const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - SAMPLE_BYTES / 2);
+  return bytes.subarray(start, start + SAMPLE_BYTES);
+}
 
-/** `legacy` is the encoding, if known, of a file that is neither valid UTF-8 nor marked by a BOM. */
+/** `legacy` is the encoding, if known, of a file that is not Unicode. */
 export function decode(bytes: Buffer, legacy?: string): string {
-  const stated = legacy && !hasBom(bytes) && iconv.encodingExists(legacy) ? legacy : undefined;
-  // UTF-16 without a BOM passes for UTF-8.
-  const isWide = bytes.subarray(0, 2).includes(0);
-  if (isUtf8(bytes) && !isWide) return iconv.decode(bytes, "utf8");
-  const encoding: string | null =
-    stated ?? (isWide && !hasBom(bytes) ? "utf16" : chardet.detect(bytes.subarray(0, SAMPLE_BYTES)));
-  if (encoding && iconv.encodingExists(encoding)) return iconv.decode(bytes, encoding);
+  // UTF-16 and UTF-32 start with a BOM or have a NUL in their first character, and may pass for UTF-8.
+  const isWide =
+    bytes.subarray(0, 2).some((byte) => byte === 0) || bytes.subarray(0, 2).every((byte) => byte >= 0xfe);
+  if (isWide) return iconv.decode(bytes, bytes.subarray(0, 4).includes("\0\0") ? "utf32" : "utf16");
+  if (isUtf8(bytes)) return iconv.decode(bytes, "utf8");
+  const label = legacy && iconv.encodingExists(legacy) ? legacy : (chardet.detect(sampleOf(bytes)) ?? "");
+  // Browsers read Latin-1 as windows-1252, and so files that say Latin-1 hold its quotes and dashes.
+  const encoding = /^(iso-8859-1|latin1|(us-)?ascii)$/i.test(label) ? "windows-1252" : label;
+  if (iconv.encodingExists(encoding)) return iconv.decode(bytes, encoding);
   throw new PermanentError(
     "unknown_encoding",
     "the file's encoding is not known. Set the text step's encoding.",

@@ -5,19 +5,17 @@ import { markdownTable } from "./markdown-table.js";
 export type Attributes = Record<string, string>;
 
 const names = (list: string) => new Set(list.split(" "));
-const UNSEEN = names("script style template title svg iframe select datalist xml annotation rp");
+// What is only hidden by a style or attribute stays: tabs and folded panels hold real text.
+const UNSEEN = names("script style template title svg iframe datalist xml annotation rp ix:header");
 const BLOCKS = names(
   "p div section article aside header footer nav main address blockquote figure figcaption caption center " +
-    "dl dt dd details summary fieldset legend form hr body",
+    "dl dt dd details summary fieldset legend form option hr body",
 );
 
 /** A cell with more text than this is part of a page's layout, not a datum. */
 const MAX_CELL_CHARS = 1000;
 const MAX_SPAN = 100;
 const MAX_INDENT = 8;
-
-const isHidden = ({ hidden, style = "" }: Attributes) =>
-  (hidden !== undefined && hidden !== "until-found") || /display\s*:\s*none/i.test(style);
 
 const span = (value: string | undefined) =>
   Math.min(Math.max(Number.parseInt(value ?? "") || 1, 1), MAX_SPAN);
@@ -75,8 +73,7 @@ export class MarkdownWriter {
   }
 
   open(name: string, attributes: Attributes): void {
-    // Pages hide their whole body until a script has run.
-    const hide = UNSEEN.has(name) || (isHidden(attributes) && name !== "body" && name !== "html");
+    const hide = UNSEEN.has(name);
     if (hide) this.#unseen++;
     this.#closers.push(
       hide ? () => this.#unseen-- : this.#unseen ? undefined : this.#begin(name, attributes),

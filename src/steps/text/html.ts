@@ -6,13 +6,11 @@ import { enforce, type Reader, type Reading } from "./reading.js";
 import { keywordList } from "./tidy.js";
 import type { TextValue } from "./value.js";
 
-/** The encoding that a page declares. Browsers read Latin-1 as windows-1252, and pages rely on that. */
 function declaredEncoding(bytes: Buffer): string | undefined {
   const declaration = /<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)/i;
   const label = declaration.exec(bytes.toString("latin1", 0, 8192))?.[1];
   // This matters only for bytes that are not UTF-8, so a claim of Unicode is out of date.
-  if (label === undefined || /^utf/i.test(label)) return undefined;
-  return /^(iso-8859-1|latin1|(us-)?ascii)$/i.test(label) ? "windows-1252" : label;
+  return label?.toLowerCase().startsWith("utf") ? undefined : label;
 }
 
 export function parseHtml(html: string, { params }: Reading): TextValue {

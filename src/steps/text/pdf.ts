@@ -17,15 +17,25 @@ const MAX_STAMP_CHARS = 100;
 
 const share = (text: string, pattern: RegExp) => (text.match(pattern)?.length ?? 0) / (text.length || 1);
 
-/** pdf-inspector can give right-to-left text reversed. */
 const isRightToLeft = (text: string) => share(text, /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/g) > 0.2;
+
+/** Whether most words of one reading are in the other. */
+function agree(markdown: string, text: string): boolean {
+  const words = text.normalize("NFKC").match(/\p{L}{3,}/gu) ?? [];
+  const other = markdown.normalize("NFKC");
+  return words.filter((word) => other.includes(word)).length >= words.length / 2;
+}
 
 /** What a font with no map to Unicode gives. */
 // eslint-disable-next-line no-control-regex -- control characters are the sign of it
 const isGarbled = (text: string) => share(text, /[\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]/g) > 0.2;
 
-const isTrusted = ({ markdown, needsOcr }: PageMarkdownResult) =>
-  !needsOcr && markdown.trim() !== "" && !isRightToLeft(markdown);
+const wasRead = ({ markdown, needsOcr }: PageMarkdownResult) => !needsOcr && markdown.trim() !== "";
+
+/** pdf-inspector gives some right-to-left pages reversed. The others it reads better than PDFium, which swaps lam-alef. */
+const isTrusted = (page: PageMarkdownResult, pdfium?: Pdfium) =>
+  wasRead(page) &&
+  (!isRightToLeft(page.markdown) || (pdfium !== undefined && agree(page.markdown, pdfium.text(page.page))));
 
 /** Neither library gives the catalog's /Lang. This finds it unless the catalog is compressed or encrypted. */
 function languageOf(bytes: Buffer): string | undefined {
@@ -78,7 +88,7 @@ export const readPdf: Reader = async (bytes, _type, reading) => {
   countPages(reading, info?.pageCount ?? 0);
   const pages = (info && (await extractPagesMarkdownAsync(bytes).catch(() => undefined))?.pages) ?? [];
   const pdfium =
-    pages.length > 0 && pages.every(isTrusted)
+    pages.length > 0 && pages.every((page) => isTrusted(page))
       ? undefined
       : await (await import("./pdfium.js")).Pdfium.open(bytes);
   try {
@@ -91,7 +101,7 @@ export const readPdf: Reader = async (bytes, _type, reading) => {
       // If the two disagree on the number of pages, their numbering cannot be mixed.
       const first = pages.length === pageCount ? pages[index] : undefined;
       const part: TextPart = { text: tidyConverted(first?.markdown ?? ""), page: index + 1 };
-      if (pdfium && !(first && isTrusted(first))) {
+      if (pdfium && !(first && isTrusted(first, pdfium))) {
         const { text, needsOcr } = await readAgain(pdfium, index, reading);
         if (needsOcr) value.needsOcr = true;
         if (text.trim()) Object.assign(part, { text, plain: true });
