@@ -72,15 +72,19 @@ async function performJob(request: PerformRequest): Promise<Performed> {
     prepared.set(key, node);
   }
   let content: ReturnType<Host["content"]> | undefined;
+  let returned = false;
+  // Work that a step leaves running must not be served the next file.
+  const own = <T>(what: keyof Host) => (returned ? new Promise<T>(() => {}) : ask<T>(what));
   const host: Host = {
-    content: () => (content ??= ask("content")),
-    guarded: () => ask("guarded"),
-    tempPath: () => ask("tempPath"),
+    content: () => (content ??= own("content")),
+    guarded: () => own("guarded"),
+    tempPath: () => own("tempPath"),
   };
   send({ kind: "started" });
   Atomics.store(limitKiB, 0, Math.min(Math.ceil(maxMemoryBytes / 1024), 2 ** 31 - 1));
   Atomics.notify(limitKiB, 0);
   const performed = await perform(node.definition, node.params, job, host, new AbortController().signal);
+  returned = true;
   Atomics.store(limitKiB, 0, 0);
   return performed;
 }

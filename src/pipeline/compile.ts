@@ -35,7 +35,7 @@ type Types = ReadonlyMap<string, Resolved>;
 export async function compilePipeline(name: string, options: CompileOptions): Promise<CompiledPipeline> {
   const { pipelines, registry, baseDir, locate } = options;
   const problems: { path: Path; message: string }[] = [];
-  const report: Report = (path, message) => problems.push({ path, message });
+  const report: Report = (path, message) => void problems.push({ path, message });
 
   const declared = inOrder(flatten(name, pipelines, report), report);
   const types = await resolveTypes(declared, registry, baseDir, report);
@@ -100,13 +100,10 @@ function beforeSensitive(ordered: readonly Declared[], types: Types): Set<string
 
 /** Two definitions that declare one type and version would be given each other's results. */
 function isTwin(other: CompiledNode, { code, description }: Resolved): boolean {
-  const body = (code: Resolved["code"]) =>
-    // eslint-disable-next-line @typescript-eslint/unbound-method -- compared, not called
+  const body = (code: Resolved["code"]): unknown =>
     "module" in code
       ? code.module.location
-      : "run" in code.definition
-        ? code.definition.run
-        : code.definition.inspect;
+      : Reflect.get(code.definition, other.role === "step" ? "run" : "inspect");
   return (
     other.type === description.type &&
     other.version === description.version &&

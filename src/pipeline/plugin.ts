@@ -12,10 +12,12 @@ import { hashJson, sha256 } from "./hash.js";
 const LOCAL_IMPORT =
   /\b(?:from|import|require)(?:\s|\(|\/\*[^*]*\*\/)*["'`]((?:\.\.?(?=[/"'`])|\/|#|file:)[^"'`\n]*)["'`]/g;
 
+/** A plug-in that has no copy of its own of these packages is given ours. */
 function loaderFor(from: string): Jiti {
   const options = { fsCache: false, interopDefault: true };
   const ours = {
     quadmill: fileURLToPath(new URL("../index.js", import.meta.url)),
+    n3: createRequire(import.meta.url).resolve("n3"),
     zod: dirname(createRequire(import.meta.url).resolve("zod/package.json")),
   };
   const plain = createJiti(from, options);
