@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import Database from "better-sqlite3";
 import type { GraphView } from "../../ledger/graph-view.js";
-import { splitNquad } from "../../rdf/statement.js";
 import type { Difference } from "../store.js";
 import type { Endpoint } from "./endpoint.js";
 import { readGraph } from "./read-graph.js";
@@ -17,29 +16,27 @@ export class Comparison {
   constructor() {
     this.#db.exec(`
       PRAGMA journal_mode = OFF;
-      CREATE TABLE held (digest BLOB PRIMARY KEY) WITHOUT ROWID;
+      CREATE TABLE asserted (digest BLOB PRIMARY KEY, held INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
       CREATE TABLE found (kind TEXT NOT NULL, nquad TEXT NOT NULL);
       BEGIN`);
   }
 
   async run(endpoint: Endpoint, view: GraphView, signal: AbortSignal): Promise<void> {
-    const hold = this.#db.prepare("INSERT OR IGNORE INTO held VALUES (?)");
-    const isHeld = this.#db.prepare("SELECT 1 FROM held WHERE digest = ?");
+    const expect = this.#db.prepare("INSERT OR IGNORE INTO asserted (digest) VALUES (?)");
+    const hold = this.#db.prepare("UPDATE asserted SET held = 1 WHERE digest = ?");
+    const isMissing = this.#db.prepare("SELECT 1 FROM asserted WHERE digest = ? AND NOT held");
     const note = this.#db.prepare("INSERT INTO found VALUES (?, ?)");
 
+    await eachQuad(view, signal, (line) => expect.run(digest(line)));
     for (const graph of new Set(Object.values(view.graphs()).flat())) {
       for await (const batch of readGraph(endpoint, graph, signal)) {
         for (const { canonical, spelled } of batch) {
-          if (view.asserts(splitNquad(canonical).triple, graph)) hold.run(digest(canonical));
-          else note.run("leftover", spelled);
+          if (hold.run(digest(canonical)).changes === 0) note.run("leftover", spelled);
         }
       }
     }
-    for (const lines of view.quads()) {
-      for (const line of lines) if (!isHeld.get(digest(line))) note.run("missing", line);
-      await setImmediate();
-      signal.throwIfAborted();
-    }
+    if (!this.#db.prepare("SELECT 1 FROM asserted WHERE NOT held").get()) return;
+    await eachQuad(view, signal, (line) => isMissing.get(digest(line)) && note.run("missing", line));
   }
 
   differences(): Iterable<Difference> {
@@ -48,5 +45,17 @@ export class Comparison {
 
   close(): void {
     this.#db.close();
+  }
+}
+
+async function eachQuad(
+  view: GraphView,
+  signal: AbortSignal,
+  visit: (line: string) => unknown,
+): Promise<void> {
+  for (const lines of view.quads()) {
+    for (const line of lines) visit(line);
+    await setImmediate();
+    signal.throwIfAborted();
   }
 }

@@ -1,0 +1,104 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import type { StoreConfig } from "../../src/config/schema.js";
+
+export interface SparqlServer {
+  store: StoreConfig;
+  /** SIGKILL. What it had written stays on disk. */
+  kill(): Promise<void>;
+  /** Kills it if it is running, and starts it on the same port and data. */
+  restart(): Promise<void>;
+  /** Empties it. It must be running. */
+  wipe(): Promise<void>;
+  /** Writes to it as another program would. */
+  update(sparql: string): Promise<void>;
+  /** Kills it and removes its data. */
+  stop(): Promise<void>;
+}
+
+/** Needs `oxigraph` on PATH. */
+export const startOxigraph = () =>
+  start("oxigraph", "", (data, port) => ["serve", "--location", data, "--bind", `127.0.0.1:${port}`]);
+
+/** Needs `fuseki-server` on PATH. Its storage is TDB2. */
+export const startFuseki = () =>
+  start("fuseki-server", "/ds", (data, port) => [
+    "--localhost",
+    `--port=${port}`,
+    `--loc=${data}`,
+    "--update",
+    "/ds",
+  ]);
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+async function start(
+  program: string,
+  path: string,
+  args: (data: string, port: number) => string[],
+): Promise<SparqlServer> {
+  const data = mkdtempSync(join(tmpdir(), "quadmill-sparql-"));
+  const port = await freePort();
+  const base = `http://127.0.0.1:${port}${path}`;
+  const store = { query_url: `${base}/query`, update_url: `${base}/update` };
+  // The JVM starts in half the time without its optimising compiler.
+  const env = { ...process.env, JVM_ARGS: "-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC" };
+  let child: ChildProcess | undefined;
+  const running = () => child !== undefined && child.exitCode === null && child.signalCode === null;
+  const killNow = () => void child?.kill("SIGKILL");
+  process.once("exit", killNow);
+
+  async function kill() {
+    if (!running()) return;
+    const exited = once(child!, "exit");
+    killNow();
+    await exited;
+  }
+
+  async function restart() {
+    await kill();
+    let output = "";
+    child = spawn(program, args(data, port), { cwd: data, env, stdio: ["ignore", "pipe", "pipe"] });
+    for (const stream of [child.stdout!, child.stderr!]) {
+      stream.on("data", (piece) => (output = (output + piece).slice(-2000)));
+    }
+    await once(child, "spawn");
+    for (const deadline = Date.now() + 90_000; running() && Date.now() < deadline; await setTimeout(50)) {
+      const answer = await fetch(`${store.query_url}?query=ASK%7B%7D`).catch(() => undefined);
+      await answer?.text();
+      if (answer?.ok) return;
+    }
+    await kill();
+    throw new Error(`${program} did not start:\n${output}`);
+  }
+
+  async function update(body: string) {
+    const headers = { "content-type": "application/sparql-update" };
+    const answer = await fetch(store.update_url, { method: "POST", headers, body });
+    const text = await answer.text();
+    if (!answer.ok) throw new Error(`${program} answered ${answer.status}: ${text}`);
+  }
+
+  async function stop() {
+    await kill();
+    process.off("exit", killNow);
+    rmSync(data, { recursive: true, force: true });
+  }
+
+  await restart().catch(async (error) => {
+    await stop();
+    throw error;
+  });
+  return { store, kill, restart, update, stop, wipe: () => update("DROP ALL") };
+}
