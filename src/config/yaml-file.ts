@@ -22,7 +22,8 @@ const UNREADABLE: Record<string, string> = {
 
 function readText(file: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    // YAML counts a lone CR as a line break, but the parser does not: one comment would swallow the file.
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
   } catch (cause) {
     const why = UNREADABLE[codeOf(cause) ?? ""] ?? messageOf(cause);
     throw new Refusal("invalid_config", `${file}: cannot read the configuration: ${why}`, { cause });
@@ -33,6 +34,9 @@ const NEEDS_QUOTES = "a value that starts with *, !, &, |, > or another mark nee
 
 /** Some of the parser's messages quote the text at fault, which may be a secret. */
 function explain(error: YAMLError, line: string): string {
+  if (/^ *\t/.test(line)) return "YAML is indented with spaces, and this line has a tab";
+  if (line.includes("\u00a0")) return "this line has a no-break space (U+00A0) where YAML needs a plain one";
+  if (line.startsWith("```")) return "a Markdown fence is not YAML; remove this line";
   if (error.code === "MULTIPLE_DOCS") return "expected one YAML document, and a second starts here";
   if (error.code === "TAG_RESOLVE_FAILED") return NEEDS_QUOTES;
   if (error.code === "BAD_DQ_ESCAPE")

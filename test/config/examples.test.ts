@@ -52,12 +52,12 @@ test("the inbox example is valid", () => {
   expect(load(readFileSync("config/inbox.yaml", "utf8")).sources[0].pipeline).toBe("reports");
 });
 
-test("the manual's examples are valid, and it names every key of a source, of s3 and of the server", () => {
+test("the manual's examples are valid, and it names every key but those of pipelines and query limits", () => {
   const page = readFileSync("docs/configuration.md", "utf8");
   const examples = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => load(text));
   expect(examples.length).toBeGreaterThan(0);
-  const { sources, s3, server } = configSchema.shape;
-  const sections = [configSchema, sources.unwrap().element, s3.unwrap(), server.unwrap()];
+  const { sources, s3, store, server } = configSchema.shape;
+  const sections = [configSchema, sources.unwrap().element, s3.unwrap(), store.unwrap(), server.unwrap()];
   const keys = sections.flatMap((section) => Object.keys(section.shape));
   expect(keys.filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
 });

@@ -96,8 +96,8 @@ describe("a file as people write it", () => {
     expect(load("s3:\nsources:\nserver:\n  # port: 1\n").server.port).toBe(7879);
   });
 
-  test("may have a byte order mark and Windows line ends", () => {
-    const text = `\uFEFF${source("pipeline: none")}`.replaceAll("\n", "\r\n");
+  test.each(["\r\n", "\r"])("may have a byte order mark, and end its lines with %j", (end) => {
+    const text = `\uFEFF# mine\n${source("pipeline: none")}`.replaceAll("\n", end);
     expect(load(text).sources[0]).toMatchObject({ name: "a", pipeline: "none" });
   });
 
@@ -154,7 +154,8 @@ describe("problems", () => {
     [source("name: b"), /:4: Map keys must be unique/],
     ["pipelines:\n  p:\n    steps:\n      - { id: a, type: a, afer: [] }", /:4: .*the nearest is "after"/],
     ["server: { token: ${T} }", /:1: .*needs quotes/],
-    ["server:\n\tport: 1", /:2: Tabs/],
+    ["server:\n\tport: 1", /:2: .*has a tab/],
+    ["server:\u00a0\n  port: 1\n  host: a", /:1: .*no-break space/],
     ["sources: []\n---\nsources: []", /:2: expected one YAML document/],
     ["- a", /:1: expected keys with values/],
     ["s3: &a { region: *a }", /:1: an alias cannot be inside its own anchor/],
