@@ -1,6 +1,7 @@
 // The library's handle. The commands are thin callers of it.
 import type { DatasetCore } from "@rdfjs/types";
-import type { SourceConfig } from "../config/schema.js";
+import type { CompiledPipeline } from "../pipeline/compile.js";
+import type { Config, SourceConfig } from "../config/schema.js";
 import type { QueryAnswer, QueryRequest } from "../store/store.js";
 import type { Manifest, Problem } from "./manifest.js";
 
@@ -114,6 +115,9 @@ export interface Forgotten {
 }
 
 export interface Quadmill {
+  readonly config: Config;
+  /** Checks the sources and pipelines, touching no data. */
+  validate(): Promise<{ problems: string[]; pipelines: CompiledPipeline[] }>;
   /**
    * One run of one source; with no choice, of the only configured one. Rejects with a Refusal if it cannot
    * start. Once it has started it resolves, even if it fails.

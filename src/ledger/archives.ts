@@ -17,8 +17,10 @@ export interface Origin {
   copy: string;
 }
 
-export const originState = (object: NewObject): Origin["state"] =>
-  object.deleting ? "deleting" : object.state;
+export function originState(object: NewObject): Origin["state"] {
+  if (object.state === "present" && object.consumedBefore) return "consumed";
+  return object.deleting ? "deleting" : object.state;
+}
 
 /** Which copies the archives hold, and which origins they have yet to be told. */
 export class Archives {
@@ -28,12 +30,18 @@ export class Archives {
     return this.db.value("SELECT key FROM copies WHERE sha256 = ? AND archive = ?", sha256, archive);
   }
 
-  fileCopiedTo(archive: string, key: string): string | undefined {
-    return this.db.value("SELECT sha256 FROM copies WHERE archive = ? AND key = ?", archive, key);
+  /** Every archive that a run has used. */
+  roots(): string[] {
+    return this.db.values("SELECT root FROM archives");
   }
 
-  roots(): string[] {
-    return this.db.values("SELECT DISTINCT archive FROM profiles WHERE archive != ''");
+  addRoot(root: string): void {
+    this.db.run("INSERT OR IGNORE INTO archives VALUES (?)", root);
+  }
+
+  /** Notes a file's first copy in an archive. No object can name it before that, so no quad changes. */
+  addCopy(archive: string, sha256: string, key: string): void {
+    this.db.write(() => this.db.run("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", sha256, archive, key));
   }
 
   /** Only a commit may call this and `queueOrigin`. */

@@ -70,18 +70,22 @@ export class Commit {
     if (originState(object) !== "present") archives.queueOrigin(object, "dropped");
   }
 
-  /** Says where an archive's good copy of a file is. */
-  setCopy(archive: string, sha256: string, key: string): void {
+  /** Points to another copy of a file in the same archive. */
+  replaceCopy(archive: string, sha256: string, key: string): void {
     const { archives, objects } = this.tables;
-    const known = archives.copyKey(archive, sha256);
-    if (known === key) return;
-    // No object can name a copy before it is known, so only a replaced one shows in the graph.
-    if (known === undefined) return archives.setCopy(archive, sha256, key);
     const owners = allGraphs(this.db).map((graph) => fileOwner(this.db, graph, sha256));
     this.#writer.watching(owners, () => archives.setCopy(archive, sha256, key));
     for (const object of objects.ofFile(sha256)) {
       const state = originState(object);
       if (object.archive === archive && state !== "present") archives.queueOrigin(object, state);
+    }
+  }
+
+  /** Keeps results for an object without publishing them, until it is next put with links. */
+  retain(object: StoredObject, links: Link[]): void {
+    for (const { resultId, stepId } of links) {
+      this.db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, 0)", object.id, resultId, stepId);
+      this.tables.results.relinked(resultId);
     }
   }
 

@@ -50,13 +50,14 @@ export const MIGRATIONS: readonly string[] = [
     metadata TEXT,
     state TEXT NOT NULL,
     deleting INTEGER NOT NULL,
+    consumed_before INTEGER NOT NULL,
     archive TEXT,
     linked_to TEXT,
     due_ms INTEGER,
     failure TEXT
   ) STRICT;
   CREATE UNIQUE INDEX objects_by_file ON objects (sha256, iri, source_id);
-  CREATE UNIQUE INDEX objects_present ON objects (source_id, key) WHERE state = 'present';
+  CREATE INDEX objects_present ON objects (source_id, key) WHERE state = 'present';
   CREATE INDEX objects_by_profile ON objects (profile_id);
   CREATE INDEX objects_watched ON objects (source_id)
     WHERE due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting;
@@ -138,6 +139,8 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE events (run_id INTEGER NOT NULL, key TEXT NOT NULL, before TEXT, after TEXT) STRICT;
   CREATE INDEX events_by_run ON events (run_id);
+
+  CREATE TABLE archives (root TEXT PRIMARY KEY) STRICT;
 
   CREATE TABLE copies (
     sha256 TEXT NOT NULL,

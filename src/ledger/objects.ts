@@ -36,6 +36,8 @@ export interface NewObject {
   state: ObjectState;
   /** The intent to delete it is committed, and the outcome is not. */
   deleting: boolean;
+  /** It was consumed, and then came again with the same content. If it now leaves, it is consumed once more. */
+  consumedBefore: boolean;
   /** The root of the archive that holds its copy. */
   archive: string | null;
   /** Another program's File that stands for its content. */
@@ -56,15 +58,16 @@ export interface Link {
   published: boolean;
 }
 
-type Row = Omit<StoredObject, "metadata" | "deleting" | "failure"> & {
+type Row = Omit<StoredObject, "metadata" | "deleting" | "consumedBefore" | "failure"> & {
   metadata: string | null;
   deleting: number;
+  consumedBefore: number;
   failure: string | null;
 };
 
 const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, iri, sha256, size,
   media_type AS mediaType, modified_ms AS modifiedMs, version, metadata, state, deleting, archive,
-  linked_to AS linkedTo, due_ms AS dueMs, failure FROM objects`;
+  consumed_before AS consumedBefore, linked_to AS linkedTo, due_ms AS dueMs, failure FROM objects`;
 
 /** Word for word the condition of the index objects_watched. */
 const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
@@ -74,6 +77,7 @@ const parse = (row: Row): StoredObject => ({
   ...row,
   metadata: fromJson(row.metadata) ?? {},
   deleting: row.deleting === 1,
+  consumedBefore: row.consumedBefore === 1,
   failure: fromJson(row.failure),
 });
 
@@ -111,6 +115,13 @@ export class Objects {
     );
   }
 
+  countPresent(sourceId: number): number {
+    return this.db.value<number>(
+      "SELECT count(*) FROM objects WHERE source_id = ? AND state = 'present'",
+      sourceId,
+    )!;
+  }
+
   presentKeys(sourceId: number): Iterable<{ id: number; key: string }> {
     return paged<{ id: number; key: string }>((last) =>
       this.db.all(
@@ -140,6 +151,16 @@ export class Objects {
     return this.#many("profile_id = ? AND run_id = ?", profileId, runId);
   }
 
+  /** One object for each archived copy that the source's objects name. */
+  oneForEachCopy(sourceId: number): Iterable<StoredObject> {
+    return this.#many(
+      `source_id = ? AND archive IS NOT NULL AND id = (
+         SELECT id FROM objects other WHERE other.sha256 = objects.sha256 AND other.source_id = objects.source_id
+           AND other.archive = objects.archive ORDER BY other.iri LIMIT 1)`,
+      sourceId,
+    );
+  }
+
   ofFile(sha256: string): StoredObject[] {
     return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri`, sha256).map(parse);
   }
@@ -161,10 +182,10 @@ export class Objects {
     );
   }
 
-  tally(sourceId: number): Record<ObjectState | "files" | "failed", number> {
+  tally(sourceId: number): Record<ObjectState | "files", number> {
     return this.db.get(
       `SELECT count(*) FILTER (WHERE state = 'present') AS present, count(*) FILTER (WHERE state = 'consumed') AS consumed,
-         count(*) FILTER (WHERE state = 'gone') AS gone, count(DISTINCT sha256) AS files, count(failure) AS failed
+         count(*) FILTER (WHERE state = 'gone') AS gone, count(DISTINCT sha256) AS files
        FROM objects WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?)`,
       sourceId,
     )!;
@@ -180,10 +201,8 @@ export class Objects {
   }
 
   save(id: number | undefined, object: NewObject, runId: number | undefined): number {
-    // Not INSERT OR REPLACE, which would also drop another present object at this key without a trace.
-    if (id !== undefined) this.delete(id);
     return this.db.run(
-      "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id ?? null,
       object.sourceId,
       object.profileId,
@@ -198,6 +217,7 @@ export class Objects {
       Object.keys(object.metadata).length > 0 ? toJson(object.metadata) : null,
       object.state,
       Number(object.deleting),
+      Number(object.consumedBefore),
       object.archive,
       object.linkedTo,
       object.dueMs,

@@ -12,7 +12,8 @@ const BATCH_CHARS = 1_000_000;
 /** An empty view, if the folder has no ledger yet. */
 export function openView(dataDir: string): GraphView {
   const db = Database.open(dataDir, { create: false });
-  const { log, sources } = new Tables(db);
+  const tables = new Tables(db);
+  const { log, sources } = tables;
   const withRole = (role: Graph["role"]) =>
     allGraphs(db).flatMap((graph) => (graph.role === role ? graph.iri : []));
   return {
@@ -40,7 +41,7 @@ export function openView(dataDir: string): GraphView {
       const graph = findGraph(db, iri);
       return graph !== undefined && isShared(db, graph, triple);
     },
-    size: () => db.get<{ quads: number; chars: number }>("SELECT quads, chars FROM ledger")!,
+    size: () => tables.size(),
     graphs: () => ({
       sources: withRole("source"),
       named: withRole("named"),

@@ -141,6 +141,11 @@ export class Results {
     yield* readParts(this.db, id, "shared");
   }
 
+  /** Makes a result unfindable, so that its step runs again. Those who hold it keep it until then. */
+  discredit(id: number): void {
+    this.db.write(() => this.db.run("UPDATE results SET key = NULL WHERE id = ?", id));
+  }
+
   /** Called by a commit after it added or removed a link to the result. */
   relinked(id: number): void {
     const { changes } = this.db.run(

@@ -56,6 +56,10 @@ export class Runs {
     return this.db.all("SELECT id, source_id AS sourceId, running, manifest FROM runs WHERE running");
   }
 
+  byId(id: number): StoredRun | undefined {
+    return this.db.get(`${SELECT} AND id = ?`, id);
+  }
+
   /** Newest first. */
   list(sourceId: number | undefined, limit: number): StoredRun[] {
     return sourceId === undefined

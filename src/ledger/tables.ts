@@ -27,6 +27,11 @@ export class Tables {
     this.log = new ChangeLog(db);
   }
 
+  /** The quads in all graphs, and the characters that they take as N-Quads. */
+  size(): { quads: number; chars: number } {
+    return this.db.get("SELECT quads, chars FROM ledger")!;
+  }
+
   /** Whether the graph holds our own File for this hash. */
   hasFile(graph: string, sha256: string): boolean {
     const sql = "SELECT 1 FROM files WHERE graph_id = (SELECT id FROM graphs WHERE iri = ?) AND sha256 = ?";

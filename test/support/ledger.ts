@@ -47,6 +47,7 @@ export function ledgerSource(dataDir: string, { name = "test", graph = DEFAULT_G
         metadata: {},
         state: "present",
         deleting: false,
+        consumedBefore: false,
         archive: null,
         linkedTo: null,
         dueMs: null,

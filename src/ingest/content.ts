@@ -1,0 +1,188 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { open } from "node:fs/promises";
+import { PassThrough, Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { codeOf, QuadmillError } from "../errors.js";
+import { encodeKey } from "../rdf/iri.js";
+import { pathOf } from "../rdf/path.js";
+import { mediaTypeOf, SNIFF_BYTES } from "../steps/media-type.js";
+import type { ObjectStorage, Reading } from "../storage/storage.js";
+import type { Spool } from "./spool.js";
+
+/** Up to this size, content waits in memory and not in the spool. */
+const MEMORY_BYTES = 1 << 20;
+
+export interface Place {
+  storage: ObjectStorage;
+  key: string;
+}
+
+export const pathOfPlace = ({ storage, key }: Place): string => pathOf(storage.root + encodeKey(key));
+
+type Kept = Buffer | NonNullable<Awaited<ReturnType<Spool["reserve"]>>>;
+
+/** A file's bytes: kept from their first reading, or else fetched on need and checked against the hash. */
+export class Content {
+  #fetching?: Promise<Kept | undefined>;
+
+  constructor(
+    readonly file: { sha256: string; size: number },
+    /** Where to look for them, in order. */
+    private readonly places: Place[],
+    private readonly spool: Spool,
+    private readonly signal: AbortSignal,
+    kept?: Kept,
+  ) {
+    if (kept) this.#fetching = Promise.resolve(kept);
+  }
+
+  async get(): Promise<Buffer | { path: string }> {
+    const kept = await this.#fetch();
+    if (kept) return Buffer.isBuffer(kept) ? kept : { path: kept.path };
+    throw new QuadmillError(
+      "no_room",
+      `Its steps need ${this.file.size} bytes in ${this.spool.folder}, and the disk has too little room.`,
+    );
+  }
+
+  /** A way to stream the bytes, any number of times. One too large for the spool comes straight from its place. */
+  async opener(): Promise<() => Readable> {
+    const kept = await this.#fetch();
+    if (kept)
+      return () =>
+        Buffer.isBuffer(kept) ? Readable.from([kept], { objectMode: false }) : createReadStream(kept.path);
+    return () => this.#relay();
+  }
+
+  async dispose(): Promise<void> {
+    await free(await this.#fetching?.catch(() => undefined));
+  }
+
+  #fetch(): Promise<Kept | undefined> {
+    return (this.#fetching ??= (async () => {
+      const room = this.file.size > MEMORY_BYTES ? await this.spool.reserve(this.file.size) : null;
+      if (room === undefined) return undefined;
+      await room?.free();
+      for (const { storage, key } of this.places) {
+        const sameSize = (reading: Reading) => reading.size === this.file.size;
+        const read = await storage.read(
+          key,
+          async (reading) => sameSize(reading) && digest(reading, this.spool),
+          this.signal,
+        );
+        if (read && read.sha256 === this.file.sha256) return read.kept;
+        if (read) await free(read.kept);
+      }
+      throw this.#unavailable();
+    })());
+  }
+
+  #relay(): Readable {
+    const relay = new PassThrough();
+    const { sha256 } = this.file;
+    const unavailable = this.#unavailable();
+    let started = false;
+    // The hash is checked before the stream ends, so that other bytes are never stored under this file's name.
+    async function* checked({ body }: Reading) {
+      if (started)
+        throw new QuadmillError("read_interrupted", "The download broke off while it was being archived.");
+      started = true;
+      const hash = createHash("sha256");
+      for await (const chunk of body) {
+        hash.update(chunk);
+        yield chunk;
+      }
+      if (hash.digest("hex") !== sha256) throw unavailable;
+    }
+    const copy = async () => {
+      for (const { storage, key } of this.places) {
+        await storage.read(key, (reading) => pipeline(checked(reading), relay), this.signal);
+        if (started) return;
+      }
+      throw unavailable;
+    };
+    copy().catch((error: Error) => relay.destroy(error));
+    return relay;
+  }
+
+  #unavailable(): QuadmillError {
+    const where = this.places.map(pathOfPlace).join(" or ");
+    return where
+      ? new QuadmillError("content_unavailable", `Its content is no longer at ${where}.`)
+      : new QuadmillError("content_unavailable", "It has left its source, and has no archived copy.", {
+          permanent: true,
+        });
+  }
+}
+
+export interface Read extends Omit<Reading, "body"> {
+  sha256: string;
+  mediaType: string;
+  content: Content;
+}
+
+/** Reads an object once, through SHA-256. Undefined if it is not there. The caller disposes of the content. */
+export async function readObject(
+  place: Place,
+  { spool, keep, signal }: { spool: Spool; keep: boolean; signal: AbortSignal },
+): Promise<Read | undefined> {
+  const consume = async (reading: Reading): Promise<Read> => {
+    const { key, version, size, modifiedMs, metadata } = reading;
+    const { sha256, head, tail, kept } = await digest(reading, keep ? spool : undefined);
+    const mediaType = mediaTypeOf({ name: key.slice(key.lastIndexOf("/") + 1), size, head, tail });
+    const content = new Content({ sha256, size }, [place], spool, signal, kept);
+    return { key, version, size, modifiedMs, metadata, sha256, mediaType, content };
+  };
+  return place.storage.read(place.key, consume, signal);
+}
+
+/** The hash of what is at a place. Undefined if nothing is. */
+export function hashAt({ storage, key }: Place, signal: AbortSignal): Promise<string | undefined> {
+  return storage.read(key, async (reading) => (await digest(reading)).sha256, signal);
+}
+
+async function digest(
+  { size, body }: Reading,
+  spool?: Spool,
+): Promise<{ sha256: string; head: Buffer; tail: Buffer; kept?: Kept }> {
+  const hash = createHash("sha256");
+  const small = size <= MEMORY_BYTES;
+  const spooled = small ? undefined : await spool?.reserve(size);
+  const [first, last] = [[] as Buffer[], [] as Buffer[]];
+  let offset = 0;
+  try {
+    const file = spooled && (await open(spooled.path, "wx", 0o600));
+    try {
+      for await (const chunk of body) {
+        hash.update(chunk);
+        if (small || offset < SNIFF_BYTES) first.push(chunk);
+        offset += chunk.length;
+        if (offset > size - SNIFF_BYTES) last.push(chunk);
+        if (file) await file.writeFile(chunk);
+      }
+    } finally {
+      await file?.close();
+    }
+  } catch (cause) {
+    await spooled?.free();
+    if (!/^(ENOSPC|EDQUOT)$/.test(codeOf(cause) ?? "")) throw cause;
+    throw new QuadmillError(
+      "disk_full",
+      `The disk of ${spool?.folder} is full. Free some space; the next run resumes.`,
+      { cause },
+    );
+  }
+  const start = first.length === 1 ? first[0]! : Buffer.concat(first);
+  const tail = (small ? start : Buffer.concat(last)).subarray(-SNIFF_BYTES);
+  return {
+    sha256: hash.digest("hex"),
+    head: start.subarray(0, SNIFF_BYTES),
+    tail,
+    kept: small ? start : spooled,
+  };
+}
+
+async function free(kept: Kept | undefined): Promise<void> {
+  if (kept && !Buffer.isBuffer(kept)) await kept.free();
+}

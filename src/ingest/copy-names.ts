@@ -1,0 +1,39 @@
+// Where a file's copy goes in an archive: <folder>/<stem>.<16 hex of its hash>.<extension>.
+
+const NAME_BYTES = 255;
+/** S3's limit for a whole key, the archive's prefix included. */
+const KEY_BYTES = 1024;
+const MAX_NAMES = 20;
+
+const bytes = (text: string) => Buffer.byteLength(text);
+
+/** The longest start of the text that fits, cut between characters. */
+function cut(text: string, maxBytes: number): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(maxBytes, 0))).read);
+}
+
+/** A key may hold what a path cannot, or what would lead out of the archive or into its records. */
+function safeSegment(segment: string): string {
+  return /^(\.{0,2}|\.quadmill.*)$/.test(segment) ? `_${segment}` : segment.replaceAll("\0", "_");
+}
+
+/** The usual name, then others for when a name is taken by other bytes: no copy is ever overwritten. */
+export function* copyNames(key: string, sha256: string, archiveRoot: string): Generator<string> {
+  const segments = key.split("/").map(safeSegment);
+  const [, stem = "", extension = ""] = /^(.+?)(\.[^.]{1,16})?$/su.exec(segments.pop()!) ?? [];
+  const room = KEY_BYTES - bytes(decodeURIComponent(archiveRoot));
+  const folders = segments.map((segment) => `${cut(segment, NAME_BYTES)}/`);
+  for (let attempt = 1; attempt <= MAX_NAMES; attempt++) {
+    const ending = `.${sha256.slice(0, 16)}${attempt > 1 ? `-${attempt}` : ""}${extension}`;
+    while (folders.length > 0 && bytes(folders.join("") + ending) + 4 > room) folders.pop();
+    const folder = folders.join("");
+    yield folder + cut(stem, Math.min(NAME_BYTES, room - bytes(folder)) - bytes(ending)) + ending;
+  }
+}
+
+/** The digits of the hash in a copy's name. */
+export function digitsInCopyName(key: string): string | undefined {
+  return /\.([0-9a-f]{16})(-\d+)?(\.[^./]{1,16})?$/u.exec(
+    key.replace(/^.*(?=\.[0-9a-f]{16}(-\d+)?(\.|$))/su, ""),
+  )?.[1];
+}

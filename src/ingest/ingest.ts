@@ -1,0 +1,207 @@
+// A run's life: refused or begun, under its source's lock, and on record however it ends.
+import { setMaxListeners } from "node:events";
+import { QuadmillError, Refusal } from "../errors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { sourceLock, tryLock } from "../ledger/lock.js";
+import { createRunner } from "../pipeline/runner.js";
+import { provenanceGraph } from "../rdf/iri.js";
+import { sizeWarning } from "../store/limit.js";
+import type { IngestOptions, Run } from "./api.js";
+import { Archiver } from "./archiver.js";
+import { knownSources, remembered } from "./choose-source.js";
+import { Committer } from "./committer.js";
+import { dryRun } from "./dry-run.js";
+import { closeKilledRuns } from "./history.js";
+import { IdSet } from "./id-set.js";
+import type { Pass } from "./pass.js";
+import { type Job, prepare, profileOf } from "./prepare.js";
+import { runProvenance } from "./provenance.js";
+import { Publisher } from "./publisher.js";
+import { restoreFromArchive, reportUnclaimedCopies } from "./rebuild.js";
+import { Report } from "./report.js";
+import { withTriples } from "./run-triples.js";
+import { runStages } from "./stages.js";
+import type { Workspace } from "./workspace.js";
+
+const PROGRESS_MS = 100;
+
+export const reservedGraphs = (workspace: Workspace): string[] =>
+  knownSources(workspace).map(({ settings }) => provenanceGraph(settings.graph_name));
+
+export async function ingest(
+  workspace: Workspace,
+  options: IngestOptions,
+  { rebuild = false } = {},
+): Promise<Run> {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const interrupt = () =>
+    controller.abort(
+      new QuadmillError(
+        "interrupted",
+        "The run was stopped. What was finished is committed; the next run resumes.",
+      ),
+    );
+  if (options.signal?.aborted) interrupt();
+  options.signal?.addEventListener("abort", interrupt);
+  try {
+    const job = await prepare(workspace, options, controller.signal).catch((error: unknown) => {
+      throw controller.signal.aborted
+        ? new Refusal("interrupted", "The run was stopped before it began.")
+        : error;
+    });
+    if (options.dry_run) return await dryRun(workspace, job, controller.signal);
+
+    const ledger = workspace.createLedger();
+    const source = {
+      name: job.settings.name,
+      root: job.input.root,
+      only: job.scope.only ?? null,
+      settings: remembered(job.settings),
+    };
+    const sourceId = job.stored?.id ?? ledger.sources.add(source);
+    const release = tryLock(workspace.dataDir, sourceLock(sourceId));
+    if (!release)
+      throw new Refusal(
+        "source_busy",
+        `The source "${source.name}" is already being run. Try again when that has ended.`,
+      );
+    try {
+      ledger.write(() => ledger.sources.update(sourceId, source));
+      return await run(workspace, begin(workspace, ledger, job, sourceId, controller), rebuild);
+    } finally {
+      release();
+    }
+  } finally {
+    options.signal?.removeEventListener("abort", interrupt);
+  }
+}
+
+function begin(
+  workspace: Workspace,
+  ledger: Ledger,
+  job: Job,
+  sourceId: number,
+  controller: AbortController,
+): Pass {
+  const { signal } = controller;
+  const { pipeline, options, archive } = job;
+  const report = new Report(job);
+  const { manifest } = report;
+  const graph = job.settings.graph_name;
+  const source = ledger.sources.all().find(({ id }) => id === sourceId);
+  if (!source)
+    throw new Refusal("source_busy", `The source "${manifest.source}" was forgotten just now. Try again.`);
+
+  const { profile, runId } = ledger.write(() => {
+    closeKilledRuns(workspace, sourceId);
+    workspace.keepLogForStore();
+    if (archive) ledger.archives.addRoot(archive.root);
+    return {
+      profile: ledger.sources.ensureProfile(profileOf(job, sourceId)),
+      runId: ledger.runs.begin({
+        uuid: manifest.run_id,
+        sourceId,
+        graph,
+        provenance: runProvenance(manifest, pipeline),
+        manifest,
+      }),
+    };
+  });
+  const stop = (error: unknown) => controller.abort(error);
+  const publisher = new Publisher(workspace, graph, signal);
+  return {
+    ...job,
+    ledger,
+    source,
+    profile,
+    runId,
+    report,
+    signal,
+    stop,
+    publisher,
+    seen: new IdSet(),
+    stalled: new Set(),
+    spool: workspace.spool,
+    archiver: archive && new Archiver(archive, ledger, signal),
+    committer: new Committer(ledger, runId, report, { committed: () => publisher.nudge(), failed: stop }),
+    runner: createRunner(pipeline, {
+      executor: workspace.executor,
+      results: ledger.results,
+      rerun: options.rerun,
+      retryFailed: options.retry_failed,
+      reservedGraphs: reservedGraphs(workspace),
+    }),
+  };
+}
+
+async function run(workspace: Workspace, pass: Pass, rebuild: boolean): Promise<Run> {
+  const { report, signal, options } = pass;
+  const progress = setInterval(() => {
+    try {
+      options.onProgress?.(report.current());
+    } catch (error) {
+      pass.stop(error);
+    }
+  }, PROGRESS_MS);
+  try {
+    await workspace.spool.open(signal);
+    if (rebuild) await restoreFromArchive(pass);
+    const lost = await greetStore(workspace, pass);
+    await runStages(pass);
+    if (rebuild) await finishRebuild(workspace, pass, lost);
+    else if (lost.length > 0) {
+      const message = `The store holds this source as another ledger wrote it. If that data folder was lost, run "quadmill rebuild" to bring back what it consumed.`;
+      report.warn({ key: null, step: null, code: "other_ledger", message });
+    }
+  } catch (error) {
+    report.cutShort(signal.aborted ? signal.reason : error);
+    pass.stop(error);
+  } finally {
+    clearInterval(progress);
+  }
+  await pass.publisher.idle();
+  end(workspace, pass);
+  return withTriples(report.manifest, workspace, pass);
+}
+
+/** Brings a remote store up to date before it is asked anything. Gives the other ledgers that wrote this source. */
+async function greetStore(
+  { store }: Workspace,
+  { publisher, source, profile, signal }: Pass,
+): Promise<string[]> {
+  try {
+    await publisher.publish();
+    return await store.otherLedgers({ root: source.root, graph: profile.graph }, signal);
+  } catch {
+    // The run goes on without the store, and reports it if it is still down at the end.
+    signal.throwIfAborted();
+    return [];
+  }
+}
+
+async function finishRebuild({ store }: Workspace, pass: Pass, lostLedgers: string[]): Promise<void> {
+  reportUnclaimedCopies(pass);
+  for (const id of lostLedgers) await store.dropMarker(id, pass.signal);
+}
+
+function end({ config }: Workspace, { ledger, report, committer, runId, profile }: Pass): void {
+  try {
+    committer.flush();
+    const warning = config.store ? undefined : sizeWarning(ledger.size());
+    if (warning) report.warn({ key: null, step: null, code: "store_size", message: warning });
+    const { status } = report.finish();
+    ledger.write(() => {
+      ledger.runs.update(runId, report.manifest, { running: false });
+      if (status === "succeeded") ledger.runs.succeeded(profile.sourceId);
+      ledger.runs.prune(profile.sourceId, config.keep_runs);
+      ledger.sources.dropUnusedProfiles(profile);
+      // What an unfinished run computed is kept for the one that resumes it.
+      if (status !== "failed") ledger.results.collect();
+      ledger.log.trim();
+    });
+  } catch (error) {
+    report.cutShort(error);
+    report.finish();
+  }
+}

@@ -1,0 +1,91 @@
+import { resolve } from "node:path";
+import { loadConfig, resolveConfig } from "../config/load.js";
+import type { Config, ConfigInput } from "../config/schema.js";
+import { Refusal } from "../errors.js";
+import { backUp } from "../ledger/backup.js";
+import { type PipelineInput, plainPipeline } from "../pipeline/builder.js";
+import type { Quadmill } from "./api.js";
+import { forgetFile, forgetSource } from "./forget.js";
+import { diff, manifestById, manifestsOf, sourceIdOf } from "./history.js";
+import { ingest } from "./ingest.js";
+import { failures, status } from "./status.js";
+import { validate } from "./validate.js";
+import { verify } from "./verify.js";
+import { Workspace } from "./workspace.js";
+
+/** The keys of the configuration file. A pipeline may also come from the builder. */
+export type Configuration = Omit<ConfigInput, "pipelines"> & { pipelines?: Record<string, PipelineInput> };
+
+export interface OpenOptions {
+  /** In place of the configuration's `data_dir`. */
+  dataDir?: string;
+  /** Hears of things that are not yet errors, such as an embedded store that nears its limit. */
+  warn?: (message: string) => void;
+}
+
+/** Takes the path of a configuration file, or its content. Nothing is created until something is ingested. */
+// eslint-disable-next-line @typescript-eslint/require-await -- a bad configuration rejects, like any later failure
+export async function open(
+  given?: string | Configuration | Config,
+  { dataDir, warn }: OpenOptions = {},
+): Promise<Quadmill> {
+  const checked = check(given);
+  const config = dataDir === undefined ? checked : { ...checked, data_dir: resolve(dataDir) };
+  const workspace = new Workspace(
+    config,
+    (typeof given === "object" && given.pipelines) || config.pipelines,
+    warn,
+  );
+
+  const closing = new AbortController();
+  const working = new Set<Promise<unknown>>();
+  const linked = (signal?: AbortSignal) =>
+    signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
+  const tracked = async <T>(work: () => Promise<T>): Promise<T> => {
+    if (closing.signal.aborted) throw new Refusal("closed", "This Quadmill was closed. Open another.");
+    const promise = work();
+    working.add(promise);
+    return promise.finally(() => working.delete(promise));
+  };
+
+  return {
+    config,
+    validate: () => validate(workspace),
+    ingest: (options = {}) =>
+      tracked(() => ingest(workspace, { ...options, signal: linked(options.signal) })),
+    rebuild: (options = {}) =>
+      tracked(() => ingest(workspace, { ...options, signal: linked(options.signal) }, { rebuild: true })),
+    query: (
+      sparql,
+      { resultsType = "application/sparql-results+json", graphType = "text/turtle", ...options } = {},
+    ) => workspace.store.query({ ...options, sparql, resultsType, graphType }),
+    export: (graph) => workspace.store.export(graph, closing.signal),
+    status: () => status(workspace),
+    failures: (source) => failures(workspace, source),
+    runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),
+    run: (runId) => manifestById(workspace, runId),
+    diff: (options = {}) => diff(workspace, options),
+    verify: (options = {}) => verify(workspace, options, linked(options.signal)),
+    forget: (what) =>
+      tracked(() =>
+        "file" in what
+          ? forgetFile(workspace, what.file, closing.signal)
+          : forgetSource(workspace, what.source, closing.signal),
+      ),
+    backup: (path) => tracked(() => backUp(workspace.ledger.db, resolve(path))),
+    async close() {
+      closing.abort();
+      await Promise.allSettled(working);
+      await workspace.close();
+    },
+  };
+}
+
+function check(given: string | Configuration | Config | undefined): Config {
+  if (typeof given !== "object") return loadConfig(given);
+  if ("baseDir" in given) return given;
+  const pipelines = Object.entries(given.pipelines ?? {}).map(
+    ([name, input]) => [name, plainPipeline(input)] as const,
+  );
+  return resolveConfig({ ...given, pipelines: Object.fromEntries(pipelines) });
+}

@@ -1,0 +1,103 @@
+// The records under <archive>/.quadmill/origins/. With the copies, they let `rebuild` bring back the objects that
+// the source no longer holds. Each is JSON Lines: a header, then origins. Their names sort in the order written.
+import { randomBytes } from "node:crypto";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { z } from "zod";
+import { QuadmillError } from "../errors.js";
+import type { Origin } from "../ledger/archives.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { StoredSource } from "../ledger/sources.js";
+import { iriProblem } from "../rdf/iri-check.js";
+import type { ObjectStorage } from "../storage/storage.js";
+import { pathOfPlace } from "./content.js";
+
+const FOLDER = ".quadmill/origins/";
+
+const headerSchema = z.object({
+  format: z.literal(1),
+  source: z.string(),
+  root: z.string(),
+  only: z.string().nullable(),
+  graph: z.string(),
+});
+
+const originSchema = z.object({
+  state: z.enum(["present", "deleting", "consumed", "gone", "dropped"]),
+  iri: z.string().refine((iri) => iriProblem(iri) === undefined),
+  key: z.string().min(1),
+  sha256: z.string().regex(/^[0-9a-f]{64}$/),
+  size: z.int().nonnegative(),
+  media_type: z.string(),
+  modified_ms: z.int(),
+  version: z.string(),
+  metadata: z.record(z.string(), z.string()),
+  copy: z.string().min(1),
+}) satisfies z.ZodType<Origin>;
+
+export interface OriginRecord {
+  writtenMs: number;
+  header: z.infer<typeof headerSchema>;
+  origins: Origin[];
+}
+
+/** Writes what the ledger owes to the source's archives. Writing one twice does no harm. */
+export async function writeOrigins(
+  ledger: Ledger,
+  source: Pick<StoredSource, "id" | "name" | "root" | "only" | "settings">,
+  archiveAt: (root: string) => ObjectStorage,
+  signal: AbortSignal,
+): Promise<void> {
+  const { id, name, root, only, settings } = source;
+  const header = JSON.stringify({ format: 1, source: name, root, only, graph: settings.graph_name });
+  for (const archive of ledger.archives.archivesOwed(id)) {
+    for (let waiting; (waiting = ledger.archives.waitingOrigins(id, archive)).length > 0;) {
+      const body = Buffer.from([header, ...waiting.map(({ origin }) => origin), ""].join("\n"));
+      const key = `${FOLDER}${String(ledger.archives.nextRecordMs(id)).padStart(14, "0")}-${randomBytes(8).toString("hex")}.jsonl`;
+      await archiveAt(archive).write(
+        key,
+        body.length,
+        () => Readable.from([body], { objectMode: false }),
+        signal,
+      );
+      ledger.archives.originsWritten(id, archive, waiting.at(-1)!.id);
+    }
+  }
+}
+
+/** An archive's records, oldest first. */
+export async function* readOrigins(
+  archiveRoot: string,
+  archiveAt: (root: string) => ObjectStorage,
+  signal: AbortSignal,
+): AsyncGenerator<OriginRecord> {
+  const storage = archiveAt(archiveRoot + FOLDER);
+  const keys: string[] = [];
+  for await (const page of storage.list(
+    { recursive: false, include: ["*.jsonl"], exclude: [], without: [] },
+    signal,
+  )) {
+    keys.push(...page.map(({ key }) => key));
+  }
+  for (const key of keys.sort()) {
+    const lines = (await storage.read(key, ({ body }) => text(Readable.from(body)), signal))
+      ?.trimEnd()
+      .split("\n");
+    try {
+      const [header, ...origins] = (lines ?? []).map((line) => JSON.parse(line) as unknown);
+      yield {
+        writtenMs: parseInt(key),
+        header: headerSchema.parse(header),
+        origins: z.array(originSchema).parse(origins),
+      };
+    } catch (cause) {
+      const advice =
+        "It is damaged, or from a newer Quadmill. Restore it, or move it away to rebuild without its objects.";
+      throw new QuadmillError(
+        "bad_record",
+        `Cannot read the record ${pathOfPlace({ storage, key })}. ${advice}`,
+        { cause },
+      );
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { codeOf } from "../errors.js";
+import type { StoredObject } from "../ledger/objects.js";
+import type { Subject } from "../pipeline/contract.js";
+import type { Content } from "./content.js";
+import { type Verdict, verdictOf } from "./failure.js";
+import type { Pass } from "./pass.js";
+
+/** The `dueMs` of an object about whose hash the store could not be asked. */
+export const UNASKED = 0;
+
+export function subjectOf(
+  { sha256, size, mediaType, key, metadata }: Omit<Subject, "content">,
+  content: Content,
+): Subject {
+  return { sha256, size, mediaType, key, metadata, content: () => content.get() };
+}
+
+/** An object that is `linked` to another program's File has no steps. */
+export async function runSteps(
+  pass: Pass,
+  object: Omit<Subject, "content">,
+  content: Content,
+  { earlier, linked }: { earlier?: StoredObject; linked: boolean },
+): Promise<Verdict> {
+  if (linked || pass.pipeline.nodes.length === 0) return verdictOf([], []);
+  const outcomes = await pass.runner.run(subjectOf(object, content), pass.signal);
+  pass.report.steps(object, outcomes);
+  return verdictOf(outcomes, earlier ? pass.ledger.objects.links(earlier.id) : []);
+}
+
+/** Most errors cost one object. These would cost every one, so they end the run. */
+export function rethrowIfFatal(pass: Pass, error: unknown): void {
+  if (/^(disk_full|ledger_failed|ENOSPC|SQLITE_)/.test(codeOf(error) ?? "")) pass.stop(error);
+  pass.signal.throwIfAborted();
+}

@@ -1,0 +1,72 @@
+// One run, stage by stage.
+import { toMs } from "../config/units.js";
+import { codeOf, messageOf, QuadmillError } from "../errors.js";
+import { sweepHeld } from "../storage/open.js";
+import { consume, settleIntents } from "./consume.js";
+import { inParallel } from "./in-parallel.js";
+import { writeOrigins } from "./origins.js";
+import type { Pass } from "./pass.js";
+import { settleRemovals } from "./removal.js";
+import { review } from "./review.js";
+import { rethrowIfFatal } from "./run-steps.js";
+import { takeIn } from "./take-in.js";
+import { type ToRead, type ToReview, triageListing, triageUnlisted } from "./triage.js";
+
+/** After this many objects in a row could not reach their storage, the rest would only wait in vain too. */
+const OUTAGE_OBJECTS = 64;
+
+export async function runStages(pass: Pass): Promise<void> {
+  const { ledger, settings, report, committer, publisher, remover, archiver, signal } = pass;
+  const tolerate = (error: unknown) => {
+    rethrowIfFatal(pass, error);
+    report.leftUndone(error);
+  };
+  const sweep = () => sweepHeld(pass.input, toMs(settings.hold), signal).catch(tolerate);
+
+  await sweep();
+  await settleIntents(pass);
+
+  const presentAtStart = ledger.objects.countPresent(pass.profile.sourceId);
+  const listing = { complete: false };
+  await work(pass, triageListing(pass, listing));
+  if (listing.complete) settleRemovals(pass, presentAtStart);
+  await work(pass, triageUnlisted(pass));
+
+  try {
+    await publisher.publish();
+    if (remover && archiver) {
+      await consume(pass, remover, archiver);
+      await publisher.publish();
+      await sweep();
+    }
+  } catch (error) {
+    rethrowIfFatal(pass, error);
+    const waiting = `What was committed is kept, and sent when the store is back${remover ? "; until then nothing is deleted" : ""}.`;
+    report.leftUndone(
+      publisher.down
+        ? new QuadmillError(codeOf(error) ?? "store_failed", `${messageOf(error)} ${waiting}`)
+        : error,
+    );
+  }
+  if (publisher.unanswered && !publisher.down) {
+    report.leftUndone(
+      new QuadmillError(
+        "store_failed",
+        "The store could not be asked which files it holds. The next run asks again.",
+      ),
+    );
+  }
+  committer.flush();
+  await writeOrigins(ledger, pass.source, pass.archiveAt, signal).catch(tolerate);
+}
+
+async function work(pass: Pass, items: Iterable<ToReview> | AsyncIterable<ToRead | ToReview>): Promise<void> {
+  let unreached = 0;
+  await inParallel<ToRead | ToReview>(items, pass.settings.concurrency, async (item) => {
+    pass.signal.throwIfAborted();
+    const error = await (item.action === "read" ? takeIn(pass, item) : review(pass, item));
+    unreached = codeOf(error) === "storage_unavailable" ? unreached + 1 : 0;
+    if (unreached >= OUTAGE_OBJECTS) pass.stop(error);
+  });
+  pass.committer.flush();
+}

@@ -1,0 +1,68 @@
+import { isLocked, sourceLock } from "../ledger/lock.js";
+import type { Failure } from "../ledger/objects.js";
+import type { FailedFile, SourceStatus, Status } from "./api.js";
+import { type KnownSource, knownSources, sourceNamed } from "./choose-source.js";
+import { failureToShow } from "./failure.js";
+import { manifestsOf } from "./history.js";
+import type { Workspace } from "./workspace.js";
+
+const iso = (ms: number | null | undefined) =>
+  typeof ms === "number" ? new Date(ms).toISOString() : undefined;
+
+export function status(workspace: Workspace): Status {
+  const { log } = workspace.ledger;
+  return {
+    sources: knownSources(workspace).map((source) => sourceStatus(workspace, source)),
+    quads: workspace.ledger.size().quads,
+    backlog: workspace.config.store ? log.head().seq - (log.published() ?? 0) : 0,
+  };
+}
+
+function sourceStatus(workspace: Workspace, { settings, configured, stored }: KnownSource): SourceStatus {
+  const { name, input_path, output_path, graph_name, pipeline } = settings;
+  const id = stored?.id ?? -1;
+  const { files, ...objects } = workspace.ledger.objects.tally(id);
+  return {
+    name,
+    input_path,
+    output_path,
+    graph_name,
+    pipeline,
+    configured,
+    objects,
+    files,
+    running: isLocked(workspace.dataDir, sourceLock(id)),
+    failed: Array.from(failedKeys(workspace, id), () => 0).length,
+    last_run: manifestsOf(workspace, id, 1)[0],
+    last_success_at: iso(stored?.lastSuccessMs),
+  };
+}
+
+function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: string; failure: Failure }> {
+  yield* ledger.stalls.ofSource(sourceId);
+  for (const object of ledger.objects.watched(sourceId)) {
+    const failure = failureToShow(object);
+    if (failure && !(object.state === "present" && ledger.stalls.get(sourceId, object.key)))
+      yield { key: object.key, failure };
+  }
+}
+
+export function* failures(workspace: Workspace, name?: string): Generator<FailedFile> {
+  for (const { settings, stored } of name === undefined
+    ? knownSources(workspace)
+    : [sourceNamed(workspace, name)]) {
+    for (const { key, failure } of stored ? failedKeys(workspace, stored.id) : []) {
+      const { attempts, sinceMs, retryAtMs } = failure;
+      for (const cause of failure.causes) {
+        yield {
+          source: settings.name,
+          key,
+          ...cause,
+          attempts,
+          since: iso(sinceMs)!,
+          retry_at: iso(retryAtMs),
+        };
+      }
+    }
+  }
+}

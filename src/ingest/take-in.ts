@@ -1,0 +1,116 @@
+// One new or changed object: read once, hash, dedup, archive, run the steps, commit.
+import { objectIri } from "../rdf/iri.js";
+import type { Failure, NewObject, StoredObject } from "../ledger/objects.js";
+import type { Turn } from "./archiver.js";
+import { type Read, readObject } from "./content.js";
+import { causeOf, failureOf, isTransient } from "./failure.js";
+import { locationAt, type Pass } from "./pass.js";
+import { retire } from "./removal.js";
+import { rethrowIfFatal, runSteps, UNASKED } from "./run-steps.js";
+import type { ToRead } from "./triage.js";
+
+/** Resolves to the error, if the object could not be read or archived. */
+export async function takeIn(pass: Pass, work: ToRead): Promise<unknown> {
+  const { listed, stall } = work;
+  const { input, archiver, remover, pipeline, report, signal, spool } = pass;
+  if (listed.unreadable !== undefined) {
+    const cause = { step: null, code: "unreadable", message: listed.unreadable, permanent: true };
+    return hold(pass, work, failureOf([cause], stall?.failure, pipeline)!);
+  }
+
+  const turn = archiver?.takeTurn(listed.size);
+  let read: Read | undefined;
+  try {
+    if (!remover || (await remover.settled(listed, signal))) {
+      const keep = archiver !== undefined || pipeline.nodes.length > 0;
+      read = await readObject({ storage: input, key: listed.key }, { spool, keep, signal });
+    }
+    if (read) await land(pass, work, read, turn);
+    else report.counts.skipped++;
+    return undefined;
+  } catch (error) {
+    rethrowIfFatal(pass, error);
+    hold(pass, work, failureOf([causeOf(error)], stall?.failure, pipeline)!);
+    return error;
+  } finally {
+    turn?.pass();
+    await read?.content.dispose();
+  }
+}
+
+async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined): Promise<void> {
+  const { listed, previous, stall } = work;
+  const { ledger, profile, report, archiver, publisher } = pass;
+  const { key, sha256, size, mediaType, version, metadata, content } = read;
+  report.counts.bytes_read += size;
+
+  if (archiver) {
+    // Archive first: a File that points at no copy would license deleting the only one.
+    await turn?.ready;
+    const copied = archiver.ensure(key, content);
+    turn?.pass();
+    await copied;
+  }
+  const foreign =
+    publisher.down || !ledger.hasFile(profile.graph, sha256) ? await publisher.foreignFile(sha256) : null;
+
+  const identity = { sourceId: profile.sourceId, sha256, iri: objectIri(locationAt(pass, key), sha256) };
+  const same = ledger.objects.byIri(identity);
+  const verdict = await runSteps(pass, read, content, { earlier: same, linked: Boolean(foreign) });
+  const failure = failureOf(
+    verdict.causes,
+    stall?.version === version ? stall.failure : same?.failure,
+    pass.pipeline,
+  );
+  if (failure && isTransient(failure) && previous && previous.sha256 !== sha256) {
+    hold(pass, work, failure);
+    // The steps that did succeed need not run again on the next try.
+    return pass.committer.add((commit) => commit.retain(previous, verdict.links));
+  }
+
+  const object: NewObject = {
+    ...identity,
+    key,
+    size,
+    mediaType,
+    version,
+    metadata,
+    failure,
+    profileId: profile.id,
+    // The listing's time is the exact one, and the one that the next listing is compared with.
+    modifiedMs: version === listed.version ? listed.modifiedMs : read.modifiedMs,
+    state: "present",
+    deleting: false,
+    consumedBefore: same !== undefined && (same.state === "consumed" || same.consumedBefore),
+    archive: archiver?.storage.root ?? null,
+    linkedTo: foreign ?? null,
+    dueMs: foreign === undefined ? UNASKED : verdict.expiresMs,
+  };
+  pass.committer.add((commit) => {
+    const { id, newFile } = commit.put(object, verdict.links);
+    pass.seen.add(id);
+    if (stall) ledger.stalls.clear(profile.sourceId, key);
+    if (previous && previous.id !== id) retire(pass, commit, previous, { moved: previous.sha256 === sha256 });
+    report.counts[countFor(pass, previous, id, newFile)]++;
+    if (previous?.sha256 !== sha256)
+      ledger.runs.noteChange(pass.runId, { key, before: previous?.sha256 ?? null, after: sha256 });
+  });
+  if (failure) report.objectFailed(key, failure, verdict);
+}
+
+function countFor({ profile }: Pass, previous: StoredObject | undefined, id: number, newFile: boolean) {
+  if (previous?.id === id) return previous.profileId === profile.id ? "unchanged" : "updated";
+  return newFile ? "ingested" : "duplicates";
+}
+
+/** Leaves the graph as it was for this key, and notes why. */
+function hold(
+  { ledger, profile, report, committer, stalled }: Pass,
+  { listed }: ToRead,
+  failure: Failure,
+): void {
+  const { key, version } = listed;
+  stalled.add(key);
+  committer.add(() => ledger.stalls.set(profile.sourceId, { key, version, failure }));
+  report.objectFailed(key, failure, { fresh: true });
+}

@@ -1,0 +1,71 @@
+import { messageOf } from "../errors.js";
+import type { StoredObject } from "../ledger/objects.js";
+import { storageAt } from "../storage/open.js";
+import type { Finding, VerifyOptions } from "./api.js";
+import { Archiver } from "./archiver.js";
+import type { KnownSource } from "./choose-source.js";
+import { Content, hashAt, pathOfPlace } from "./content.js";
+import { inParallel } from "./in-parallel.js";
+import { writeOrigins } from "./origins.js";
+import { placesOf } from "./pass.js";
+import { archivesOf, s3Of } from "./prepare.js";
+import type { Workspace } from "./workspace.js";
+
+/** Reads back and hashes the copy of each of the source's files. Call it with the source's lock. */
+export async function verifyArchive(
+  workspace: Workspace,
+  { settings, stored }: KnownSource,
+  { repair }: VerifyOptions,
+  signal: AbortSignal,
+): Promise<Finding[]> {
+  const { ledger, spool } = workspace;
+  const source = stored!;
+  const job = {
+    ledger,
+    input: storageAt(source.root, s3Of(workspace, settings).input),
+    archiveAt: archivesOf(workspace, settings),
+  };
+  const findings: Finding[] = [];
+
+  const check = async ({ archive, sha256, size, key }: StoredObject) => {
+    const place = { storage: job.archiveAt(archive!), key: ledger.archives.copyKey(archive!, sha256)! };
+    const copy = `The copy ${pathOfPlace(place)} of "${key}"`;
+    const finding = { code: "copy_unreadable", message: `${copy} cannot be read.`, repaired: false };
+    try {
+      const hash = await hashAt(place, signal);
+      if (hash === sha256) return;
+      Object.assign(
+        finding,
+        hash
+          ? { code: "copy_wrong", message: `${copy} holds other bytes.` }
+          : { code: "copy_missing", message: `${copy} is missing.` },
+      );
+      if (repair) {
+        const holders = ledger.objects.ofFile(sha256).filter(({ sourceId }) => sourceId === source.id);
+        const content = new Content(
+          { sha256, size },
+          holders.flatMap((holder) => placesOf(job, holder)),
+          spool,
+          signal,
+        );
+        await new Archiver(place.storage, ledger, signal)
+          .ensure(key, content, { verify: true })
+          .finally(() => content.dispose());
+        finding.repaired = true;
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      finding.message += ` ${messageOf(error)}`;
+    }
+    findings.push(finding);
+  };
+  await inParallel(ledger.objects.oneForEachCopy(source.id), settings.concurrency, check);
+
+  const owed = ledger.archives.archivesOwed(source.id).length > 0;
+  if (repair) await writeOrigins(ledger, source, job.archiveAt, signal);
+  else if (owed) {
+    const message = `The archive of "${settings.name}" lacks the latest records of its objects' origins. The next run writes them.`;
+    findings.push({ code: "origins_missing", message, repaired: false });
+  }
+  return findings.sort((a, b) => a.message.localeCompare(b.message));
+}

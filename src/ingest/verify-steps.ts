@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import { messageOf } from "../errors.js";
+import type { StoredObject } from "../ledger/objects.js";
+import { MemoryResults } from "../pipeline/memory-results.js";
+import { createRunner } from "../pipeline/runner.js";
+import { storageAt } from "../storage/open.js";
+import type { Finding, VerifyOptions } from "./api.js";
+import type { KnownSource } from "./choose-source.js";
+import { Content } from "./content.js";
+import { inParallel } from "./in-parallel.js";
+import { reservedGraphs } from "./ingest.js";
+import { placesOf } from "./pass.js";
+import { archivesOf, s3Of } from "./prepare.js";
+import { subjectOf } from "./run-steps.js";
+import type { Workspace } from "./workspace.js";
+
+/** Fewer than in a run, since each object's results are held in memory. */
+const CONCURRENCY = 4;
+
+/** Equal for the same statements in any order. */
+function fingerprint(batches: Iterable<string[]>): bigint {
+  let sum = 0n;
+  for (const batch of batches)
+    for (const line of batch) sum += createHash("sha256").update(line).digest().readBigUInt64BE();
+  return sum;
+}
+
+/** Computes every step again, and compares. With `repair`, what differs is left for the next run to replace. */
+export async function verifySteps(
+  workspace: Workspace,
+  { settings, stored }: KnownSource,
+  { repair }: VerifyOptions,
+  signal: AbortSignal,
+): Promise<Finding[]> {
+  const { ledger, spool, executor } = workspace;
+  const job = {
+    ledger,
+    input: storageAt(stored!.root, s3Of(workspace, settings).input),
+    archiveAt: archivesOf(workspace, settings),
+  };
+  const pipeline = await workspace.compile(settings.pipeline);
+  const reserved = reservedGraphs(workspace);
+  const findings: Finding[] = [];
+  const find = (code: string, message: string) => findings.push({ code, message, repaired: false });
+
+  const check = async (object: StoredObject) => {
+    if (object.linkedTo !== null) return;
+    const results = new MemoryResults();
+    const content = new Content(object, placesOf(job, object), spool, signal);
+    const runner = createRunner(pipeline, { executor, results, fresh: true, reservedGraphs: reserved });
+    const links = ledger.objects.links(object.id).filter(({ published }) => published);
+    try {
+      for (const { node, published } of await runner.run(subjectOf(object, content), signal)) {
+        const link = links.find(({ stepId }) => stepId === node.id);
+        const kept = link && ledger.results.byId(link.resultId);
+        if (node.role === "guard" || kept?.expiresAtMs !== undefined || (!kept && !published)) continue;
+        const same =
+          kept &&
+          published &&
+          kept.valueHash === published.valueHash &&
+          fingerprint(ledger.results.statements(kept)) === fingerprint(results.statements(published));
+        if (same) continue;
+        find(
+          "result_differs",
+          `The step "${node.id}" now gives another result for "${object.key}" of "${settings.name}".`,
+        );
+        if (!repair) continue;
+        for (const { resultId, stepId } of ledger.objects.links(object.id))
+          if (stepId === node.id) ledger.results.discredit(resultId);
+        ledger.commit(undefined, (commit) => commit.put({ ...object, dueMs: object.dueMs ?? 1 }));
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      find(
+        "content_unavailable",
+        `The steps of "${object.key}" of "${settings.name}" cannot be checked. ${messageOf(error)}`,
+      );
+    } finally {
+      await content.dispose();
+    }
+  };
+
+  for (const profile of ledger.sources.profiles(stored!.id)) {
+    const objects = ledger.objects.ofProfile(profile.id);
+    if (profile.pipelineId === pipeline.id) await inParallel(objects, CONCURRENCY, check);
+    else if (!objects[Symbol.iterator]().next().done) {
+      find(
+        "pipeline_changed",
+        `Objects of "${settings.name}" were processed by an earlier form of its pipeline. Run "quadmill ingest".`,
+      );
+    }
+  }
+  return findings.sort((a, b) => a.message.localeCompare(b.message));
+}

@@ -1,0 +1,94 @@
+// Checks the ledger, the archives and the store against each other.
+import { messageOf } from "../errors.js";
+import { audit } from "../ledger/audit.js";
+import { openView } from "../ledger/open-view.js";
+import type { Finding, VerifyOptions } from "./api.js";
+import { knownSources, sourceNamed } from "./choose-source.js";
+import { ingest } from "./ingest.js";
+import { lockSources } from "./source-locks.js";
+import { verifyArchive } from "./verify-archive.js";
+import { verifySteps } from "./verify-steps.js";
+import type { Workspace } from "./workspace.js";
+
+const MEND_BATCH = 10_000;
+
+export async function* verify(
+  workspace: Workspace,
+  options: VerifyOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const sources = (
+    options.source === undefined ? knownSources(workspace) : [sourceNamed(workspace, options.source)]
+  ).filter(({ stored }) => stored);
+  const damage = verifyLedger(workspace);
+  for (const problem of damage) {
+    const message = `The ledger is damaged: ${problem}. Restore a backup, or move the data folder away and run "quadmill rebuild".`;
+    yield { code: "ledger_damaged", message, repaired: false };
+  }
+  // Nothing may be mended to match a ledger that is wrong.
+  if (damage.length > 0) return;
+
+  for (const source of sources) {
+    const stale: Finding[] = [];
+    const release = await lockSources(workspace, [source.stored!], signal);
+    try {
+      if (options.repair) workspace.keepLogForStore();
+      await workspace.spool.open(signal);
+      yield* await verifyArchive(workspace, source, options, signal);
+      if (options.deep) stale.push(...(await verifySteps(workspace, source, options, signal)));
+    } finally {
+      release();
+    }
+    // The results that differ were discredited, so an ordinary run puts new ones in their place.
+    const mend = options.repair && stale.some(({ code }) => code === "result_differs");
+    const run = mend
+      ? await ingest(workspace, { source: source.settings.name, delete_from_input: false, signal })
+      : undefined;
+    yield* stale.map((finding) => ({
+      ...finding,
+      repaired: finding.code === "result_differs" && run?.status === "succeeded",
+    }));
+  }
+  yield* verifyStore(workspace, options, signal);
+}
+
+function verifyLedger({ ledger, dataDir }: Workspace): string[] {
+  const view = openView(dataDir);
+  try {
+    const problems = audit(ledger.db);
+    if (problems.length > 0) return problems;
+    view.freeze();
+    let quads = 0;
+    for (const batch of view.quads()) quads += batch.length;
+    const logged = view.size().quads;
+    return quads === logged ? [] : [`it holds ${quads} quads, where its change log adds up to ${logged}`];
+  } catch (error) {
+    return [messageOf(error)];
+  } finally {
+    view.close();
+  }
+}
+
+async function* verifyStore(
+  workspace: Workspace,
+  options: VerifyOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const { store } = workspace;
+  const { repair = false, clear_leftovers = false } = options;
+  const leftovers: string[] = [];
+  let missing = false;
+  for await (const { kind, nquad } of store.differences(signal)) {
+    if (kind === "missing") {
+      missing = true;
+      yield { code: "quad_missing", message: `The store lacks ${nquad}`, repaired: repair };
+    } else {
+      if (clear_leftovers) leftovers.push(nquad);
+      yield { code: "quad_leftover", message: `No file asserts ${nquad}`, repaired: clear_leftovers };
+    }
+  }
+  if (missing && repair) await store.mend({ resend: true, remove: [] }, signal);
+  while (leftovers.length > 0)
+    await store.mend({ resend: false, remove: leftovers.splice(0, MEND_BATCH) }, signal);
+  if (repair) await workspace.publish(signal);
+}

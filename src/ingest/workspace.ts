@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import type { Config } from "../config/schema.js";
+import { ledgerPath } from "../ledger/database.js";
+import { Ledger } from "../ledger/ledger.js";
+import { type CompiledPipeline, compilePipeline } from "../pipeline/compile.js";
+import type { PipelineInput } from "../pipeline/builder.js";
+import { createPool } from "../pipeline/pool.js";
+import { builtInPipelines } from "../steps/pipelines.js";
+import { registry } from "../steps/registry.js";
+import { openStore } from "../store/open.js";
+import type { Store } from "../store/store.js";
+import { Spool } from "./spool.js";
+
+/** What one configuration and its data folder need, each part made when it is first used. */
+export class Workspace {
+  readonly dataDir: string;
+  readonly spool: Spool;
+  readonly store: Store;
+  readonly executor: ReturnType<typeof createPool>;
+  readonly pipelines: Record<string, PipelineInput>;
+  #ledger?: Ledger;
+  #empty?: Ledger;
+
+  constructor(
+    readonly config: Config,
+    pipelines: Record<string, PipelineInput>,
+    warn?: (message: string) => void,
+  ) {
+    this.dataDir = config.data_dir;
+    this.pipelines = { ...builtInPipelines, ...pipelines };
+    this.spool = new Spool(this.dataDir);
+    this.store = openStore({ dataDir: this.dataDir, config, warn });
+    this.executor = createPool({
+      processes: config.processes ?? Math.min(availableParallelism(), 8),
+      tempDir: () => this.spool.folder,
+    });
+  }
+
+  /** For reading. Where there is no ledger yet it is an empty one, and no data folder is made. */
+  get ledger(): Ledger {
+    if (this.#ledger || existsSync(ledgerPath(this.dataDir))) return this.createLedger();
+    return (this.#empty ??= Ledger.open(this.dataDir, { create: false }));
+  }
+
+  createLedger(): Ledger {
+    return (this.#ledger ??= Ledger.open(this.dataDir));
+  }
+
+  /** Compiled afresh each time, so that an edited plug-in is seen. */
+  compile(name: string): Promise<CompiledPipeline> {
+    const { baseDir, locate } = this.config;
+    return compilePipeline(name, { pipelines: this.pipelines, registry, baseDir, locate });
+  }
+
+  /** Resolves once every commit so far is durable in the store. */
+  async publish(signal: AbortSignal): Promise<void> {
+    await this.store.publish(signal, ({ seq }) => this.ledger.log.setPublished(seq));
+  }
+
+  /** Before changing the graph: has the change log wait for a remote store, or stop waiting if there is none. */
+  keepLogForStore(): void {
+    const { log } = this.createLedger();
+    log.setPublished(this.config.store ? (log.published() ?? log.head().seq) : null);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.executor.close(), this.store.close()]);
+    await this.spool.close();
+    this.#ledger?.close();
+    this.#empty?.close();
+  }
+}

@@ -1,0 +1,28 @@
+import type { Database } from "./database.js";
+
+/** Each query counts the rows that break one rule of the ledger. */
+const RULES = {
+  "objects have no File": `SELECT count(*) FROM objects o JOIN profiles p ON p.id = o.profile_id JOIN graphs g ON g.iri = p.graph
+    WHERE linked_to IS NULL AND NOT EXISTS (SELECT 1 FROM files WHERE graph_id = g.id AND sha256 = o.sha256)`,
+  "Files have no object": `SELECT count(*) FROM files f JOIN graphs g ON g.id = f.graph_id WHERE NOT EXISTS (
+    SELECT 1 FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id WHERE o.sha256 = f.sha256 AND p.graph = g.iri)`,
+  "objects name a copy that is not on record": `SELECT count(*) FROM objects o WHERE archive IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM copies WHERE sha256 = o.sha256 AND archive = o.archive)`,
+  "results that objects hold are missing":
+    "SELECT count(*) FROM links WHERE result_id NOT IN (SELECT id FROM results)",
+  "fragments are held by other objects than counted": `SELECT count(*) FROM (
+      SELECT graph_id, result_id, -holders AS n FROM fragments UNION ALL
+      SELECT g.id, result_id, 1 FROM links JOIN objects o ON o.id = object_id
+        JOIN profiles p ON p.id = o.profile_id JOIN graphs g ON g.iri = p.graph WHERE published
+    ) GROUP BY graph_id, result_id HAVING sum(n) != 0`,
+};
+
+/** What is wrong inside the ledger, a phrase for each broken rule. */
+export function audit(db: Database): string[] {
+  const damage = db.values<string>("PRAGMA quick_check(5)").filter((line) => line !== "ok");
+  if (damage.length > 0) return damage;
+  return Object.entries(RULES).flatMap(([rule, sql]) => {
+    const count = db.values<number>(sql).reduce((sum, n) => sum + n, 0);
+    return count > 0 ? `${count} ${rule}` : [];
+  });
+}

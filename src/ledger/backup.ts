@@ -1,0 +1,30 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { open, rename, rm } from "node:fs/promises";
+import { messageOf, QuadmillError, Refusal } from "../errors.js";
+import type { Database } from "./database.js";
+
+/** Copies one moment's state of a live ledger to a new file, which appears whole or not at all. */
+export async function backUp(db: Database, path: string): Promise<void> {
+  if (db.sqlite.memory)
+    throw new Refusal("no_ledger", "There is no ledger in the data folder yet, so nothing to back up.");
+  if (existsSync(path)) throw new Refusal("backup_exists", `${path} exists. Name a new file for the backup.`);
+  const partial = `${path}.${randomUUID()}.partial`;
+  try {
+    const file = await open(partial, "wx", 0o600);
+    try {
+      db.run("VACUUM INTO ?", partial);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(partial, path);
+  } catch (cause) {
+    await rm(partial, { force: true });
+    throw new QuadmillError(
+      "backup_failed",
+      `Cannot write ${path}: ${messageOf(cause).replaceAll(partial, path)}`,
+      { cause },
+    );
+  }
+}
