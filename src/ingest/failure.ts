@@ -60,14 +60,15 @@ export function verdictOf(outcomes: Outcome[], earlierLinks: Link[]): Verdict {
   const link = (next: Link) => links.get(next.resultId)?.published || links.set(next.resultId, next);
   const causes: Cause[] = [];
   let [fresh, expiresMs] = [false, Infinity];
-  for (const { node, results, published, failure, remembered, waiting } of outcomes) {
+  const undecided = outcomes.filter(({ waiting, failure }) => waiting || failure?.permanent === false);
+  const keeping = undecided.flatMap(({ node }) => (node.role === "guard" ? node.after : node.id));
+  for (const { node, results, published, failure, remembered } of outcomes) {
     for (const { id, expiresAtMs = Infinity } of results) {
       link({ resultId: id, stepId: node.id, published: false });
       expiresMs = Math.min(expiresMs, expiresAtMs);
     }
     if (published) link({ resultId: published.id, stepId: node.id, published: true });
-    else if (waiting || failure?.permanent === false)
-      earlierLinks.filter(({ stepId }) => stepId === node.id).forEach(link);
+    else if (keeping.includes(node.id)) earlierLinks.filter(({ stepId }) => stepId === node.id).forEach(link);
     if (failure) causes.push({ step: node.id, node: node.uuid, ...failure });
     if (failure && !remembered) fresh = true;
   }

@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import { sourceLock, tryLock } from "../ledger/lock.js";
 import { createRunner } from "../pipeline/runner.js";
 import { provenanceGraph } from "../rdf/iri.js";
-import { sizeWarning } from "../store/limit.js";
+import { sizeWarning } from "../store/size-limit.js";
 import type { IngestOptions, Run } from "./api.js";
 import { Archiver } from "./archiver.js";
 import { knownSources, remembered } from "./choose-source.js";

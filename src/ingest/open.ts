@@ -3,7 +3,7 @@ import { loadConfig, resolveConfig } from "../config/load.js";
 import type { Config, ConfigInput } from "../config/schema.js";
 import { Refusal } from "../errors.js";
 import { backUp } from "../ledger/backup.js";
-import { type PipelineInput, plainPipeline } from "../pipeline/builder.js";
+import { type PipelineInput, toPipelineConfig } from "../pipeline/builder.js";
 import type { Quadmill } from "./api.js";
 import { forgetFile, forgetSource } from "./forget.js";
 import { diff, manifestById, manifestsOf, sourceIdOf } from "./history.js";
@@ -85,7 +85,7 @@ function check(given: string | Configuration | Config | undefined): Config {
   if (typeof given !== "object") return loadConfig(given);
   if ("baseDir" in given) return given;
   const pipelines = Object.entries(given.pipelines ?? {}).map(
-    ([name, input]) => [name, plainPipeline(input)] as const,
+    ([name, input]) => [name, toPipelineConfig(input)] as const,
   );
   return resolveConfig({ ...given, pipelines: Object.fromEntries(pipelines) });
 }

@@ -14,6 +14,8 @@ import { type ToRead, type ToReview, triageListing, triageUnlisted } from "./tri
 
 /** After this many objects in a row could not reach their storage, the rest would only wait in vain too. */
 const OUTAGE_OBJECTS = 64;
+const OUTAGE =
+  /^(storage_unavailable|endpoint_unreachable|timeout|bad_credentials|bucket_not_found|folder_not_found)$/;
 
 export async function runStages(pass: Pass): Promise<void> {
   const { ledger, settings, report, committer, publisher, remover, archiver, signal } = pass;
@@ -65,7 +67,7 @@ async function work(pass: Pass, items: Iterable<ToReview> | AsyncIterable<ToRead
   await inParallel<ToRead | ToReview>(items, pass.settings.concurrency, async (item) => {
     pass.signal.throwIfAborted();
     const error = await (item.action === "read" ? takeIn(pass, item) : review(pass, item));
-    unreached = codeOf(error) === "storage_unavailable" ? unreached + 1 : 0;
+    unreached = OUTAGE.test(codeOf(error) ?? "") ? unreached + 1 : 0;
     if (unreached >= OUTAGE_OBJECTS) pass.stop(error);
   });
   pass.committer.flush();

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { messageOf } from "../errors.js";
 import type { StoredObject } from "../ledger/objects.js";
-import { MemoryResults } from "../pipeline/memory-results.js";
+import { memoryResults } from "../pipeline/memory-results.js";
 import { createRunner } from "../pipeline/runner.js";
 import { storageAt } from "../storage/open.js";
 import type { Finding, VerifyOptions } from "./api.js";
@@ -45,7 +45,7 @@ export async function verifySteps(
 
   const check = async (object: StoredObject) => {
     if (object.linkedTo !== null) return;
-    const results = new MemoryResults();
+    const results = memoryResults();
     const content = new Content(object, placesOf(job, object), spool, signal);
     const runner = createRunner(pipeline, { executor, results, fresh: true, reservedGraphs: reserved });
     const links = ledger.objects.links(object.id).filter(({ published }) => published);
