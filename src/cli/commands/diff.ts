@@ -1,0 +1,15 @@
+import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
+import { print, printJson } from "../output.js";
+
+export function run(
+  flags: GlobalFlags & { source?: string; json?: boolean },
+  from?: string,
+  to?: string,
+): Promise<number> {
+  return withQuadmill(expectData(configOf(flags)), async (quadmill) => {
+    for (const entry of quadmill.diff({ from, to, source: flags.source })) {
+      if (!(await (flags.json ? printJson(entry) : print(`${entry.change.padEnd(8)} ${entry.key}`)))) break;
+    }
+    return 0;
+  });
+}

@@ -1,0 +1,88 @@
+import { nextTick } from "../../config/schedule.js";
+import type { Config } from "../../config/schema.js";
+import { findDaemon } from "../../daemon/client.js";
+import { Refusal } from "../../errors.js";
+import type { FailedFile, SourceStatus } from "../../ingest/api.js";
+import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
+import { print, printJson } from "../output.js";
+import { counted, countsText, moment, number, problemText } from "../summary.js";
+
+type Scheduled = SourceStatus & { schedule?: string; timezone?: string; next_run_at?: string };
+
+export async function run(flags: GlobalFlags & { source?: string; json?: boolean }): Promise<number> {
+  const config = expectData(configOf(flags));
+  const daemon = await findDaemon(config.data_dir);
+  return withQuadmill(config, async (quadmill) => {
+    const status = quadmill.status();
+    const sources = status.sources
+      .filter(({ name }) => name === (flags.source ?? name))
+      .map((source) => withSchedule(source, config));
+    if (flags.source !== undefined && sources.length === 0) {
+      throw new Refusal(
+        "unknown_source",
+        `no source is named "${flags.source}"; "quadmill status" lists them`,
+      );
+    }
+    if (flags.json) {
+      await printJson({
+        ...status,
+        sources,
+        failures: [...quadmill.failures(flags.source)],
+        daemon_url: daemon,
+      });
+      return 0;
+    }
+
+    for (const source of sources) {
+      await print(...sourceLines(source, daemon !== undefined));
+      for (const failure of quadmill.failures(source.name)) {
+        if (!(await print(`    ${problemText(failure)}; ${outlook(failure)}`))) return 0;
+      }
+      await print("");
+    }
+    const backlog =
+      status.backlog > 0 ? `; the store has yet to receive ${counted(status.backlog, "change")}` : "";
+    const serving = daemon ? `A daemon is running at ${daemon}` : "No daemon is running.";
+    await print(
+      `${counted(status.sources.length, "source")}, ${counted(status.quads, "quad")}${backlog}. ${serving}`,
+    );
+    return 0;
+  });
+}
+
+function withSchedule(source: SourceStatus, config: Config): Scheduled {
+  const { schedule, timezone = "UTC" } = config.sources.find(({ name }) => name === source.name) ?? {};
+  if (schedule === undefined) return source;
+  return { ...source, schedule, timezone, next_run_at: nextTick(schedule, timezone).toISOString() };
+}
+
+function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
+  const { objects, last_run: last, last_success_at: success, next_run_at: next } = source;
+  const states = Object.entries(objects).filter(([state, count]) => count > 0 || state === "present");
+  const facts = {
+    input: source.input_path,
+    archive: source.output_path,
+    graph: source.graph_name,
+    pipeline: source.pipeline,
+    objects: `${states.map(([state, count]) => `${number(count)} ${state}`).join(", ")}; ${counted(source.files, "file")}`,
+    "last run": last ? `${moment(last.started_at)} ${last.status}: ${countsText(last.counts)}` : "never",
+    error: last?.errors
+      .filter(({ key }) => key === null)
+      .map(problemText)
+      .join("; "),
+    "last success": last && last.status !== "succeeded" && (success ? moment(success) : "never"),
+    "next run":
+      next &&
+      `${moment(next)} ("${source.schedule}", ${source.timezone})${daemonRuns ? "" : ", if a daemon runs"}`,
+    failed: source.failed > 0 && counted(source.failed, "object"),
+  };
+  return [
+    `${source.name}${source.running ? " (running)" : ""}${source.configured ? "" : " (not in the configuration)"}`,
+    ...Object.entries(facts).flatMap(([label, text]) => (text ? [`  ${label.padEnd(13)} ${text}`] : [])),
+  ];
+}
+
+const outlook = ({ attempts, since, retry_at }: FailedFile) =>
+  retry_at === undefined
+    ? `permanent, since ${moment(since)}`
+    : `${counted(attempts, "attempt")} since ${moment(since)}, next from ${moment(retry_at)}`;

@@ -1,0 +1,66 @@
+// Manifests in words.
+import type { Counts, Manifest, Problem } from "../ingest/manifest.js";
+
+export const number = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export const counted = (value: number, noun: string): string =>
+  `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export function duration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60
+    ? `${minutes} min ${seconds % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** An ISO time, to the second. */
+export const moment = (iso: string): string => iso.replace(/\.\d+Z$/, "Z");
+
+export function countsText(counts: Counts): string {
+  const always = {
+    new: counts.ingested,
+    duplicate: counts.duplicates,
+    unchanged: counts.unchanged,
+    failed: counts.failed,
+  };
+  const { updated, skipped, retracted, gone, deleted } = counts;
+  const others = Object.entries({ updated, skipped, retracted, gone, deleted }).filter(
+    ([, value]) => value > 0,
+  );
+  return [...Object.entries(always), ...others].map(([word, value]) => `${number(value)} ${word}`).join(", ");
+}
+
+export function problemText({ key, step, code, message }: Problem): string {
+  const place = [key, step && `(step ${step})`].filter(Boolean).join(" ");
+  return `${place ? `${place}: ` : ""}${message} [${code}]`;
+}
+
+/** A run's outcome, then the cause of each failure and warning, up to `most` of each. */
+export function summary(manifest: Manifest, most = Infinity): string[] {
+  const { source, status, counts, errors, warnings, ms } = manifest;
+  const removed = counts.quads_removed > 0 ? `, ${number(counts.quads_removed)} removed` : "";
+  const lines = manifest.dry_run
+    ? [`${source}: dry run, nothing written: ${countsText(counts)}`]
+    : [
+        `${source}: ${status} in ${duration(ms)}: ${countsText(counts)}; ${counted(counts.quads_added, "triple")} added${removed}`,
+      ];
+
+  for (const [label, problems] of [
+    ["error", errors],
+    ["warning", warnings],
+  ] as const) {
+    // What stopped the whole run comes first, so that it is never among those left out.
+    const sorted = problems.toSorted((a, b) => Number(a.key !== null) - Number(b.key !== null));
+    lines.push(...sorted.slice(0, most).map((problem) => `  ${label}: ${problemText(problem)}`));
+    if (problems.length > most) {
+      lines.push(`  and ${number(problems.length - most)} more: see "quadmill runs ${manifest.run_id}"`);
+    }
+  }
+  if (counts.failed > 0 && errors.length < counts.failed) {
+    lines.push('  "quadmill status" lists every failed file with its cause');
+  }
+  return lines;
+}

@@ -1,0 +1,158 @@
+// Wires the scheduler, the ingestion process and the HTTP server together.
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { isIPv6, type AddressInfo } from "node:net";
+import type { FastifyInstance } from "fastify";
+import type { Logger } from "pino";
+import type { Config } from "../config/schema.js";
+import { codeOf, messageOf, Refusal } from "../errors.js";
+import type { Manifest } from "../ingest/manifest.js";
+import { tryLock } from "../ledger/lock.js";
+import { checkExposure } from "../server/access.js";
+import { buildServer } from "../server/server.js";
+import type { Service } from "../server/service.js";
+import { addressFile } from "./client.js";
+import { openGeneration, type Generation } from "./generation.js";
+import { daemonLog, logRun } from "./log.js";
+import { Scheduler } from "./scheduler.js";
+import { readJson, writeJson } from "./small-file.js";
+
+export interface Daemon {
+  url: string;
+  service: Service;
+  /** Never rejects: a bad configuration is logged, and the old one stays. */
+  reload(): Promise<void>;
+  /** Lets the runs commit what is finished and the requests end, then closes everything. */
+  stop(): Promise<void>;
+}
+
+const REQUEST_GRACE_MS = 10_000;
+
+/** `load` reads the configuration: now, and at each reload. */
+export async function startDaemon(load: () => Config, { debug = false } = {}): Promise<Daemon> {
+  const first = load();
+  const dataDir = first.data_dir;
+  checkExposure(first.server);
+  const unlock = lockFolder(dataDir);
+  const { log, begin } = daemonLog(debug);
+  let current = await openGeneration(first, log).catch((error: unknown) => {
+    unlock();
+    throw error;
+  });
+
+  const progress = new Map<string, Manifest>();
+  const runSource = async (name: string, signal: AbortSignal) => {
+    const generation = current;
+    const run = () => generation.ingester.run(name, signal, (manifest) => progress.set(name, manifest));
+    logRun(log, await generation.during(run).finally(() => progress.delete(name)));
+  };
+  const scheduler = new Scheduler(dataDir, runSource, log);
+
+  let stopping: Promise<void> | undefined;
+  const service: Service = {
+    instance: randomUUID(),
+    config: () => current.config,
+    unready: () => (stopping ? "stopping" : current.ingester.broken ? "cannot_ingest" : undefined),
+    use: (work) => current.during(() => work(current.quadmill)),
+    runNow: (name) => scheduler.runNow(name),
+    activity: (name) => ({ ...scheduler.activity(name), progress: progress.get(name) }),
+  };
+  const app = buildServer(service, log);
+
+  let reloading = Promise.resolve();
+  let retiring: Promise<unknown> = Promise.resolve();
+  const retire = (generation: Generation) => {
+    const closed = generation.close().catch((error: unknown) => log.error({ err: error }, "closing failed"));
+    retiring = retiring.then(() => closed);
+  };
+
+  async function reload(): Promise<void> {
+    if (stopping) return;
+    try {
+      const next = await openGeneration(reloadable(load(), first, log), log);
+      if (stopping) return retire(next);
+      retire(current);
+      current = next;
+      scheduler.configure(next.config.sources);
+      log.info({ sources: next.config.sources.length }, "configuration reloaded");
+    } catch (error) {
+      const fields = { code: codeOf(error), problems: messageOf(error).split("\n") };
+      log.error(fields, "the new configuration was refused; the old one stays");
+    }
+  }
+
+  async function close(): Promise<void> {
+    await Promise.all([scheduler.stop(), reloading]);
+    const cutOff = setTimeout(() => app.server.closeAllConnections(), REQUEST_GRACE_MS);
+    await app.close();
+    clearTimeout(cutOff);
+    retire(current);
+    await retiring;
+    rmSync(addressFile(dataDir), { force: true });
+    unlock();
+  }
+
+  let url: string;
+  try {
+    url = await listen(app, first.server);
+    const local = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:");
+    writeJson(addressFile(dataDir), { pid: process.pid, url: local, instance: service.instance });
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  begin({ url, data_dir: dataDir }, `listening on ${url}`);
+  for (const { name, schedule } of first.sources) {
+    if (schedule === undefined)
+      log.warn({ source: name }, "this source has no schedule, so it runs only when asked");
+  }
+  scheduler.configure(first.sources);
+
+  return {
+    url,
+    service,
+    reload: () => (reloading = reloading.then(reload)),
+    stop() {
+      if (!stopping) log.info("stopping: committing what is finished");
+      return (stopping ??= close().then(() => log.info("stopped")));
+    },
+  };
+}
+
+function lockFolder(dataDir: string): () => void {
+  let unlock: (() => void) | undefined;
+  try {
+    unlock = tryLock(dataDir, "daemon");
+  } catch (cause) {
+    throw new Refusal("bad_data_dir", `cannot use the data folder: ${messageOf(cause)}`, { cause });
+  }
+  if (unlock) return unlock;
+  const { pid, url } = readJson(addressFile(dataDir)) ?? {};
+  const which = typeof pid === "number" && typeof url === "string" ? ` (process ${pid}, ${url})` : "";
+  throw new Refusal("daemon_running", `another daemon is using ${dataDir}${which}`);
+}
+
+async function listen(app: FastifyInstance, { host, port }: Config["server"]): Promise<string> {
+  try {
+    await app.listen({ host, port });
+  } catch (cause) {
+    const why =
+      codeOf(cause) === "EADDRINUSE" ? "the port is in use; choose another with --port" : messageOf(cause);
+    throw new Refusal("listen_failed", `cannot listen on ${host}, port ${port}: ${why}`, { cause });
+  }
+  const bound = app.server.address() as AddressInfo;
+  return `http://${isIPv6(bound.address) ? `[${bound.address}]` : bound.address}:${bound.port}`;
+}
+
+/** The new configuration, held to the address and the data folder that the daemon started with. */
+function reloadable(config: Config, first: Config, log: Logger): Config {
+  if (config.data_dir !== first.data_dir)
+    throw new Refusal("restart_needed", "a new data_dir needs a restart");
+  const { host, port } = first.server;
+  if (config.server.host !== host || config.server.port !== port) {
+    log.warn("a new server.host or server.port takes effect at the next start");
+  }
+  const server = { ...config.server, host, port };
+  checkExposure(server);
+  return { ...config, server };
+}

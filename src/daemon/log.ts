@@ -1,0 +1,49 @@
+import { pino, type Logger } from "pino";
+import type { Manifest } from "../ingest/manifest.js";
+
+const PROBLEMS_LOGGED = 20;
+
+/**
+ * JSON lines on standard error. They are held back until `begin`, which writes the first: a program that
+ * starts the daemon reads the URL there, and a daemon that is refused prints nothing but why.
+ */
+export function daemonLog(debug: boolean): { log: Logger; begin: (fields: object, message: string) => void } {
+  let held: string[] | undefined = [];
+  const write = (line: string) => {
+    // JSON leaves these as they are, and a terminal would obey them.
+    const safe = line.replace(/[\u007f-\u009f\p{Bidi_Control}]/gu, (char) => {
+      return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    });
+    if (held) held.push(safe);
+    else process.stderr.write(safe);
+  };
+  const log = pino(
+    {
+      level: debug ? "debug" : "info",
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+      // pino's own would copy every property of an error, such as a request with its headers.
+      serializers: { err: (error: unknown) => (error instanceof Error ? error.stack : String(error)) },
+    },
+    { write },
+  );
+  return {
+    log,
+    begin(fields, message) {
+      const early = held ?? [];
+      held = undefined;
+      log.info(fields, message);
+      early.forEach(write);
+    },
+  };
+}
+
+export function logRun(
+  log: Logger,
+  { source, run_id, status, ms, counts, errors, warnings }: Manifest,
+): void {
+  const fields = { source, run_id, status, ms, counts };
+  const problems = { errors: errors.slice(0, PROBLEMS_LOGGED), warnings: warnings.slice(0, PROBLEMS_LOGGED) };
+  const level = status === "failed" ? "error" : status === "partial" || warnings.length > 0 ? "warn" : "info";
+  log[level]({ ...fields, ...(level !== "info" && problems) }, "run finished");
+}

@@ -1,0 +1,18 @@
+// The daemon's notes in the data folder. Each can be lost at little cost, so they are not synced.
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+
+/** Undefined if the file is missing or damaged. */
+export function readJson(path: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(readFileSync(path, "utf8"));
+    return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A reader sees the old content or the new, never a part. Only the holder of the daemon's lock may call it. */
+export function writeJson(path: string, value: object): void {
+  writeFileSync(`${path}.new`, `${JSON.stringify(value)}\n`);
+  renameSync(`${path}.new`, path);
+}

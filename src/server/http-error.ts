@@ -1,0 +1,47 @@
+import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
+
+export const MAX_BODY_BYTES = 2 ** 20;
+
+export class HttpError extends QuadmillError {
+  constructor(
+    readonly status: number,
+    code: string,
+    message: string,
+  ) {
+    super(code, message);
+  }
+}
+
+const STATUS: Record<string, number> = {
+  update_refused: 403,
+  service_refused: 403,
+  unknown_source: 404,
+  result_too_large: 422,
+  store_denied: 502,
+  store_refused: 502,
+  store_unavailable: 502,
+  store_busy: 503,
+  store_closed: 503,
+  stopping: 503,
+  query_timeout: 504,
+};
+
+/** The status and the body that answer an error. What was not written for users stays in the log. */
+export function describeError(error: unknown): { status: number; code: string; message: string } {
+  if (error instanceof QuadmillError) {
+    const { code, message } = error;
+    const status =
+      error instanceof HttpError ? error.status : (STATUS[code] ?? (error instanceof Refusal ? 400 : 500));
+    return { status, code, message };
+  }
+  if (codeOf(error) === "FST_ERR_CTP_BODY_TOO_LARGE") {
+    return { status: 413, code: "body_too_large", message: "the request's body is over the limit of 1 MiB" };
+  }
+  const { statusCode: status = 500 } = error as { statusCode?: number };
+  if (status < 500) return { status, code: "bad_request", message: messageOf(error) };
+  return {
+    status: 500,
+    code: "internal_error",
+    message: "an internal error; the daemon's log has its cause",
+  };
+}

@@ -1,0 +1,53 @@
+// The daemon's HTTP side. Each family of routes is a function of the app and the service.
+import Fastify, { type FastifyInstance } from "fastify";
+import type { Logger } from "pino";
+import { guardAccess } from "./access.js";
+import { describeError, HttpError, MAX_BODY_BYTES } from "./http-error.js";
+import type { Service } from "./service.js";
+import { sparqlRoutes } from "./sparql.js";
+
+/** Node's 16 KiB is too little for the queries that some clients send with GET. */
+const MAX_HEADER_BYTES = 128 * 1024;
+
+export function buildServer(service: Service, log: Logger): FastifyInstance {
+  // Fastify gets no logger: it would log URLs, and a URL holds a query.
+  const app = Fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    http: { maxHeaderSize: MAX_HEADER_BYTES },
+    requestTimeout: 60_000,
+    routerOptions: { ignoreTrailingSlash: true },
+  });
+
+  app.setErrorHandler((error, request, reply) => {
+    const { status, code, message } = describeError(error);
+    const fields = { route: request.routeOptions.url, status, code };
+    if (code === "internal_error") log.error({ ...fields, err: error }, "a request failed");
+    else if (status >= 500) log.warn(fields, message);
+    if (status === 503) reply.header("retry-after", "1");
+    return reply.code(status).type("application/json").send({ code, message });
+  });
+  app.setNotFoundHandler(() => {
+    throw new HttpError(404, "not_found", "nothing is here; queries go to /sparql");
+  });
+  app.addHook("onResponse", ({ method, routeOptions }, reply, done) => {
+    log.debug(
+      { method, route: routeOptions.url, status: reply.statusCode, ms: Math.round(reply.elapsedTime) },
+      "request",
+    );
+    done();
+  });
+
+  guardAccess(app, () => service.config().server);
+  healthRoutes(app, service);
+  sparqlRoutes(app, service);
+  return app;
+}
+
+function healthRoutes(app: FastifyInstance, service: Service): void {
+  const options = { config: { open: true } };
+  app.get("/healthz", options, () => ({ status: "ok", instance: service.instance }));
+  app.get("/readyz", options, (_request, reply) => {
+    const reason = service.unready();
+    return reply.code(reason ? 503 : 200).send({ status: reason ?? "ready" });
+  });
+}

@@ -1,0 +1,82 @@
+// /sparql: the SPARQL 1.1 Protocol, for queries only.
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import Negotiator from "negotiator";
+import { iriProblem } from "../rdf/iri-check.js";
+import { HttpError } from "./http-error.js";
+import type { Service } from "./service.js";
+import { GRAPH_FORMATS, RESULT_FORMATS, type Format } from "./sparql-formats.js";
+import { readOperation } from "./sparql-request.js";
+
+export function sparqlRoutes(app: FastifyInstance, service: Service): void {
+  // A scope of its own, so that other routes keep Fastify's parsers.
+  void app.register((scope, _options, done) => {
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, parsed) => parsed(null, body));
+    scope.all("/sparql", (request, reply) => answer(service, request, reply));
+    done();
+  });
+}
+
+async function answer(service: Service, request: FastifyRequest, reply: FastifyReply): Promise<Buffer> {
+  if (!["GET", "HEAD", "POST"].includes(request.method)) {
+    reply.header("allow", "GET, HEAD, POST");
+    throw new HttpError(405, "method_not_allowed", "send a query with GET or POST");
+  }
+  reply.header("vary", "Accept, Origin");
+  const operation = readOperation(request);
+  // Which of the two applies shows only once the store has parsed the query.
+  const results = negotiate(request, RESULT_FORMATS);
+  const graph = negotiate(request, GRAPH_FORMATS);
+  if (!results && !graph) throw notAcceptable([...RESULT_FORMATS, ...GRAPH_FORMATS]);
+
+  const abandoned = new AbortController();
+  reply.raw.once("close", () => {
+    if (!reply.raw.writableFinished)
+      abandoned.abort(new HttpError(499, "client_gone", "the client went away"));
+  });
+  const { sparql, ...dataset } = operation ?? { sparql: describeService(request) };
+  const { form, mediaType, body } = await service.use((quadmill) =>
+    quadmill.query(sparql, {
+      ...dataset,
+      resultsType: (results ?? RESULT_FORMATS[0]).type,
+      graphType: (graph ?? GRAPH_FORMATS[0]).type,
+      signal: abandoned.signal,
+    }),
+  );
+  const tabular = form === "select" || form === "ask";
+  if (!(tabular ? results : graph)) throw notAcceptable(tabular ? RESULT_FORMATS : GRAPH_FORMATS);
+  const type = mediaType.replace(/;.*/s, "");
+  // A document's text inside XML must never run as a page of this origin.
+  reply.header("content-security-policy", "default-src 'none'");
+  reply.header("content-type", type.startsWith("text/") ? `${type}; charset=utf-8` : type);
+  return Buffer.from(body);
+}
+
+function negotiate({ headers }: FastifyRequest, formats: readonly Format[]): Format | undefined {
+  const offered = [...formats.map(({ type }) => type), ...formats.flatMap(({ aliases }) => aliases)];
+  // Everything is UTF-8, and Negotiator would take a charset for a part of the type.
+  const accept = headers.accept?.replace(/;\s*charset="?utf-8"?/gi, "") || "*/*";
+  const chosen = new Negotiator({ headers: { accept } }).mediaType(offered) ?? "";
+  return formats.find(({ type, aliases }) => type === chosen || aliases.includes(chosen));
+}
+
+const notAcceptable = (formats: readonly Format[]) =>
+  new HttpError(
+    406,
+    "not_acceptable",
+    `the Accept header must allow one of ${formats.map(({ type }) => type).join(", ")}`,
+  );
+
+/** SPARQL 1.1 Service Description, as a query, so that the store writes it in whichever format was asked for. */
+function describeService({ protocol, host }: FastifyRequest): string {
+  const endpoint = `${protocol}://${host}/sparql`;
+  if (iriProblem(endpoint)) throw new HttpError(400, "bad_request", "the Host header is not a host name");
+  const formats = [...RESULT_FORMATS, ...GRAPH_FORMATS].map(({ iri }) => `<${iri}>`);
+  return `PREFIX sd: <http://www.w3.org/ns/sparql-service-description#>
+    CONSTRUCT {
+      <${endpoint}> a sd:Service ;
+        sd:endpoint <${endpoint}> ;
+        sd:supportedLanguage sd:SPARQL11Query ;
+        sd:resultFormat ${formats.join(", ")} .
+    } WHERE {}`;
+}

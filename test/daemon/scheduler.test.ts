@@ -1,0 +1,131 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pino } from "pino";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Scheduler } from "../../src/daemon/scheduler.js";
+import { Refusal } from "../../src/errors.js";
+import { scratch } from "../support/scratch.js";
+
+const MINUTE = 60_000;
+const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
+const source = (name: string, schedule?: string) => ({ name, schedule, timezone: "UTC" });
+
+beforeEach(() => void vi.useFakeTimers({ now: new Date("2026-01-01T00:00:00Z") }));
+afterEach(() => void vi.useRealTimers());
+
+const lasting = (ms: number, signal: AbortSignal) =>
+  new Promise((resolve) => {
+    setTimeout(resolve, ms);
+    signal.onabort = resolve;
+  });
+
+/** A scheduler, and each run's source and starting time. */
+function scheduling(
+  sources,
+  work?: (name: string, signal: AbortSignal) => Promise<unknown>,
+  folder = scratch(),
+) {
+  const runs: string[] = [];
+  const run = async (name: string, signal: AbortSignal) => {
+    runs.push(`${name} ${new Date().toISOString().slice(11, 19)}`);
+    await work?.(name, signal);
+  };
+  const scheduler = new Scheduler(folder, run, pino({ enabled: false }));
+  scheduler.configure(sources);
+  return { scheduler, runs, folder };
+}
+
+test("a 1 s schedule with 3 s runs makes one run at a time, and no queue builds up", async () => {
+  let ms = 3000;
+  const { runs } = scheduling([source("a", "* * * * * *")], (_, signal) => lasting(ms, signal));
+  await pass(9500);
+  expect(runs).toEqual(["a 00:00:01", "a 00:00:04", "a 00:00:07"]);
+  ms = 0;
+  await pass(1400);
+  expect(runs.length).toBeLessThanOrEqual(5);
+});
+
+test("a slow source and a failing one hold up no other, and the failing one is tried at each tick", async () => {
+  const sources = ["slow", "bad", "good"].map((name) => source(name, "* * * * *"));
+  const { runs } = scheduling(sources, async (name, signal) => {
+    if (name === "bad") throw new Error("no such bucket");
+    if (name === "slow") await lasting(60 * MINUTE, signal);
+  });
+  await pass(3 * MINUTE);
+  const count = (name: string) => runs.filter((run) => run.startsWith(name)).length;
+  expect([count("slow"), count("bad"), count("good")]).toEqual([1, 3, 3]);
+});
+
+test("a burst of requests makes the run that it starts, and one more", async () => {
+  const { scheduler, runs } = scheduling([source("a")], (_, signal) => lasting(5000, signal));
+  const answers = Array.from({ length: 100 }, () => scheduler.runNow("a"));
+  expect(answers).toEqual(["started", ...Array(99).fill("queued")]);
+  expect(scheduler.activity("a")).toEqual({ running: true, queued: true });
+  await pass(MINUTE);
+  expect(runs).toEqual(["a 00:00:00", "a 00:00:05"]);
+  expect(scheduler.activity("a")).toEqual({ running: false, queued: false });
+  expect(() => scheduler.runNow("b")).toThrow(/no configured source is named "b"/);
+});
+
+test("a tick that finds another process at work runs once that one is done", async () => {
+  const done: string[] = [];
+  scheduling([source("a", "0 * * * *")], async () => {
+    if (Date.now() < Date.parse("2026-01-01T01:00:30Z")) throw new Refusal("source_busy", "busy");
+    done.push(new Date().toISOString().slice(11, 19));
+  });
+  await pass(90 * MINUTE);
+  expect(done).toEqual(["01:00:30"]);
+});
+
+test("ticks that passed while the daemon was down make one run at its start, and none at the start after", async () => {
+  const hourly = [source("a", "0 * * * *")];
+  const first = scheduling(hourly);
+  await first.scheduler.stop();
+  await pass(330 * MINUTE);
+  const second = scheduling(hourly, undefined, first.folder);
+  await pass(MINUTE);
+  await second.scheduler.stop();
+  const third = scheduling(hourly, undefined, first.folder);
+  await pass(30 * MINUTE);
+  expect([first.runs, second.runs, third.runs]).toEqual([[], ["a 05:30:00"], ["a 06:00:00"]]);
+});
+
+test("stopping aborts a run, waits for it, and leaves it owed", async () => {
+  const hourly = [source("a", "0 * * * *")];
+  let committed = false;
+  const first = scheduling(hourly, async (_, signal) => {
+    await lasting(30 * MINUTE, signal);
+    await new Promise((resolve) => setTimeout(resolve, 8000));
+    committed = true;
+  });
+  await pass(61 * MINUTE);
+  const stopped = first.scheduler.stop().then(() => committed);
+  await pass(8000);
+  expect(await stopped).toBe(true);
+  expect(() => first.scheduler.runNow("a")).toThrow(/stopping/);
+  expect(scheduling(hourly, undefined, first.folder).runs).toEqual(["a 01:01:08"]);
+});
+
+test("a schedule that was taken away owes nothing", async () => {
+  const first = scheduling([source("a", "0 * * * *")]);
+  await first.scheduler.stop();
+  await pass(120 * MINUTE);
+  expect(scheduling([source("a")], undefined, first.folder).runs).toEqual([]);
+});
+
+test("a reload lets a run finish, repeats none, and follows the new schedules", async () => {
+  const before = [source("kept", "* * * * *"), source("dropped", "* * * * *")];
+  const { scheduler, runs } = scheduling(before, (_, signal) => lasting(30_000, signal));
+  await pass(MINUTE + 5000);
+  scheduler.configure([source("kept", "3 * * * *"), source("added", "2 * * * *")]);
+  await pass(5 * MINUTE);
+  expect(runs).toEqual(["kept 00:01:00", "dropped 00:01:00", "added 00:02:00", "kept 00:03:00"]);
+});
+
+test("a damaged note of the ticks does not stop the schedule", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "schedule.json"), '{"a":');
+  const { runs } = scheduling([source("a", "* * * * *")], undefined, folder);
+  await pass(MINUTE);
+  expect(runs).toEqual(["a 00:01:00"]);
+});
