@@ -23,10 +23,11 @@ const TOKEN = new RegExp(
   [
     /#[^\r\n]*/,
     /<[^<>"{}|^` \t\r\n]*>/,
-    /"""(?:[^"\\]+(?=["\\])|\\[^]|"(?!""))*"""/,
-    /'''(?:[^'\\]+(?=['\\])|\\[^]|'(?!''))*'''/,
-    /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"/,
-    /'[^'\\\r\n]*(?:\\.[^'\\\r\n]*)*'/,
+    // A string that is never closed is a token too, or each quote in it would start the scan again.
+    /"""(?:[^"\\]+|\\[^]|"(?!""))*(?:""")?/,
+    /'''(?:[^'\\]+|\\[^]|'(?!''))*(?:''')?/,
+    /"(?:[^"\\\r\n]+|\\.)*"?/,
+    /'(?:[^'\\\r\n]+|\\.)*'?/,
     /[?$@][\w\u0080-\uffff]+/,
     /[\w:\u0080-\uffff](?:[\w:.%\u0080-\uffff-]|\\.)*/,
     /\S/,
@@ -38,7 +39,7 @@ const TOKEN = new RegExp(
 
 const FORMS = ["select", "ask", "construct", "describe"] as const;
 const UPDATE = /^(?:insert|delete|load|clear|drop|create|add|move|copy|with)$/i;
-export const MAX_QUERY_CHARS = 2_000_000;
+const MAX_QUERY_CHARS = 2_000_000;
 
 export function prepareQuery(request: QueryRequest): PreparedQuery {
   if (request.sparql.length > MAX_QUERY_CHARS) {

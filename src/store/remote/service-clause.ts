@@ -4,7 +4,7 @@
 
 const GAP = "(?:\\s|#[^\\r\\n]*)*";
 const ENDPOINT =
-  "<[^<>\\s]*>|[?$][\\w\\u0080-\\uffff]+|[\\w.\\u0080-\\uffff-]*:(?:[\\w.:%\\u0080-\\uffff-]|\\\\.)*";
+  "<[^<>]*>|[?$][\\w\\u0080-\\uffff]+|[\\w.\\u0080-\\uffff-]*:(?:[\\w.:%\\u0080-\\uffff-]|\\\\.)*";
 /** Always matches, so it never goes back into a comment. */
 const TAIL = new RegExp(`${GAP}(?:silent${GAP})?(?:(${ENDPOINT})${GAP}|[\\w.\\u0080-\\uffff-]*)`, "iy");
 const VARIABLE_OR_KEYWORD = /(?<!\\)[?$]\w+|service/gi;

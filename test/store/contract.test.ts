@@ -1,0 +1,362 @@
+import fc from "fast-check";
+import { parse } from "oxigraph";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { typedTerm } from "../../src/rdf/literal.js";
+import { nquad } from "../../src/rdf/statement.js";
+import { doc, xsd } from "../../src/rdf/vocabulary.js";
+import { ledgerSource, sha256Of } from "../support/ledger.js";
+import { describeWith } from "../support/needs.js";
+import { scratch } from "../support/scratch.js";
+import { startFuseki, startOxigraph } from "../support/sparql-servers.js";
+import { failure, GRAPH, ledgerQuads, many, open, SAID, says, signal } from "./fixture.js";
+
+const HOSTILE = [
+  '" } ; DROP ALL #',
+  '\\u0022 } } ; DROP ALL ; INSERT DATA { <a:a> <a:b> "',
+  "\\\\u0022 \\\\\\u005C \\U00000022 \\u000A C:\\users\\Ute\\",
+  "tab\tline\nreturn\r\n'''\"\"\"",
+  "\0\x01\x1b[2J\x7f\x85\u2028\ufeff\uffff",
+  "é e\u0301 😀 <&> ]]>",
+  "",
+];
+
+const TYPED = [
+  ...[
+    ["integer", "007"],
+    ["int", "-5"],
+    ["integer", "99999999999999999999"],
+    ["integer", "seven"],
+  ],
+  ...[
+    ["decimal", "1.0"],
+    ["decimal", "0.250"],
+    ["double", "1e3"],
+    ["double", "1e-7"],
+    ["float", "0.1"],
+  ],
+  ...[
+    ["double", "INF"],
+    ["boolean", "1"],
+    ["dateTime", "2026-01-01T10:00:00.120+00:00"],
+  ],
+  ...[
+    ["dateTime", "2026-01-01T10:00:00+05:30"],
+    ["date", "2026-02-03"],
+    ["duration", "PT90M"],
+    ["gYear", "2026"],
+  ],
+].map(([type, text]) => `<urn:ex:s> <urn:ex:value> ${typedTerm(text, xsd(type))}`);
+
+function contract(config: () => object) {
+  const setUp = (more = {}) => {
+    const dataDir = scratch();
+    return { dataDir, source: ledgerSource(dataDir), ...open(dataDir, { ...config(), ...more }) };
+  };
+
+  test("a folder with no ledger is an empty graph, until there is one", async () => {
+    const dataDir = scratch();
+    const { column, publish, exported } = open(dataDir, config());
+    await publish();
+    expect(await column(SAID)).toEqual([]);
+    expect(await exported()).toEqual([]);
+    await ledgerSource(dataDir).put("a", [says("one")]);
+    await publish();
+    expect(await column(SAID)).toEqual(["one"]);
+  });
+
+  test("a triple stays until the last file that says it is gone", async () => {
+    const { source, publish, column } = setUp();
+    await source.put("a", [says("both"), says("a")]);
+    await source.put("b", [says("both")]);
+    await publish();
+    expect(await column(SAID)).toEqual(["a", "both"]);
+    source.remove("a");
+    await publish();
+    expect(await column(SAID)).toEqual(["both"]);
+    source.remove("b");
+    await publish();
+    expect(await column(SAID)).toEqual([]);
+  });
+
+  test("any history leaves the ledger's quads in the store", async () => {
+    const { dataDir, source, publish, exported, column, differences } = setUp();
+    const step = fc.tuple(
+      fc.constantFrom("a", "b c", "é#?"),
+      fc.option(fc.subarray(many(5)), { freq: 3 }),
+      fc.boolean(),
+    );
+    const held = new Map();
+    for (const [key, statements, look] of fc.sample(step, { seed: 11, numRuns: 24 })) {
+      if (statements) await source.put(key, statements);
+      else if (held.has(key)) source.remove(key);
+      if (statements) held.set(key, statements);
+      else held.delete(key);
+      if (!look) continue;
+      await publish();
+      const expected = [...new Set([...held.values()].flat())].sort();
+      expect((await column(SAID)).map((text) => says(text))).toEqual(expected);
+      expect(await exported()).toEqual(ledgerQuads(dataDir));
+    }
+    await publish();
+    expect(await differences()).toEqual([]);
+  });
+
+  test("any text is stored, returned and retracted as text", async () => {
+    const { dataDir, source, publish, column, exported, query } = setUp();
+    await source.put("keep", [says("bystander")]);
+    await source.put(
+      'a>b {c} "%.txt',
+      HOSTILE.map((text) => says(text)),
+    );
+    await publish();
+    expect(await column(SAID)).toEqual([...HOSTILE, "bystander"].sort());
+    expect(await exported()).toEqual(ledgerQuads(dataDir));
+
+    const xml = await query(SAID, { resultsType: "application/sparql-results+xml" });
+    expect(xml.body).toContain("\ufffd\ufffd\ufffd[2J");
+    // eslint-disable-next-line no-control-regex -- these are what XML cannot hold
+    expect(xml.body).not.toMatch(/[\0-\x08\x0e-\x1f\uffff]|&#x?0+;/);
+
+    source.remove('a>b {c} "%.txt');
+    await publish();
+    expect(await column(SAID)).toEqual(["bystander"]);
+  });
+
+  test("typed and tagged literals come back by value, and can be retracted", async () => {
+    const { dataDir, source, publish, exported, column, differences } = setUp();
+    await source.put("a", [...TYPED, '<urn:ex:s> <urn:ex:value> "colour"@en-gb']);
+    await publish();
+    expect(await exported()).toEqual(ledgerQuads(dataDir));
+    expect(await differences()).toEqual([]);
+    expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toHaveLength(TYPED.length + 1);
+    source.remove("a");
+    await publish();
+    expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toEqual([]);
+  });
+
+  test("the default graph is all but provenance, unless the query or the request names one", async () => {
+    const { dataDir, source, publish, column, exported } = setUp();
+    await source.put("a", [says("first"), `${says("named")}\turn:ex:named`]);
+    await ledgerSource(dataDir, { name: "other", graph: "urn:ex:other" }).put("b", [says("second")]);
+    await publish();
+    const from = (clause) =>
+      `SELECT ?o ${clause} { { ?s <urn:ex:says> ?o } UNION { GRAPH ?g { ?s <urn:ex:says> ?o } } }`;
+
+    expect(await column(SAID)).toEqual(["first", "named", "second"]);
+    expect(await column("SELECT ?run { ?run a qm:Run }")).toEqual([]);
+    expect(await column(`SELECT ?run { GRAPH <${GRAPH}/provenance> { ?run a qm:Run } }`)).toHaveLength(1);
+    expect(await column(from("FROM <urn:ex:other>"))).toEqual(["second"]);
+    expect(await column(from("from named <urn:ex:named>"))).toEqual(["named"]);
+    expect(await column(from(""), { defaultGraphs: [GRAPH] })).toEqual(["first"]);
+    expect(await column(from(""), { namedGraphs: ["urn:ex:other"] })).toEqual(["second"]);
+    expect(await column(from("FROM <urn:ex:other>"), { defaultGraphs: [GRAPH] })).toEqual(["first"]);
+    expect(
+      await column(`# FROM\nSELECT ?from { ?s <urn:ex:says> ?from FILTER (?from != "FROM") }`),
+    ).toHaveLength(3);
+    expect(await exported("urn:ex:named")).toEqual([nquad(says("named"), "urn:ex:named")]);
+  });
+
+  test("each form of query is answered in the media type asked for", async () => {
+    const { source, publish, query } = setUp();
+    await source.put("a", [says("one")]);
+    await publish();
+    expect(await query(SAID, { resultsType: "text/csv" })).toEqual({
+      form: "select",
+      mediaType: "text/csv",
+      body: "o\r\none\r\n",
+    });
+    const ask = await query("ask { ?s a doc:File }");
+    expect([ask.form, JSON.parse(ask.body).boolean]).toEqual(["ask", true]);
+    for (const sparql of ["CONSTRUCT WHERE { ?s <urn:ex:says> ?o }", "DESCRIBE <urn:ex:s>"]) {
+      const { body, mediaType } = await query(sparql, { graphType: "text/turtle" });
+      expect(mediaType).toBe("text/turtle");
+      expect(parse(body, { format: mediaType }).map(String)).toEqual([says("one")]);
+    }
+  });
+
+  test("our prefixes are declared, and the user's own win", async () => {
+    const { column } = setUp();
+    expect(await column("SELECT (doc:File AS ?x) {}")).toEqual([doc("File")]);
+    expect(await column("PREFIX doc: <urn:mine:>\nSELECT (doc:File AS ?x) {}")).toEqual(["urn:mine:File"]);
+  });
+
+  test("a syntax error names the user's own line and column", async () => {
+    const { query } = setUp();
+    const position = (sparql) =>
+      query(sparql).catch(({ code, message }) => [code, /line \d+, column \d+/.exec(message)?.[0]]);
+    expect(await position("SELECT * {\n?s a doc:File .\n?s ?p ) }")).toEqual([
+      "invalid_query",
+      expect.stringMatching(/^line 3,/),
+    ]);
+    expect(await position("SELECT * { ?s a doc:File . ?s ?p ) }")).toEqual(
+      await position("SELECT * { ?s a <urn:ex> . ?s ?p ) }"),
+    );
+  });
+
+  test("updates and bad graph names are refused, and change nothing", async () => {
+    const { source, publish, query, column, exported } = setUp();
+    await source.put("a", [says("one")]);
+    await publish();
+    await expect(query("PREFIX a: <a:> # x\n drop all")).rejects.toMatchObject(failure("update_refused"));
+    await expect(query("ASK {} ; DROP ALL")).rejects.toMatchObject(failure("invalid_query"));
+    await expect(query(" ")).rejects.toMatchObject(failure("invalid_query"));
+    await expect(query(SAID, { defaultGraphs: ["a b"] })).rejects.toMatchObject(failure("invalid_graph"));
+    await expect(exported("urn:a> {} }")).rejects.toMatchObject(failure("invalid_graph"));
+    expect(await column(SAID)).toEqual(["one"]);
+  });
+
+  test("a result over the limit is refused, and the next query is answered", async () => {
+    const { source, publish, query, column } = setUp({ query: { max_result_size: "2KB" } });
+    await source.put("a", many(1000));
+    await publish();
+    await expect(query(SAID)).rejects.toMatchObject(failure("result_too_large", /LIMIT/));
+    expect(await column("SELECT (COUNT(*) AS ?n) { ?s <urn:ex:says> ?o }")).toEqual(["1000"]);
+  });
+
+  test("publishing reports the ledger's head", async () => {
+    const { source, publish } = setUp();
+    await source.put("a");
+    const positions = [];
+    await publish((position) => positions.push(position));
+    expect(positions.at(-1)).toEqual(source.ledger.log.head());
+  });
+
+  test("neither our Files nor imported ones are foreign", async () => {
+    const { source, publish, store } = setUp();
+    const imported = sha256Of("imported");
+    const type = `<urn:ex:f> <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <${doc("File")}>`;
+    const ours = await source.put("a.ttl", [type, `<urn:ex:f> <${doc("sha256")}> "${imported}"`]);
+    await publish();
+    expect(await store.foreignFiles(GRAPH, [ours, imported], signal)).toEqual(new Map());
+    source.remove("a.ttl");
+    expect(await store.foreignFiles(GRAPH, [ours, imported], signal)).toEqual(new Map());
+  });
+}
+
+function serverContract(start, habits) {
+  let server;
+  beforeAll(async () => void (server = await start()));
+  beforeEach(() => server.wipe());
+  afterAll(() => server?.stop());
+  contract(() => ({ store: server.store }));
+
+  const setUp = () => {
+    const dataDir = scratch();
+    return { dataDir, source: ledgerSource(dataDir), ...open(dataDir, { store: server.store }) };
+  };
+
+  test("another program's File is found by its hash, among many", async () => {
+    const { store } = setUp();
+    const hashes = Array.from({ length: 1200 }, (_, n) => sha256Of(`${n}`));
+    await server.update(`PREFIX doc: <${doc("")}> INSERT DATA {
+      GRAPH <${GRAPH}> {
+        <urn:ex:b> a doc:File ; doc:sha256 "${hashes[1100]}" . <urn:ex:a> a doc:File ; doc:sha256 "${hashes[1100]}" .
+        <urn:ex:untyped> doc:sha256 "${hashes[1]}" . [] a doc:File ; doc:sha256 "${hashes[2]}" }
+      GRAPH <urn:ex:elsewhere> { <urn:ex:c> a doc:File ; doc:sha256 "${hashes[3]}" } }`);
+    expect(await store.foreignFiles(GRAPH, hashes, signal)).toEqual(new Map([[hashes[1100], "urn:ex:a"]]));
+  });
+
+  // The habits of servers that docs/stores.md lists.
+
+  test(`a triple that two graphs hold is matched ${habits.matches} time(s)`, async () => {
+    const { dataDir, source, publish, column } = setUp();
+    await source.put("a", [says("both")]);
+    await ledgerSource(dataDir, { name: "other", graph: "urn:ex:other" }).put("a", [says("both")]);
+    await publish();
+    expect(await column(SAID)).toHaveLength(habits.matches);
+  });
+
+  test(`dot segments and padded numbers are ${habits.rewrites ? "rewritten, which shows" : "kept"}`, async () => {
+    const { source, publish, differences } = setUp();
+    const objects = ["<s3://lake/a/../b>", typedTerm(" 1", xsd("integer"))];
+    await source.put(
+      "a",
+      objects.map((object) => `<urn:ex:s> <urn:ex:p> ${object}`),
+    );
+    await publish();
+    expect(await differences()).toHaveLength(habits.rewrites ? 4 : 0);
+    source.remove("a");
+    await publish();
+    expect(await differences()).toEqual([]);
+  });
+
+  test(`another program's 1.50 ${habits.rewrites ? "cannot" : "can"} be cleared`, async () => {
+    const { store, source, publish, differences } = setUp();
+    await source.put("a");
+    await publish();
+    await server.update(`INSERT DATA { GRAPH <${GRAPH}> { <urn:ex:s> <urn:ex:p> 1.50 } }`);
+    const [leftover] = await differences();
+    await store.mend({ resend: false, remove: [leftover.nquad] }, signal);
+    expect(await differences()).toEqual(habits.rewrites ? [leftover] : []);
+  });
+
+  test("a wiped store is filled again", async () => {
+    const { dataDir, source, publish, exported } = setUp();
+    await source.put("a", many(3));
+    await publish();
+    await server.wipe();
+    await publish();
+    expect(await exported()).toEqual(ledgerQuads(dataDir));
+  });
+
+  test("differences are listed, and mended only on request", async () => {
+    const { source, store, publish, differences, column } = setUp();
+    await source.put("a", [says("kept"), says("lost")]);
+    await publish();
+    await server.update(`DELETE DATA { GRAPH <${GRAPH}> { ${says("lost")} } } ;
+      INSERT DATA { GRAPH <${GRAPH}> { ${says("theirs")}, "05"^^<${xsd("int")}>, 1.5e0, "x"@en-GB }
+                    GRAPH <urn:ex:theirs> { ${says("far")} } }`);
+    await source.put("b");
+    await publish();
+    const found = await differences();
+    const leftovers = found.filter(({ kind }) => kind === "leftover").map((difference) => difference.nquad);
+    expect(found.filter(({ kind }) => kind === "missing")).toEqual([
+      { kind: "missing", nquad: nquad(says("lost"), GRAPH) },
+    ]);
+    expect(leftovers).toHaveLength(4);
+
+    await store.mend({ resend: true, remove: [] }, signal);
+    expect(await differences()).toHaveLength(4);
+    await store.mend({ resend: false, remove: [...leftovers, nquad(says("kept"), GRAPH)] }, signal);
+    expect(await differences()).toEqual([]);
+    expect(await column(SAID)).toEqual(["kept", "lost"]);
+    expect(await column(SAID, { defaultGraphs: ["urn:ex:theirs"] })).toEqual(["far"]);
+  });
+
+  test("a new ledger finds the marker of the one that it replaces, and can drop it", async () => {
+    const [lost, fresh] = [setUp(), setUp()];
+    await lost.source.put("a", [says("one")]);
+    await lost.publish();
+    await fresh.source.put("a", [says("one")]);
+    await fresh.publish();
+    const source = { root: fresh.source.root, graph: GRAPH };
+    const others = await fresh.store.otherLedgers(source, signal);
+    expect(others).toHaveLength(1);
+    expect(await lost.store.otherLedgers(source, signal)).not.toEqual(others);
+    expect(await fresh.store.otherLedgers({ ...source, root: "s3://lake/else/" }, signal)).toEqual([]);
+    await fresh.store.dropMarker(others[0], signal);
+    expect(await fresh.store.otherLedgers(source, signal)).toEqual([]);
+    expect(await fresh.column("SELECT ?file { ?file a doc:File }")).toHaveLength(1);
+  });
+
+  test("commits wait while the server is down, and are sent when it is back", async () => {
+    const { dataDir, source, publish, exported } = setUp();
+    await source.put("a", many(3));
+    await publish();
+    await server.kill();
+    await source.put("a", many(2, "new"));
+    const impatient = open(dataDir, { store: { ...server.store, max_retries: 0 } });
+    await expect(impatient.publish()).rejects.toMatchObject(failure("store_unavailable", /127\.0\.0\.1/));
+    await server.restart();
+    await publish();
+    expect(await exported()).toEqual(ledgerQuads(dataDir));
+  });
+}
+
+describe("the embedded store", () => contract(() => ({})));
+describeWith(["oxigraph"], "an Oxigraph server", () =>
+  serverContract(startOxigraph, { matches: 2, rewrites: false }),
+);
+describeWith(["fuseki-server"], "a Fuseki server", () =>
+  serverContract(startFuseki, { matches: 1, rewrites: true }),
+);
