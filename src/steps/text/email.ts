@@ -8,7 +8,9 @@ import { corrupt, countUnpacked, encrypted, enforce, type Reader, type Reading }
 import { oneLine } from "./tidy.js";
 import type { DocumentMetadata, TextPart, TextValue } from "./value.js";
 
-async function parse(bytes: Buffer): Promise<Email> {
+async function parse(saved: Buffer): Promise<Email> {
+  const source = saved.toString("latin1").replace(/^\xef\xbb\xbf/, "");
+  const bytes = Buffer.from(source.includes("\n") ? source : source.replaceAll("\r", "\n"), "latin1");
   try {
     // Left inline, an attached message gets its date written out in the machine's locale.
     return await PostalMime.parse(bytes, { forceRfc822Attachments: true });
@@ -111,7 +113,7 @@ export function emailReader(read: Reader, readable: readonly string[]): Reader {
   }
 
   return async (bytes, _type, reading) => {
-    const email = await parse(bytes.subarray(bytes.toString("latin1", 0, 3) === "\xef\xbb\xbf" ? 3 : 0));
+    const email = await parse(bytes);
     if (isEnvelope(email)) throw encrypted();
     const metadata = metadataOf(email);
     const value: TextValue = { parts: [bodyOf(email, metadata, reading)], metadata };

@@ -57,6 +57,8 @@ interface Table {
   /** For each column, the first row that no cell from above covers. */
   freeFrom: number[];
   isLayout: boolean;
+  /** Set while a cell is open. The parser leaves one open past the next if a tag inside it is unclosed. */
+  endCell?: () => void;
 }
 
 export class MarkdownWriter {
@@ -97,6 +99,7 @@ export class MarkdownWriter {
     if (name === "br") this.#flow.text += "\n";
     if (this.#inPre) return undefined;
     if (name === "img" && attributes.alt) this.write(` ${attributes.alt} `);
+    if (name === "tr" || name === "td" || name === "th") this.#tables.at(-1)?.endCell?.();
     if (name === "tr") this.#tables.at(-1)?.rows.push([]);
     if (name === "td" || name === "th") return this.#cell(attributes);
     if (name === "table") return this.#table(attributes);
@@ -165,7 +168,9 @@ export class MarkdownWriter {
     if (!table) return this.#block();
     const outer = this.#flow;
     this.#flow = new Flow();
-    return () => {
+    const end = () => {
+      if (table.endCell !== end) return;
+      table.endCell = undefined;
       const text = this.#flow.finish();
       this.#flow = outer;
       if (text.length > MAX_CELL_CHARS || /^(#+ |```)/m.test(text)) table.isLayout = true;
@@ -178,5 +183,6 @@ export class MarkdownWriter {
         row.push(column === 0 ? text : "");
       }
     };
+    return (table.endCell = end);
   }
 }

@@ -20,26 +20,29 @@ export function parseHtml(html: string, { params }: Reading): TextValue {
   let inTitle = false;
   let drawings = 0;
 
-  new Parser({
-    onopentag(name, attributes) {
-      writer.open(name, attributes);
-      enforce(params, "max_depth", writer.depth, "the file's elements nest too deeply");
-      const key = attributes.name ?? attributes.property ?? attributes["http-equiv"];
-      if (name === "meta" && key && attributes.content) meta.push([key.toLowerCase(), attributes.content]);
-      if (name === "html") meta.push(["lang", attributes.lang ?? attributes["xml:lang"] ?? ""]);
-      if (name === "svg") drawings++;
-      inTitle = name === "title" && title === undefined && drawings === 0;
+  new Parser(
+    {
+      onopentag(name, attributes) {
+        writer.open(name, attributes);
+        enforce(params, "max_depth", writer.depth, "the file's elements nest too deeply");
+        const key = attributes.name ?? attributes.property ?? attributes["http-equiv"];
+        if (name === "meta" && key && attributes.content) meta.push([key.toLowerCase(), attributes.content]);
+        if (name === "html") meta.push(["lang", attributes.lang ?? attributes["xml:lang"] ?? ""]);
+        if (name === "svg") drawings++;
+        inTitle = name === "title" && title === undefined && drawings === 0;
+      },
+      ontext(text) {
+        if (inTitle) title = (title ?? "") + text;
+        writer.write(text);
+      },
+      onclosetag(name) {
+        if (name === "svg") drawings--;
+        inTitle = false;
+        writer.close();
+      },
     },
-    ontext(text) {
-      if (inTitle) title = (title ?? "") + text;
-      writer.write(text);
-    },
-    onclosetag(name) {
-      if (name === "svg") drawings--;
-      inTitle = false;
-      writer.close();
-    },
-  }).end(html);
+    { recognizeSelfClosing: true },
+  ).end(html);
 
   const all = (...keys: string[]) =>
     keys.flatMap((key) =>

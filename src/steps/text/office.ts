@@ -5,9 +5,15 @@ import { OLE } from "../media-type/names.js";
 import { tidyConverted } from "./converted.js";
 import { corrupt, encrypted, type Reader } from "./reading.js";
 import type { DocumentMetadata, TextPart } from "./value.js";
-import { checkUnpackedSize } from "./zip.js";
+import { checkUnpackedSize, entriesOf, entryText } from "./zip.js";
 
 const ENCRYPTED_PACKAGE = Buffer.from("EncryptedPackage", "utf16le");
+
+/** anydoc takes a locked book's chapters for damage. Open books list only their fonts here. */
+function hasLockedChapters(book: Buffer): boolean {
+  const [list] = Object.values(entriesOf(book, /^META-INF\/encryption\.xml$/));
+  return /CipherReference\s+URI=["'][^"']*\.(x?html?|xml)["']/i.test(entryText(list));
+}
 
 async function convert(bytes: Uint8Array, format: Format): Promise<string> {
   try {
@@ -45,6 +51,7 @@ export const readOffice: Reader = async (bytes, mediaType, reading) => {
     if (mediaType === OLE) return { parts: [], metadata: {} };
     throw corrupt("a document of the kind that its name says");
   }
+  if ((format as string) === "epub" && hasLockedChapters(bytes)) throw encrypted();
 
   const slides =
     (format as string) === "pptx"

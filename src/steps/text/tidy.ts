@@ -1,11 +1,14 @@
 // The same text and metadata, whichever program saved them.
 import type { DocumentMetadata } from "./value.js";
 
-/** One kind of line end, and no character that XML results could not carry. */
+/** One kind of line end and of space, and no character that XML results could not carry. */
 export function tidyText(text: string): string {
   return (
     text
       .toWellFormed()
+      // eslint-disable-next-line no-control-regex -- a terminal's colour codes, as saved in logs
+      .replace(/\x1b\[[\d;]*m/g, "")
+      .replaceAll("\u00a0", " ")
       .replace(/\r\n?|[\v\f\u0085\u2028\u2029]/g, "\n")
       // eslint-disable-next-line no-control-regex -- control characters are what is being removed
       .replace(/[\0-\x08\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]/g, "")

@@ -1,0 +1,89 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { describeWith } from "../support/needs.js";
+import { chunksOf, fileOf, read } from "./reading.js";
+
+const folder = join(process.env.QUADMILL_TEST_DATA ?? "", "documents");
+const bytesOf = (name: string) => readFileSync(join(folder, "files", name));
+const squeeze = (text: string) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s*_#|`\\]/g, "");
+const expected = process.env.QUADMILL_TEST_DATA
+  ? readFileSync(join(folder, "expect.tsv"), "utf8")
+      .trim()
+      .split("\n")
+      .slice(1)
+      .map((row) => row.split("\t"))
+  : [];
+const named = (kind: string) => expected.filter(([, phrase]) => phrase === kind).map(([name]) => name);
+
+describeWith(["QUADMILL_TEST_DATA"], "public documents", () => {
+  test(
+    "each expected phrase is in a chunk, and chunks hold all of the text",
+    { timeout: 120_000 },
+    async () => {
+      const phrases = expected.filter(([, phrase]) => !["ENCRYPTED", "SCANNED"].includes(phrase));
+      const missed = [];
+      for (const [name, phrase] of phrases) {
+        const value = await read(name, bytesOf(name));
+        const chunks = (await chunksOf(value)).map(({ text }) => text);
+        const bare = (texts: string[]) => texts.join("").replace(/\s/g, "");
+        expect(bare(chunks) === bare(value.parts.map(({ text }) => text)), name).toBe(true);
+        if (!chunks.some((text) => squeeze(text).includes(squeeze(phrase)))) missed.push(name);
+      }
+      expect(phrases).toHaveLength(69);
+      // Its 70 bytes of Shift JIS are too few to tell the encoding from.
+      expect(missed).toEqual(["markitdown-test_mskanji.csv"]);
+      expect((await read(missed[0], bytesOf(missed[0]), { encoding: "shift_jis" })).parts[0].text).toContain(
+        "三木英子",
+      );
+    },
+  );
+
+  test("the encrypted files say so", async () => {
+    const codes = named("ENCRYPTED").map((name) => read(name, bytesOf(name)).catch(({ code }) => code));
+    expect(await Promise.all(codes)).toEqual(["encrypted", "encrypted", "encrypted"]);
+  });
+
+  test("the scans are marked as needing OCR", async () => {
+    const marks = named("SCANNED").map(async (name) => (await read(name, bytesOf(name))).needsOcr);
+    expect(await Promise.all(marks)).toEqual([true, true]);
+  });
+
+  test("every file but Markdown, CSV and bare HTML has the same type without its name", () => {
+    const names = readdirSync(join(folder, "files")).filter(
+      (name) => !/\.(md|csv)$|protected.*x$|10k/.test(name),
+    );
+    const differ = names.filter(
+      (name) => fileOf(name, bytesOf(name)).mediaType !== fileOf("x", bytesOf(name)).mediaType,
+    );
+    expect(differ).toEqual([]);
+  });
+
+  test("an old Word file gives its properties", async () => {
+    expect((await read("a.doc", bytesOf("tika-testWORD.doc"))).metadata).toMatchObject({
+      title: "Sample Word Document",
+      creators: ["Keith Bennett"],
+      created: "2010-11-12T16:22:00Z",
+      pageCount: 2,
+    });
+  });
+
+  test("Arabic keeps the order of lam and alef", async () => {
+    expect((await read("a.pdf", bytesOf("docling-right_to_left_01.pdf"))).parts[0].text).toContain(
+      "الإنتاجية",
+    );
+  });
+});
+
+describeWith(["QUADMILL_TEST_DATA", "tesseract"], "public scans", () => {
+  test.each([
+    ["tika-testOCR.pdf", "Happy New Year"],
+    ["unstructured-loremipsum-flat.pdf", "Lorem ipsum dolor sit amet"],
+  ])("%s yields its text with OCR", { timeout: 60_000 }, async (name, phrase) => {
+    expect((await read(name, bytesOf(name), { ocr: true })).parts[0].text).toContain(phrase);
+  });
+});

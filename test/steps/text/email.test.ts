@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { docx, eml, line, lockedOffice, pdf } from "../documents.js";
+import { chunksOf, read, textOf } from "../reading.js";
+
+const ANY = "application/octet-stream";
+
+test("headers are metadata, decoded", async () => {
+  const mail =
+    "From: =?utf-8?q?Zo=C3=AB?= <z@a.example>\nTo: Team: a@a.example, Bo <b@a.example>;\nCc: c@a.example\nSubject: Hi\nDate: 1 Jul 2003 10:52 +0200\n\nBody";
+  expect((await read("a.eml", mail)).metadata).toEqual({
+    title: "Hi",
+    subjects: ["Hi"],
+    creators: ["Zoë"],
+    created: "2003-07-01T08:52:00Z",
+    sender: "Zoë <z@a.example>",
+    recipients: ["a@a.example", "Bo <b@a.example>", "c@a.example"],
+  });
+});
+
+test.each(["\r\n", "\r"])("saved with a BOM and %j it reads the same", async (end) => {
+  expect(await textOf("a.eml", `\ufeff${eml("Body").replaceAll("\n", end)}`)).toBe(
+    "Subject: Hello\nFrom: Ann <ann@a.example>\n\nBody",
+  );
+});
+
+test("attachments are read as part of it, by their content, each as a section", async () => {
+  const inner = eml("Forwarded", [["note.docx", ANY, docx("Inner note")]]);
+  const mail = eml("Body", [
+    ["scan.dat", ANY, pdf(["", line("Page two")])],
+    ["fwd", "message/rfc822", inner],
+    ["a.bin", ANY, Buffer.alloc(99)],
+  ]);
+  expect(
+    (await chunksOf(await read("a.eml", mail))).map(({ text, section, page }) => [
+      text.split(/\n|# /).at(-1),
+      section?.split(":")[0],
+      page,
+    ]),
+  ).toEqual([
+    ["Body", undefined, undefined],
+    ["Page two", "scan.dat", 2],
+    ["Forwarded", "fwd", undefined],
+    ["Inner note", "fwd/note.docx", undefined],
+  ]);
+});
+
+test("an attachment that cannot be read is named, and the rest lands", async () => {
+  const value = await read(
+    "a.eml",
+    eml("Body", [
+      ["pay.xlsx", ANY, lockedOffice()],
+      ["b.txt", "text/plain", "Fine"],
+    ]),
+  );
+  expect(value.unread).toEqual([{ attachment: "pay.xlsx", code: "encrypted" }]);
+  expect(value.parts.at(-1).text).toBe("Fine");
+});
+
+test("an attached photograph needs OCR, but a logo in the body does not", async () => {
+  const mail = eml("Body", [["a.png", "image/png", Buffer.from("\x89PNG\r\n\x1a\n", "latin1")]]);
+  expect((await read("a.eml", mail)).needsOcr).toBe(true);
+  expect(
+    (
+      await read(
+        "a.eml",
+        mail.replace("Content-Disposition: attachment", "Content-ID: <a>\nContent-Disposition: inline"),
+      )
+    ).needsOcr,
+  ).toBeUndefined();
+});
+
+test("attachments count against the limits of the whole message", async () => {
+  const nested = eml("a", [["b.eml", ANY, eml("b", [["c.txt", ANY, "c"]])]]);
+  await expect(read("a.eml", nested, { max_attachment_depth: 1 })).rejects.toMatchObject({
+    code: "over_limit",
+  });
+  const two = eml("a", [
+    ["b.txt", ANY, "b".repeat(600)],
+    ["c.txt", ANY, "c".repeat(600)],
+  ]);
+  await expect(read("a.eml", two, { max_unpacked_size: "1KB" })).rejects.toMatchObject({
+    code: "over_limit",
+  });
+});
+
+test("an encrypted message fails as encrypted", async () => {
+  await expect(
+    read("a.eml", eml("x").replace("multipart/mixed", "multipart/encrypted")),
+  ).rejects.toMatchObject({ code: "encrypted" });
+});
