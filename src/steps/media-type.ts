@@ -63,7 +63,7 @@ export function mediaTypeOf(file: FileEnds): string {
   if (signed) return signed[1];
   if (isPdf(head, tail)) return TYPES.pdf;
 
-  const text = openingText(head);
+  const text = openingText(head, named);
   const declared = text && declaredType(text, named);
   if (declared) return declared;
   if (named && (DATA_TYPES.includes(named) || SIGNED_TYPES.includes(named))) return named;

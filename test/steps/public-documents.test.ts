@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeWith } from "../support/needs.js";
-import { chunksOf, fileOf, read } from "./reading.js";
+import { chunksOf, read } from "./reading.js";
 
 const folder = join(process.env.QUADMILL_TEST_DATA ?? "", "documents");
 const bytesOf = (name: string) => readFileSync(join(folder, "files", name));
@@ -53,15 +53,14 @@ describeWith(["QUADMILL_TEST_DATA"], "public documents", () => {
     expect(await Promise.all(marks)).toEqual([true, true]);
   });
 
-  test("every file but Markdown, CSV and bare HTML has the same type without its name", () => {
-    const names = readdirSync(join(folder, "files")).filter(
-      (name) => !/\.(md|csv)$|protected.*x$|10k/.test(name),
-    );
-    const differ = names.filter(
-      (name) => fileOf(name, bytesOf(name)).mediaType !== fileOf("x", bytesOf(name)).mediaType,
-    );
-    expect(differ).toEqual([]);
-  });
+  test("without its name, a file gives the same text", async () => {
+    // Markdown and CSV have no signature.
+    const names = readdirSync(join(folder, "files")).filter((name) => !/\.(md|csv)$/.test(name));
+    for (const name of names.filter((name) => bytesOf(name).length < 150_000)) {
+      const outcome = (as: string) => read(as, bytesOf(name)).catch(({ code }) => code);
+      expect(await outcome("unnamed"), name).toEqual(await outcome(name));
+    }
+  }, 60_000);
 
   test("an old Word file gives its properties", async () => {
     expect((await read("a.doc", bytesOf("tika-testWORD.doc"))).metadata).toMatchObject({

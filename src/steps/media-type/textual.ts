@@ -4,16 +4,17 @@ import { RDF_TYPES, TYPES } from "./names.js";
 const WINDOW_BYTES = 4096;
 
 /** The start of a file as text that is good enough to match ASCII marks against; undefined if it is binary. */
-export function openingText(head: Buffer): string | undefined {
+export function openingText(head: Buffer, named: string | undefined): string | undefined {
   const text = head.toString("latin1", 0, WINDOW_BYTES);
-  // eslint-disable-next-line no-control-regex -- UTF-16 and UTF-32 put NULs between ASCII letters
+  // UTF-16 and UTF-32 put NULs between ASCII letters.
   if (/^(\xff\xfe|\xfe\xff|\0\0\xfe\xff|([\t-~]\0){8}|(\0[\t-~]){8})/.test(text)) {
     return text.replaceAll("\0", "").replace(/^[\xfe\xff]{2}/, "");
   }
   // A tenth of random bytes are such characters. Real text has a stray one at most.
   // eslint-disable-next-line no-control-regex -- control characters are what is being counted
   const controls = text.match(/[\0-\x08\x0e-\x19\x1c-\x1f]/g)?.length ?? 0;
-  return controls > text.length / 50 ? undefined : text.replace(/^\xef\xbb\xbf/, "");
+  const strays = text.length / 50 + (named?.startsWith("text/") ? 2 : 0);
+  return controls > strays ? undefined : text.replace(/^\xef\xbb\xbf/, "");
 }
 
 /** The name of the first element, past any declaration, comment or document type. */
@@ -34,6 +35,7 @@ export function declaredType(text: string, named: string | undefined): string | 
   if (/^\s*\{\\rtf/.test(text)) return TYPES.rtf;
   if (text.startsWith("%!PS")) return "application/postscript";
   if (isMail(text)) return TYPES.eml;
+  if (isMail(text.replace(/^From .*\r?\n/, ""))) return named === TYPES.eml ? named : TYPES.mbox;
   if (/^\s*</.test(text)) {
     const root = rootElement(text);
     if (root === "html") return TYPES.html;

@@ -1,21 +1,23 @@
 import Papa from "papaparse";
 import { TYPES } from "../media-type/names.js";
 import { decode } from "./decode.js";
-import { markdownTable } from "./markdown-table.js";
+import { MarkdownTable } from "./markdown-table.js";
 import type { Reader } from "./reading.js";
 
 /** On a tie the earlier wins: a file that semicolons split evenly has its commas in numbers. */
 const DELIMITERS = ["\t", ";", ",", "|"];
-
-const parse = (text: string, delimiter: string, preview = 0) =>
-  Papa.parse<string[]>(text, { delimiter, newline: "\n", preview });
 
 /** The delimiter that gives the most rows of one width. Papa Parse's own guess is misled by a title row. */
 function delimiterOf(text: string, fallback: string): string {
   let best = { delimiter: fallback, rows: 0 };
   for (const delimiter of DELIMITERS) {
     const rowsOfWidth = new Map<number, number>();
-    for (const { length } of parse(text.slice(0, 256 * 1024), delimiter, 100).data) {
+    const { data } = Papa.parse<string[]>(text.slice(0, 256 * 1024), {
+      delimiter,
+      newline: "\n",
+      preview: 100,
+    });
+    for (const { length } of data) {
       if (length > 1) rowsOfWidth.set(length, (rowsOfWidth.get(length) ?? 0) + 1);
     }
     const rows = Math.max(0, ...rowsOfWidth.values());
@@ -29,8 +31,16 @@ export const readCsv: Reader = (bytes, mediaType, { params }) => {
   // Excel takes a first line of "sep=;" as the delimiter.
   const [hint = "", stated] = /^"?sep=([^"\n])"?\n/i.exec(source) ?? [];
   const text = source.slice(hint.length);
-  const { data, errors } = parse(text, stated ?? delimiterOf(text, mediaType === TYPES.tsv ? "\t" : ","));
+  const table = new MarkdownTable();
+  let malformed = false;
+  Papa.parse<string[]>(text, {
+    delimiter: stated ?? delimiterOf(text, mediaType === TYPES.tsv ? "\t" : ","),
+    newline: "\n",
+    step({ data, errors }) {
+      malformed ||= errors.length > 0;
+      table.add(data);
+    },
+  });
   // After a stray quote the cells are a guess. The lines as written lose nothing.
-  if (errors.length > 0) return { parts: [{ text, plain: true }], metadata: {} };
-  return { parts: [{ text: markdownTable(data) }], metadata: {} };
+  return { parts: [malformed ? { text, plain: true } : { text: table.finish() }], metadata: {} };
 };

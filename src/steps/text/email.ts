@@ -3,6 +3,7 @@ import { codeOf, PermanentError } from "../../errors.js";
 import { mediaTypeOf, SNIFF_BYTES } from "../media-type.js";
 import { TYPES } from "../media-type/names.js";
 import { mailDate } from "./dates.js";
+import { readEnclosed } from "./enclosed.js";
 import { parseHtml } from "./html.js";
 import { corrupt, countUnpacked, encrypted, enforce, type Reader, type Reading } from "./reading.js";
 import { oneLine } from "./tidy.js";
@@ -60,7 +61,7 @@ function bodyOf(email: Email, { sender, created }: DocumentMetadata, reading: Re
   return markdown ? { text } : { text, plain: true };
 }
 
-/** The extension that a part's stated type stands for, for a part whose name has none. */
+/** As for any file, except that the stated type stands in for a missing extension. */
 function typeOf({ filename, mimeType }: Attachment, bytes: Buffer): string {
   const extension = Object.entries(TYPES).find(([, type]) => type === mimeType)?.[0] ?? "";
   const name = filename && /\.\w{1,8}$/.test(filename) && mimeType !== TYPES.eml ? filename : `.${extension}`;
@@ -90,26 +91,10 @@ export function emailReader(read: Reader, readable: readonly string[]): Reader {
     const mediaType = typeOf(attachment, bytes);
     if (isDecoration(attachment) || !readable.includes(mediaType)) return;
     countUnpacked(reading, bytes.length);
-    try {
-      enforce(
-        reading.params,
-        "max_attachment_depth",
-        ++reading.attachmentDepth,
-        "the e-mail's attachments nest too deeply",
-      );
-      const inner = await read(bytes, mediaType, reading);
-      const within = (part?: string) => (part === undefined ? name : `${name}/${part}`);
-      for (const part of inner.parts) value.parts.push({ ...part, attachment: within(part.attachment) });
-      for (const each of inner.unread ?? [])
-        (value.unread ??= []).push({ ...each, attachment: within(each.attachment) });
-      if (inner.needsOcr) value.needsOcr = true;
-    } catch (error) {
-      // A result is kept when a limit is raised, so one that a limit had cut short would stay short.
-      if (!(error instanceof PermanentError) || error.code === "over_limit") throw error;
-      (value.unread ??= []).push({ attachment: name, code: error.code });
-    } finally {
-      reading.attachmentDepth--;
-    }
+    const depth = ++reading.attachmentDepth;
+    enforce(reading.params, "max_attachment_depth", depth, "the e-mail's attachments nest too deeply");
+    await readEnclosed(value, name, () => read(bytes, mediaType, reading));
+    reading.attachmentDepth--;
   }
 
   return async (bytes, _type, reading) => {

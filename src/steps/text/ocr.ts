@@ -47,7 +47,7 @@ export async function recognize(image: Buffer, { params, signal }: Reading, dpi?
   }
 }
 
-const SIGNATURE = /^(\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|BM|RIFF[^]{4}WEBP)/; // eslint-disable-line no-control-regex
+const SIGNATURE = /^(\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|BM|RIFF[^]{4}WEBP)/;
 
 /** TIFF 6.0, section 2: each page's directory ends with the offset of the next. */
 function tiffPages(tiff: Buffer): number {

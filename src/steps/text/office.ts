@@ -60,6 +60,14 @@ export const readOffice: Reader = async (bytes, mediaType, reading) => {
   const parts: TextPart[] = slides?.map((text, index) => ({ text, page: index + 1, slide: true })) ?? [
     { text: await convert(bytes, format) },
   ];
+  // anydoc reads as much of a cut-off RTF file as there is, which may be only its font table.
+  if (
+    magic === "{\\" &&
+    !parts[0]?.text.trim() &&
+    !/\}[\s\0]*$/.test(bytes.subarray(-64).toString("latin1"))
+  ) {
+    throw corrupt("a complete document");
+  }
   const metadata = await metadataOf(bytes, magic);
   return {
     parts: parts.map((part) => ({ ...part, text: tidyConverted(part.text) })),

@@ -108,6 +108,9 @@ export const readPdf: Reader = async (bytes, _type, reading) => {
       }
       value.parts.push(part);
     }
+    // PDFium opens a badly damaged file too, as blank pages.
+    if (pages.length === 0 && !value.needsOcr && value.parts.every(({ text }) => !text))
+      throw corrupt("a PDF");
     return value;
   } finally {
     pdfium?.close();

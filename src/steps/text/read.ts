@@ -11,6 +11,7 @@ const READERS: [types: readonly string[], load: () => Promise<Reader>][] = [
   [[TYPES.csv, TYPES.tsv], async () => (await import("./csv.js")).readCsv],
   [[TYPES.html], async () => (await import("./html.js")).readHtml],
   [[TYPES.eml], async () => (await import("./email.js")).emailReader(read, READABLE_TYPES)],
+  [[TYPES.mbox], async () => (await import("./mailbox.js")).mailboxReader(read)],
   [[TYPES.pdf], async () => (await import("./pdf.js")).readPdf],
   [[...ZIPPED_TYPES, ...OLE_TYPES, OLE, TYPES.rtf], async () => (await import("./office.js")).readOffice],
   [IMAGE_TYPES, async () => (await import("./ocr.js")).readImage],

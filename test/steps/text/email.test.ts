@@ -83,6 +83,16 @@ test("attachments count against the limits of the whole message", async () => {
   });
 });
 
+test("a mailbox gives each of its messages, and one of a single message is that message", async () => {
+  const saved = (body: string) => `From ann@a.example Wed Jul 20 17:35:09 2016\n${eml(body)}\n`;
+  const { parts } = await read("Inbox", saved("One\n\nFrom here on") + saved("Two"));
+  expect(parts.map(({ attachment, text }) => [attachment, text.split("\n").at(-1)])).toEqual([
+    ["message 1", "From here on"],
+    ["message 2", "Two"],
+  ]);
+  expect(await read("message", saved("One"))).toEqual(await read("a.eml", eml("One")));
+});
+
 test("an encrypted message fails as encrypted", async () => {
   await expect(
     read("a.eml", eml("x").replace("multipart/mixed", "multipart/encrypted")),

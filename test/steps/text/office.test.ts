@@ -72,6 +72,7 @@ test.each([
   ["a.epub", "encrypted", epub(Buffer.alloc(99, "\x9c\x01"), { "META-INF/encryption.xml": drm }), {}],
   ["a.docx", "empty", "", {}],
   ["a.docx", "corrupt", docx("secret").subarray(0, 300), {}],
+  ["a.rtf", "corrupt", "{\\rtf1{\\fonttbl{\\f0 secret", {}],
   ["a.pptx", "corrupt", "secret words", {}],
   ["a.doc", "corrupt", ole({ WordDocument: Buffer.from("secret") }), {}],
   ["a.docx", "over_limit", docx("secret"), { max_size: 100 }],

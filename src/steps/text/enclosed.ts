@@ -1,0 +1,21 @@
+import { PermanentError } from "../../errors.js";
+import type { TextValue } from "./value.js";
+
+/** Adds to `value` the text of a document inside it, or else the reason why that could not be read. */
+export async function readEnclosed(
+  value: TextValue,
+  name: string,
+  read: () => TextValue | Promise<TextValue>,
+): Promise<void> {
+  const within = (part?: string) => (part === undefined ? name : `${name}/${part}`);
+  try {
+    const { parts, unread = [], needsOcr } = await read();
+    for (const part of parts) value.parts.push({ ...part, attachment: within(part.attachment) });
+    for (const each of unread) (value.unread ??= []).push({ ...each, attachment: within(each.attachment) });
+    if (needsOcr) value.needsOcr = true;
+  } catch (error) {
+    // A result is kept when a limit is raised, so one that a limit had cut short would stay short.
+    if (!(error instanceof PermanentError) || error.code === "over_limit") throw error;
+    (value.unread ??= []).push({ attachment: name, code: error.code });
+  }
+}

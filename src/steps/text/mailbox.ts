@@ -1,0 +1,26 @@
+// An mbox file (RFC 4155): messages in a row, each under a "From " line.
+import { TYPES } from "../media-type/names.js";
+import { readEnclosed } from "./enclosed.js";
+import type { Reader } from "./reading.js";
+import type { TextValue } from "./value.js";
+
+/** A line of a body may begin with "From " too, but has no time in it and no header after it. */
+const ENVELOPE = /^From \S+ .*\d\d:\d\d.*\r?\n(?=[\w-]+:)/m;
+
+export const mailboxReader =
+  (read: Reader): Reader =>
+  async (bytes, _type, reading) => {
+    const messages = bytes
+      .toString("latin1")
+      .split(ENVELOPE)
+      .filter((message) => message.trim());
+    // Some programs save a single message with its envelope.
+    if (messages.length < 2) return read(bytes, TYPES.eml, reading);
+    const value: TextValue = { parts: [], metadata: {} };
+    for (const [index, message] of messages.entries()) {
+      await readEnclosed(value, `message ${index + 1}`, () =>
+        read(Buffer.from(message, "latin1"), TYPES.eml, reading),
+      );
+    }
+    return value;
+  };
