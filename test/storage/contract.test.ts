@@ -15,10 +15,11 @@ import {
   storageAt,
 } from "../../src/storage/open.js";
 import { inScope } from "../../src/storage/scope.js";
-import { describeWith } from "../support/needs.js";
+import { describeWith, which } from "../support/needs.js";
 import { startMinio, startSeaweed, type S3Server } from "../support/s3-servers.js";
 import { scratch, writeFiles } from "../support/scratch.js";
 import { bytesOf, expectedOf, keysOf, listAll, scopeOf, sha256, signal, textOf, write } from "./calls.js";
+import { raceOverwrites, versionsIn } from "./race.js";
 
 /** An empty folder or bucket, and ways to change it that do not go through the code under test. */
 interface Place {
@@ -195,10 +196,10 @@ function contract(newPlace: () => Promise<Place>) {
 
   test("an abort ends a write whose stream has stalled, with the signal's reason", async () => {
     const { storage } = await setUp();
-    const stop = new AbortController();
-    const open = () => new Readable({ read: () => stop.abort(new Error("stopped")) });
-    await expect(storage.write("a", 1, open, stop.signal)).rejects.toBe(stop.signal.reason);
-    await expect(storage.stat("a", stop.signal)).rejects.toBe(stop.signal.reason);
+    const [stop, reason] = [new AbortController(), new Error("stopped")];
+    const open = () => new Readable({ read: () => stop.abort(reason) });
+    await expect(storage.write("a", 1, open, stop.signal)).rejects.toBe(reason);
+    await expect(storage.stat("a", stop.signal)).rejects.toBe(reason);
     expect(await keysOf(storage)).toEqual([]);
   });
 
@@ -235,6 +236,14 @@ function contract(newPlace: () => Promise<Place>) {
   });
 }
 
+// It takes 20 s to start, most of that idle, so it does so while the other suites run.
+let seaweed: Promise<S3Server> | undefined;
+beforeAll(() => {
+  if (which("weed")) seaweed = startSeaweed();
+  seaweed?.catch(() => {});
+});
+afterAll(async () => (await seaweed)?.stop());
+
 describe("a folder", () =>
   contract(async () => {
     const path = scratch();
@@ -245,9 +254,9 @@ describe("a folder", () =>
     };
   }));
 
-for (const [name, program, start] of [
-  ["MinIO", "minio", startMinio],
-  ["SeaweedFS", "weed", startSeaweed],
+for (const [name, program, start, guarded] of [
+  ["MinIO", "minio", startMinio, ["versioned", "newly versioned"]],
+  ["SeaweedFS", "weed", () => seaweed!, ["plain", "versioned"]],
 ] as const) {
   describeWith([program], name, () => {
     let server: S3Server;
@@ -284,6 +293,24 @@ for (const [name, program, start] of [
       const error = await openInput(`s3://${await server.makeBucket()}`, { s3 }, signal).catch((e) => e);
       expect(error).toMatchObject({ name: "Refusal", code: "bad_credentials" });
       expect(error.message).not.toMatch(/\n|wrong-and-private|test-secret/);
+    });
+
+    test.for(guarded)("300 overwrites raced against deletion lose none: %s bucket", async (kind) => {
+      const { lost, outcomes } = await raceOverwrites(server, kind);
+      expect(lost).toEqual([]);
+      // Otherwise one side always won, and it was no race.
+      expect([...outcomes].sort()).toEqual(["changed", "deleted"]);
+    });
+
+    test.for([false, true])("the probe leaves nothing behind (versioned: %s)", async (versioned) => {
+      const bucket = await server.makeBucket({ versioned });
+      await server.client.putObject(bucket, "in/a", "a");
+      await openRemover(
+        storageAt(`s3://${bucket}/in/`, server.s3),
+        { allowUnguarded: true, settleMs: 0 },
+        signal,
+      );
+      expect(await versionsIn(server, bucket)).toEqual(["in/a"]);
     });
 
     test("user metadata comes with the content", async () => {

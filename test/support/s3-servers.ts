@@ -13,6 +13,7 @@ import type { S3Config } from "../../src/config/schema.js";
 const ACCESS_KEY = "test-access-key";
 const SECRET_KEY = "test-secret-key-0123456789";
 const REGION = "us-east-1";
+const SEAWEED_PARTS = ["s3", "master", "volume", "filer"];
 
 export interface S3Server {
   endpoint: string;
@@ -80,13 +81,18 @@ async function start(program: string, launch: Launch, triesLeft = 2): Promise<S3
       kill();
       await exited;
       rmSync(folder, { recursive: true, force: true });
+      // SeaweedFS puts these in /tmp whatever it is told.
+      for (const [index, part] of SEAWEED_PARTS.entries()) {
+        rmSync(`/tmp/seaweedfs-${part}-grpc-${ports[2 * index + 1]}.sock`, { force: true });
+      }
     },
   };
 
   const deadline = Date.now() + 50_000;
   while (child.exitCode === null && Date.now() < deadline) {
     try {
-      await client.putObject(await server.makeBucket(), "ready", "ready");
+      // Twice: SeaweedFS serves one bucket at once, and may hold up the next for its first 15 s.
+      for (let n = 0; n < 2; n++) await client.putObject(await server.makeBucket(), "ready", "ready");
       return server;
     } catch {
       await setTimeout(100);
@@ -119,11 +125,13 @@ export const startSeaweed = () =>
       actions: ["Admin", "Read", "Write", "List", "Tagging"],
     };
     writeFileSync(join(folder, "s3.json"), JSON.stringify({ identities: [identity] }));
-    const listeners = ["s3", "master", "volume", "filer"].flatMap((part, index) => [
+    const listeners = SEAWEED_PARTS.flatMap((part, index) => [
       `-${part}.port=${ports[2 * index]}`,
       `-${part}.port.grpc=${ports[2 * index + 1]}`,
     ]);
     return {
+      // One volume for each new bucket, not seven.
+      env: { WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" },
       args: [
         "server",
         `-dir=${folder}`,

@@ -32,6 +32,8 @@ function providerChain(profile: string | undefined, { region, timeoutMs }: Setti
     defaultProvider({
       profile,
       ignoreCache: true,
+      // Otherwise it prints eight lines when a profile is chosen over keys in the environment.
+      logger: { debug() {}, info() {}, warn() {}, error() {} },
       clientConfig: {
         region,
         requestHandler: { connectionTimeout: timeoutMs, socketTimeout: timeoutMs },

@@ -72,11 +72,11 @@ export async function honoursIfMatch(bucket: Bucket, prefix: string, signal: Abo
     await removeIf(bareEtag(headers.etag));
     return !(await head(bucket, key, signal));
   } finally {
-    // On a versioned bucket, the object and its delete marker each have to go by id.
+    // On a versioned bucket, the object and its delete marker each have to go by id. Where
+    // versioning is suspended no reply need give one, and a plain DELETE leaves a marker whose id is "null".
     const ids = new Set(replies.map(({ headers }) => versionIdOf(headers)).filter((id) => id !== undefined));
     const tidying = AbortSignal.timeout(signal.aborted ? TIDY_MS : bucket.settings.timeoutMs);
-    const suspended = replies.some(({ headers }) => headers["x-amz-version-id"] === "null");
-    for (const versionId of ids.size > 0 ? ids : [suspended ? "null" : undefined]) {
+    for (const versionId of ids.size > 0 ? ids : [undefined, "null"]) {
       await bucket.call({ ...removal, query: { versionId } }, tidying).catch(() => {});
     }
     await clearAbandoned(bucket, scratch, signal).catch(() => {});

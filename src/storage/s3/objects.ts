@@ -25,7 +25,7 @@ export function versionIdOf(headers: IncomingHttpHeaders): string | undefined {
 /** Undefined if the headers lack the ETag or the length. */
 export function headOf(headers: IncomingHttpHeaders): Head | undefined {
   const size = Number(headers["content-length"]);
-  if (!headers.etag || !Number.isSafeInteger(size)) return undefined;
+  if (!bareEtag(headers.etag) || !Number.isSafeInteger(size)) return undefined;
   return {
     etag: bareEtag(headers.etag),
     size,
@@ -35,10 +35,9 @@ export function headOf(headers: IncomingHttpHeaders): Head | undefined {
   };
 }
 
-/** SeaweedFS answers for a folder as if it were an empty object. */
+/** SeaweedFS answers for a folder as for an empty object, but with an empty ETag. */
 export const isFolder = (headers: IncomingHttpHeaders): boolean =>
-  headers["content-length"] === "0" &&
-  ["httpd/unix-directory", "application/x-directory"].includes(headers["content-type"] ?? "");
+  headers["content-length"] === "0" && !bareEtag(headers.etag);
 
 /** Undefined if the key is missing, or if the bucket is: the reply has no body that could tell them apart. */
 export function head(bucket: Bucket, key: string, signal: AbortSignal): Promise<Head | undefined> {
