@@ -36,6 +36,15 @@ export function readable(term: Term): string {
   }
 }
 
+/** The columns of `SELECT *` come sorted by name. People expect the order in which they wrote them. */
+export function inWrittenOrder(results: Results, sparql: string): Results {
+  const select = /\bselect\s*(?:distinct|reduced)?\s*(\S)/i.exec(sparql.replace(/<\S*>|#.*/g, ""));
+  if (select?.[1] !== "*") return results;
+  const written = Array.from(select.input.matchAll(/[?$]([\p{L}\p{N}_]+)/gu), ([, name]) => name);
+  const vars = results.head.vars?.toSorted((a, b) => written.indexOf(a) - written.indexOf(b));
+  return { ...results, head: { vars } };
+}
+
 export function rowsOf({ head, results }: Results, text: (term: Term) => string): string[][] {
   return (results?.bindings ?? []).map((binding) =>
     (head.vars ?? []).map((name) => {

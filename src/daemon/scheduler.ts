@@ -1,4 +1,5 @@
 // Decides when each source runs: never twice at once, and once for all the ticks and requests that had to wait.
+import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { nextTick } from "../config/schedule.js";
@@ -39,6 +40,8 @@ export class Scheduler {
     this.#file = join(dataDir, "schedule.json");
     this.#run = run;
     this.#log = log;
+    // Each running source listens, and past ten Node would put a warning in the log.
+    setMaxListeners(0, this.#stopping.signal);
     for (const [name, due] of Object.entries(readJson(this.#file) ?? {})) {
       this.#lanes.set(name, { due: Date.parse(String(due)), wanted: false });
     }

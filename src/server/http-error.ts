@@ -38,7 +38,13 @@ export function describeError(error: unknown): { status: number; code: string; m
     return { status: 413, code: "body_too_large", message: "the request's body is over the limit of 1 MiB" };
   }
   const { statusCode: status = 500 } = error as { statusCode?: number };
-  if (status < 500) return { status, code: "bad_request", message: messageOf(error) };
+  if (status < 500) {
+    return {
+      status,
+      code: status === 415 ? "unsupported_media_type" : "bad_request",
+      message: messageOf(error),
+    };
+  }
   return {
     status: 500,
     code: "internal_error",

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { harmless, harmlessLines } from "../../src/cli/harmless.js";
-import { csv, readable } from "../../src/cli/results.js";
+import { csv, inWrittenOrder, readable } from "../../src/cli/results.js";
 import { duration, summary } from "../../src/cli/summary.js";
 import { table } from "../../src/cli/table.js";
 
@@ -59,6 +59,12 @@ test("CSV keeps text from running as a formula, and leaves numbers alone", () =>
   expect(csv({ head: { vars: ["v", "constructor"] }, results: { bindings } })).toBe(
     `v,constructor\r\n'=1+1,\r\n'@a,\r\n-5,\r\n"a,""b""\nc",\r\n`,
   );
+});
+
+test("the columns of SELECT * follow the query, and named ones stay as they are", () => {
+  const columns = (sparql) => inWrittenOrder({ head: { vars: ["o", "p", "s"] } }, sparql).head.vars.join("");
+  expect(columns("PREFIX a: <urn:a#> # ?o first\nselect distinct * { ?s ?p ?o }")).toBe("spo");
+  expect(columns("SELECT (STR(?s) AS ?o) ?p ?s { { SELECT * { ?s ?p [] } } }")).toBe("ops");
 });
 
 test("durations round into the next unit", () => {

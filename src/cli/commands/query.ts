@@ -5,7 +5,7 @@ import { messageOf, Refusal } from "../../errors.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { harmlessLines } from "../harmless.js";
 import { print, write, writeAll } from "../output.js";
-import { csv, readable, rowsOf, type Results } from "../results.js";
+import { csv, inWrittenOrder, readable, rowsOf, type Results } from "../results.js";
 
 interface Flags extends GlobalFlags {
   file?: string;
@@ -41,7 +41,7 @@ export async function run(flags: Flags, typed?: string): Promise<number> {
   } else if (format === "json" || format === "tsv") {
     await write(text);
   } else {
-    const results = JSON.parse(body) as Results;
+    const results = inWrittenOrder(JSON.parse(body) as Results, sparql);
     if (results.boolean !== undefined) await print(String(results.boolean));
     else if (format === "csv") await write(csv(results));
     else {
