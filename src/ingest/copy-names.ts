@@ -20,7 +20,7 @@ function safeSegment(segment: string): string {
 /** The usual name, then others for when a name is taken by other bytes: no copy is ever overwritten. */
 export function* copyNames(key: string, sha256: string, archiveRoot: string): Generator<string> {
   const segments = key.split("/").map(safeSegment);
-  const [, stem = "", extension = ""] = /^(.+?)(\.[^.]{1,16})?$/su.exec(segments.pop()!) ?? [];
+  const [, stem = "", extension = ""] = /^(.+?)(\.[^.]{1,15})?$/su.exec(segments.pop()!) ?? [];
   const room = KEY_BYTES - bytes(decodeURIComponent(archiveRoot));
   const folders = segments.map((segment) => `${cut(segment, NAME_BYTES)}/`);
   for (let attempt = 1; attempt <= MAX_NAMES; attempt++) {
@@ -31,9 +31,7 @@ export function* copyNames(key: string, sha256: string, archiveRoot: string): Ge
   }
 }
 
-/** The digits of the hash in a copy's name. */
+/** The digits of the hash in a copy's name. An extension is too short to be taken for them. */
 export function digitsInCopyName(key: string): string | undefined {
-  return /\.([0-9a-f]{16})(-\d+)?(\.[^./]{1,16})?$/u.exec(
-    key.replace(/^.*(?=\.[0-9a-f]{16}(-\d+)?(\.|$))/su, ""),
-  )?.[1];
+  return /\.([0-9a-f]{16})(-\d+)?(\.[^./]{1,15})?$/u.exec(key)?.[1];
 }

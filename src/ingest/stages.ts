@@ -15,7 +15,7 @@ import { type ToRead, type ToReview, triageListing, triageUnlisted } from "./tri
 /** After this many objects in a row could not reach their storage, the rest would only wait in vain too. */
 const OUTAGE_OBJECTS = 64;
 const OUTAGE =
-  /^(storage_unavailable|endpoint_unreachable|timeout|bad_credentials|bucket_not_found|folder_not_found)$/;
+  /^(storage_unavailable|endpoint_unreachable|bad_credentials|bucket_not_found|folder_not_found)$/;
 
 export async function runStages(pass: Pass): Promise<void> {
   const { ledger, settings, report, committer, publisher, remover, archiver, signal } = pass;
