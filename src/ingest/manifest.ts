@@ -25,6 +25,10 @@ export interface Counts {
 export interface StepCounts {
   /** The step's identity. */
   node: string;
+  role: "step" | "guard";
+  type: string;
+  /** The ids of the steps that it follows, so that a manifest can be drawn after its pipeline has changed. */
+  after: string[];
   executed: number;
   cached: number;
   skipped: number;

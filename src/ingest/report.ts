@@ -3,7 +3,7 @@ import { codeOf, messageOf } from "../errors.js";
 import type { Failure } from "../ledger/objects.js";
 import type { Outcome } from "../pipeline/contract.js";
 import { isTransient } from "./failure.js";
-import type { Counts, Manifest, Problem } from "./manifest.js";
+import type { Counts, Manifest, Problem, StepCounts } from "./manifest.js";
 import type { Job } from "./prepare.js";
 
 const MAX_PROBLEMS = 1000;
@@ -31,9 +31,11 @@ export class Report {
 
   constructor(private readonly job: Job) {
     const { settings, pipeline, options } = job;
-    const steps = pipeline.nodes.map(
-      ({ id, uuid }) => [id, { node: uuid, executed: 0, cached: 0, skipped: 0, failed: 0, ms: 0 }] as const,
-    );
+    const none = { executed: 0, cached: 0, skipped: 0, failed: 0, ms: 0 };
+    const steps = pipeline.nodes.map(({ id, uuid, role, type, after }): [string, StepCounts] => [
+      id,
+      { node: uuid, role, type, after: [...after], ...none },
+    ]);
     this.manifest = {
       run_id: randomUUID(),
       source: settings.name,

@@ -1,0 +1,194 @@
+// What /api takes and gives. The routes check requests against these, and the OpenAPI document is made of them.
+import { z } from "zod";
+
+const count = z.int().nonnegative();
+const time = z.string().meta({ format: "date-time" });
+const sha256 = z.string().regex(/^[0-9a-f]{64}$/, { error: "expected 64 hex digits, in lower case" });
+const limit = (usual: number, most: number) => z.coerce.number().int().min(1).max(most).default(usual);
+
+const paging = {
+  limit: limit(50, 1000),
+  after: z.string().optional().describe("The `next` of the page before."),
+};
+const ofSource = { source: z.string().optional().describe("Only this source.") };
+const next = z.string().optional().describe("Give it as `after` for the next page. Left out on the last.");
+
+export const apiError = z
+  .object({ code: z.string().describe("Stable: programs may depend on it."), message: z.string() })
+  .meta({ id: "Error" });
+
+const problem = z
+  .object({
+    key: z.string().nullable().describe("Null for a problem of the run as a whole."),
+    step: z.string().nullable(),
+    code: z.string(),
+    message: z.string(),
+    node: z.string().optional(),
+    class: z.string().optional(),
+    permanent: z.boolean().optional(),
+  })
+  .meta({ id: "Problem" });
+
+const step = z
+  .object({
+    node: z.string().describe("The step's identity."),
+    role: z.enum(["step", "guard"]),
+    type: z.string(),
+    after: z
+      .array(z.string())
+      .describe("The ids of the steps that it follows. With none, it reads the file."),
+    executed: count,
+    cached: count,
+    skipped: count,
+    failed: count,
+    ms: z.number(),
+  })
+  .meta({ id: "Step" });
+
+export const runSummary = z
+  .object({
+    run_id: z.string(),
+    source: z.string(),
+    input_path: z.string(),
+    graph_name: z.string(),
+    status: z.enum(["running", "succeeded", "partial", "failed"]),
+    pipeline: z.string(),
+    pipeline_id: z.string(),
+    pipeline_config_id: z.string(),
+    started_at: time,
+    ms: count,
+    counts: z.object({
+      listed: count,
+      unchanged: count,
+      ingested: count,
+      duplicates: count,
+      updated: count,
+      failed: count,
+      skipped: count,
+      retracted: count,
+      gone: count,
+      deleted: count,
+      bytes_read: count,
+      quads_added: count,
+      quads_removed: count,
+    }),
+    steps: z.record(z.string(), step).describe("The pipeline as it was in this run, by id."),
+    error: problem.optional().describe("The first problem of the run as a whole."),
+  })
+  .meta({ id: "RunSummary" });
+
+export const run = runSummary
+  .omit({ error: true })
+  .extend({ errors: z.array(problem), warnings: z.array(problem) })
+  .meta({ id: "Run", description: "A manifest. It holds the first 1,000 errors and warnings." });
+
+export const source = z
+  .object({
+    name: z.string(),
+    input_path: z.string(),
+    output_path: z.string().optional(),
+    graph_name: z.string(),
+    pipeline: z.string(),
+    configured: z
+      .boolean()
+      .describe("False for one that only a command line named. The daemon cannot run it."),
+    schedule: z.string().optional(),
+    timezone: z.string().optional(),
+    next_run_at: time.optional(),
+    running: z.boolean().describe("In the daemon, or in another process."),
+    queued: z.boolean().describe("Another run follows as soon as it can."),
+    objects: z.object({ present: count, consumed: count, gone: count }),
+    files: count,
+    failed: count,
+    last_run: runSummary.optional().describe("The newest run. While it is running, this is its progress."),
+    last_success_at: time.optional(),
+  })
+  .meta({ id: "Source" });
+
+export const sourceList = z.object({
+  sources: z.array(source),
+  quads: count.describe("In all graphs."),
+  backlog: count.describe("Commits that a remote store has yet to receive."),
+});
+export const sourceParams = z.object({ name: z.string() });
+
+export const accepted = z
+  .object({
+    source: z.string(),
+    status: z.enum(["started", "queued"]).describe("Queued: it follows the run that is under way."),
+  })
+  .meta({ id: "Accepted" });
+
+export const runsQuery = z.object({ ...ofSource, ...paging });
+export const runPage = z.object({ runs: z.array(runSummary), next });
+export const runParams = z.object({ id: z.string().describe("A run's id, or a unique start of it.") });
+
+const fileFacts = {
+  sha256,
+  iri: z.string().describe("The doc:File."),
+  size: count,
+  media_type: z.string(),
+};
+
+const object = z
+  .object({
+    source: z.string(),
+    key: z.string(),
+    path: z.string().describe("Where it is, or was."),
+    state: z.enum(["present", "consumed", "gone"]),
+    modified_at: time,
+    archive_path: z.string().optional().describe("Its archived copy."),
+    failed: z.boolean(),
+  })
+  .meta({ id: "Object" });
+
+export const file = z
+  .object({
+    ...fileFacts,
+    name: z.string(),
+    objects: z.array(object).describe("The first 100 objects that hold it."),
+  })
+  .meta({ id: "File" });
+
+export const filesQuery = z.object({
+  ...ofSource,
+  key: z.string().optional().describe("Only files with a key that contains this, ignoring ASCII case."),
+  ...paging,
+});
+export const filePage = z.object({ files: z.array(file), next });
+export const fileParams = z.object({ sha256 });
+
+export const failure = z
+  .object({
+    ...problem.shape,
+    source: z.string(),
+    key: z.string(),
+    attempts: count,
+    since: time,
+    retry_at: time.optional().describe("Left out for a permanent failure."),
+  })
+  .meta({ id: "Failure" });
+
+export const failuresQuery = z.object({ ...ofSource, ...paging });
+export const failurePage = z.object({ failures: z.array(failure), next });
+
+export const hit = z
+  .object({
+    name: z.string().describe("The file's name."),
+    file: z.string().describe("The doc:File."),
+    chunk: z.string().describe("The doc:Chunk."),
+    score: z.number(),
+    text: z.string(),
+    snippet: z.string(),
+    page: z.int().optional(),
+    section: z.string().optional(),
+  })
+  .meta({ id: "Hit" });
+
+export const searchQuery = z.object({
+  q: z.string().max(10_000).describe("Any text."),
+  graph: z.string().optional().describe("Only this graph."),
+  limit: limit(10, 100),
+  after: paging.after,
+});
+export const hitPage = z.object({ hits: z.array(hit), next });
