@@ -4,7 +4,15 @@ import { duration, toMs } from "../config/units.js";
 import { codeOf, messageOf } from "../errors.js";
 import type { Definition } from "./guard.js";
 import { hashJson } from "./hash.js";
-import { hashPath, isJson, mapStrings, parseParams, type ParamProblem, type Params } from "./params.js";
+import {
+  fileParams,
+  hashPath,
+  isJson,
+  mapStrings,
+  parseParams,
+  type ParamProblem,
+  type Params,
+} from "./params.js";
 
 const names = z.array(z.string()).readonly().optional();
 
@@ -15,7 +23,7 @@ const traitsSchema = z.object({
   gives: z.string().optional(),
   takes: names,
   reads: z.array(z.enum(["name", "metadata"])).optional(),
-  files: names,
+  files: z.union([z.custom((files) => typeof files === "function"), names]).optional(),
   secrets: names,
   settings: names,
   ttl: duration.optional(),
@@ -32,7 +40,10 @@ const traitsSchema = z.object({
 
 export type Role = "step" | "guard";
 
-export interface Description extends Omit<z.infer<typeof traitsSchema>, "params" | "secrets" | "settings"> {
+export interface Description extends Omit<
+  z.infer<typeof traitsSchema>,
+  "params" | "files" | "secrets" | "settings"
+> {
   /** Effective params without secrets and settings, and with hashes for paths. */
   identity: Params;
   settingsHash: string;
@@ -65,8 +76,11 @@ export async function describe(definition: Definition, given: Params, baseDir: s
   }
   const { secrets = [], settings = [], ...traits } = checked.data;
   delete traits.params;
+  delete traits.files;
   const { params, problems } = await parseParams(definition, given, baseDir);
 
+  const files =
+    problems.length > 0 && typeof definition.files === "function" ? [] : fileParams(definition, params);
   const secretValues: string[] = [];
   const identity: Params = {};
   const tuning: Params = {};
@@ -78,7 +92,7 @@ export async function describe(definition: Definition, given: Params, baseDir: s
     // A schema may turn text into something that JSON cannot tell apart, such as a RegExp.
     let value = isJson(parsed) ? parsed : given[key];
     if (!isJson(value)) problems.push({ path: [key], message: "expected a value that JSON can hold" });
-    else if (traits.files?.includes(key)) {
+    else if (files.includes(key)) {
       value = await mapStrings(value, (path) =>
         hashPath(path).catch((error: unknown) => {
           const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);

@@ -33,6 +33,10 @@ export async function mapStrings(value: unknown, change: (text: string) => unkno
   return Object.fromEntries(await Promise.all(entries));
 }
 
+/** The names of the params that name files. */
+export const fileParams = ({ files = [] }: Definition, params: Params): readonly string[] =>
+  typeof files === "function" ? files(params) : files;
+
 /** The params that `run` gets: defaults filled in, and paths absolute. */
 export async function parseParams(
   definition: Definition,
@@ -59,7 +63,9 @@ export async function parseParams(
     problems.push({ path: [key], message: `unknown param${known}` });
   }
 
-  for (const key of definition.files ?? []) {
+  // A function may rely on its params being valid.
+  if (typeof definition.files === "function" && parsed?.error) return { params, problems };
+  for (const key of fileParams(definition, params)) {
     if (key in params) params[key] = await mapStrings(params[key], (path) => resolve(baseDir, path));
   }
   return { params, problems };

@@ -48,7 +48,7 @@ export interface StepDefinition<Params = Record<string, unknown>, Value = unknow
   /** What it reads of the object beyond its content. These join the key of its results. */
   reads?: readonly ("name" | "metadata")[];
   /** Params that name files (a path, or a list or map of paths). `run` gets absolute paths; identity, the files' hashes. */
-  files?: readonly string[];
+  files?: readonly string[] | ((params: Params) => readonly string[]);
   /** Params that are secrets: no part of any identity, manifest or message. */
   secrets?: readonly string[];
   /** Params that are limits or tuning: no part of its identity, but a change retries remembered failures. */

@@ -1,4 +1,5 @@
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { describe } from "vitest";
 
@@ -17,8 +18,16 @@ export function which(program: string): string | undefined {
     });
 }
 
-/** A program on PATH, or, in capitals, an environment variable such as QUADMILL_TEST_DATA. */
-const available = (need: string) => Boolean(need === need.toUpperCase() ? process.env[need] : which(need));
+const installed = (name: string) =>
+  createRequire(import.meta.url)
+    .resolve.paths(name)
+    ?.some((folder) => existsSync(join(folder, name)));
+
+/** A program on PATH; in capitals, an environment variable such as QUADMILL_TEST_DATA; or an @scope/package. */
+function available(need: string): boolean {
+  if (need.startsWith("@")) return Boolean(installed(need));
+  return Boolean(need === need.toUpperCase() ? process.env[need] : which(need));
+}
 
 /** A suite that is skipped, under a name that says why, when something that it needs is missing. */
 export function describeWith(needs: string[], name: string, suite: () => void) {

@@ -1,0 +1,33 @@
+// How an entity is named and described.
+import type { Quad } from "@rdfjs/types";
+import { DataFactory } from "n3";
+import { encodeName } from "../../rdf/iri.js";
+import { rdf, rdfs } from "../../rdf/vocabulary.js";
+import type { Entity } from "./value.js";
+
+export const tidyName = (name: string): string =>
+  name
+    .replace(/[\u00AD\u200B\u2060\uFEFF]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+
+/** The same for every spelling that differs in case, spacing or Unicode form. Upper first, so that ß is ss. */
+export const foldName = (name: string): string =>
+  tidyName(name.normalize("NFKC")).toUpperCase().toLowerCase().replace(/[‘’]/g, "'").replace(/[‐‑–]/g, "-");
+
+export const localName = (iri: string): string => /[^/#:]*$/.exec(iri)?.[0] || iri;
+
+export const entityIri = (kind: string, key: string): string =>
+  `urn:quadmill:entity:${encodeName(kind)}:${encodeName(key)}`;
+
+/** The entity of this class and name, in any file: urn:quadmill:entity:Organization:acme. */
+export function namedEntity(classIri: string, name: string): Entity {
+  return { iri: entityIri(localName(classIri), foldName(name)), label: tidyName(name), class: classIri };
+}
+
+export function* entityQuads(entity: Entity): Generator<Quad> {
+  const state = (predicate: string, object: Quad["object"]) =>
+    DataFactory.quad(DataFactory.namedNode(entity.iri), DataFactory.namedNode(predicate), object);
+  if (entity.class) yield state(rdf("type"), DataFactory.namedNode(entity.class));
+  yield state(rdfs("label"), DataFactory.literal(entity.label));
+}
