@@ -1,0 +1,26 @@
+# The full image has the compiler that better-sqlite3 needs where its prebuilt binary cannot be fetched.
+FROM node:22.22.0-bookworm AS build
+WORKDIR /app
+COPY . .
+# `npm ci` also builds dist/.
+RUN npm ci && npm prune --omit=dev --ignore-scripts
+
+FROM node:22.22.0-bookworm-slim
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/package.json /app/LICENSE /app/
+COPY --from=build /app/ontology /app/ontology
+COPY --from=build /app/config /app/config
+COPY --from=build /app/dist /app/dist
+RUN chmod +x /app/dist/cli/main.js \
+  && ln -s /app/dist/cli/main.js /usr/local/bin/quadmill \
+  && install --directory --owner node --group node /data
+USER node
+# The data folder is ./.quadmill, so it lies in the volume.
+WORKDIR /data
+VOLUME /data
+EXPOSE 7879
+# The slim image has neither curl nor wget.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+  CMD ["node", "-e", "fetch('http://127.0.0.1:7879/readyz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+ENTRYPOINT ["quadmill"]
+CMD ["daemon", "--host", "0.0.0.0"]

@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=quadmill.schema.json
+
+# The configuration of docker-compose.yml, which sets these variables.
+
+s3:
+  endpoint: ${S3_ENDPOINT}
+  access_key_id: ${S3_ACCESS_KEY}
+  secret_access_key: ${S3_SECRET_KEY}
+
+store:
+  query_url: ${STORE_URL}/query
+  update_url: ${STORE_URL}/update
+
+server:
+  token: ${QUADMILL_TOKEN}
+
+sources:
+  - name: inbox
+    input_path: s3://lake/inbox/
+    output_path: s3://lake/archive/
+    # delete_from_input: true
+    schedule: "*/10 * * * * *"
