@@ -90,6 +90,12 @@ command("query [sparql]", "answer a SPARQL query", () => import("./commands/quer
   )
   .option("--graph <iri>", "query this graph alone; may be repeated", repeated);
 
+command("search <text...>", "find the passages that match a text best", () => import("./commands/search.js"))
+  .allowUnknownOption()
+  .option("--limit <count>", "how many to print", wholeNumber(1, 1000), 10)
+  .option("--graph <iri>", "search this graph alone")
+  .option("--json", "print one JSON object a line");
+
 command("export", "print the graph", () => import("./commands/export.js"))
   .addOption(choice("--format <format>", "how to print it", ["nquads", "trig", "turtle"]).default("nquads"))
   .option("--graph <iri>", "only this graph");

@@ -114,6 +114,30 @@ export interface Forgotten {
   returning: string[];
 }
 
+export interface SearchOptions {
+  /** From 1 to 1,000; 10 if left out. */
+  limit?: number;
+  /** Only the chunks in this graph. */
+  graph?: string;
+  signal?: AbortSignal;
+}
+
+/** A chunk that a search found. */
+export interface Hit {
+  /** The doc:name of its file. */
+  name: string;
+  /** The IRIs of its file and of itself. */
+  file: string;
+  chunk: string;
+  /** Above 0 and at most 1. It compares the hits of one search, and no more. */
+  score: number;
+  text: string;
+  /** The part of `text` that matches best, on one line, with no markup added. */
+  snippet: string;
+  page?: number;
+  section?: string;
+}
+
 export interface Quadmill {
   readonly config: Config;
   /** Checks the sources and pipelines, touching no data. */
@@ -125,6 +149,13 @@ export interface Quadmill {
   ingest(options?: IngestOptions): Promise<Run>;
   /** SPARQL JSON results and Turtle, unless other types are asked for. */
   query(sparql: string, options?: Partial<Omit<QueryRequest, "sparql">>): Promise<QueryAnswer>;
+  /** The chunks that match best, best first. Any text is a valid search; one with no word in it finds nothing. */
+  search(text: string, options?: SearchOptions): Promise<Hit[]>;
+  /**
+   * A file's chunks in order, with a blank line between them; "" if it has none. The file is named as for
+   * `forget`. Rejects with the Refusal "unknown_file" or "ambiguous_file".
+   */
+  text(file: string): Promise<string>;
   /** Batches of N-Quads lines. */
   export(graph?: string): AsyncIterable<string[]>;
   status(): Status;

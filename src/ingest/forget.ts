@@ -49,7 +49,7 @@ export async function forgetSource(
   );
 }
 
-function hashesOf({ ledger: { objects } }: Workspace, file: string): string[] {
+export function hashesOf({ ledger: { objects } }: Workspace, file: string): string[] {
   const digits = /^(?:urn:sha256:)?([0-9a-f]{8,64})$/i.exec(file)?.[1]?.toLowerCase();
   const byHash = digits ? objects.hashesStarting(digits) : [];
   if (byHash.length > 1)

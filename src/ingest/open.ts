@@ -59,6 +59,11 @@ export async function open(
       sparql,
       { resultsType = "application/sparql-results+json", graphType = "text/turtle", ...options } = {},
     ) => workspace.store.query({ ...options, sparql, resultsType, graphType }),
+    search: (text, options = {}) =>
+      tracked(async () =>
+        (await import("./search.js")).search(workspace, text, options, linked(options.signal)),
+      ),
+    text: (file) => tracked(async () => (await import("./file-text.js")).fileText(workspace, file)),
     export: (graph) => workspace.store.export(graph, closing.signal),
     status: () => status(workspace),
     failures: (source) => failures(workspace, source),

@@ -25,7 +25,7 @@ export class Workspace {
   constructor(
     readonly config: Config,
     pipelines: Record<string, PipelineInput>,
-    warn?: (message: string) => void,
+    readonly warn?: (message: string) => void,
   ) {
     this.dataDir = config.data_dir;
     this.pipelines = { ...builtInPipelines, ...pipelines };

@@ -1,5 +1,6 @@
 import { provenanceGraph } from "../rdf/iri.js";
 import { originState } from "./archives.js";
+import { updateIndex } from "./chunk-index.js";
 import type { Database } from "./database.js";
 import {
   fileOwner,
@@ -20,6 +21,8 @@ export class Commit {
   readonly #writer: GraphWriter;
   readonly #graphOfProfile = new Map<number, Graph>();
   readonly #madeByRun = new Map<number, number>();
+  /** The file of each result that gained or lost a fragment. */
+  readonly #moved = new Map<number, string>();
 
   constructor(
     private readonly db: Database,
@@ -96,6 +99,7 @@ export class Commit {
         this.#writer.count(this.#writer.graph(provenanceGraph(graph)), [provenance], came ? 1 : -1);
     }
     this.#writer.finish();
+    updateIndex(this.db, this.#moved);
   }
 
   #graphOf({ profileId }: NewObject): Graph {
@@ -130,6 +134,7 @@ export class Commit {
       this.db.run("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, 1)", fragment, stepId, this.runId),
     );
     this.#writer.count(graph, readParts(this.db, resultId, "shared"), 1);
+    this.#moved.set(resultId, sha256);
     this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), 1);
     this.#made(this.runId!, 1);
   }
@@ -149,6 +154,7 @@ export class Commit {
         ),
       );
       this.#writer.count(graph, readParts(this.db, resultId, "shared"), -1);
+      this.#moved.set(resultId, sha256);
     }
     if (object.linkedTo !== null || holdsFile(this.db, graph, sha256)) return;
     this.#writer.provenance(graph, fileProvenance(this.db, graph, sha256), -1);

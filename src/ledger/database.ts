@@ -91,6 +91,11 @@ export class Database {
     }
   }
 
+  /** Every read in `work` sees one moment's state, whatever other processes commit. */
+  read<T>(work: () => T): T {
+    return this.sqlite.transaction(work)();
+  }
+
   #prepare(sql: string): Sqlite.Statement {
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, (statement = this.sqlite.prepare(sql)));

@@ -88,7 +88,8 @@ export const MIGRATIONS: readonly string[] = [
     idle_since INTEGER,
     statements INTEGER NOT NULL,
     failure TEXT,
-    value_hash TEXT
+    value_hash TEXT,
+    has_chunks INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX results_by_key ON results (key);
   CREATE INDEX results_idle ON results (idle_since) WHERE idle_since IS NOT NULL;
@@ -115,6 +116,22 @@ export const MIGRATIONS: readonly string[] = [
     holders INTEGER NOT NULL,
     PRIMARY KEY (graph_id, sha256, result_id)
   ) STRICT, WITHOUT ROWID;
+
+  -- The chunks of the results that have a fragment. "name" follows the "#" of the IRI, "hash" is the SHA-256
+  -- of the text, and the text itself is only in the result's parts.
+  CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    result_id INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    name TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    first_part INTEGER NOT NULL,
+    last_part INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX chunks_by_result ON chunks (result_id);
+  CREATE VIRTUAL TABLE chunk_words USING fts5 (
+    words, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+  );
 
   CREATE TABLE shared (
     graph_id INTEGER NOT NULL,

@@ -2,6 +2,7 @@
 // No other file's result normally has the second kind, so those are only kept, where the third kind is counted.
 import { fileIri } from "../rdf/iri.js";
 import type { Statement } from "../rdf/statement.js";
+import { doc, rdf } from "../rdf/vocabulary.js";
 import { type Database, paged } from "./database.js";
 import { fromJson, pack, toJson, unpack, unpackLines } from "./packing.js";
 
@@ -42,6 +43,9 @@ interface Row {
   failure: string | null;
   value_hash: string | null;
 }
+
+/** How the statement ends that makes a node a chunk. */
+export const IS_CHUNK = ` <${rdf("type")}> <${doc("Chunk")}>`;
 
 export const nodePrefix = (sha256: string): string => `<${fileIri(sha256)}#`;
 
@@ -95,12 +99,13 @@ export class Results {
     const prefix = nodePrefix(sha256);
     const waiting = { nodes: [] as Statement[], shared: [] as Statement[] };
     let [id, count, waitingChars, nodeChars] = [0, 0, 0, 0];
+    let hasChunks = false;
 
     const addPart = (kind: PartKind, text: string) =>
       this.db.run("INSERT INTO parts VALUES (NULL, ?, ?, ?)", id, kind, pack(text));
     const stage = () => {
       id ||= this.db.run(
-        `INSERT INTO results VALUES (NULL, NULL, ?, ?, ?, ${NEWEST_RUN}, 0, ?, ?)`,
+        `INSERT INTO results VALUES (NULL, NULL, ?, ?, ?, ${NEWEST_RUN}, 0, ?, ?, 0)`,
         node,
         Date.now(),
         expiresAtMs ?? null,
@@ -116,6 +121,7 @@ export class Results {
     for await (const batch of result.statements ?? []) {
       for (const statement of batch) {
         const isNode = nodeChars < NODE_CHARS && statement.startsWith(prefix) && !statement.includes("\t");
+        hasChunks ||= statement.endsWith(IS_CHUNK) && statement.startsWith(prefix);
         if (isNode) nodeChars += statement.length;
         waiting[isNode ? "nodes" : "shared"].push(statement);
         waitingChars += statement.length;
@@ -126,7 +132,8 @@ export class Results {
     return this.db.write(() => {
       stage();
       if (value !== undefined) addPart("value", value);
-      this.db.run("UPDATE results SET key = ?, statements = ? WHERE id = ?", key, count, id);
+      const finish = "UPDATE results SET key = ?, statements = ?, has_chunks = ? WHERE id = ?";
+      this.db.run(finish, key, count, Number(hasChunks), id);
       return this.byId(id)!;
     });
   }
