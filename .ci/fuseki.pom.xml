@@ -11,5 +11,10 @@
       <artifactId>jena-fuseki-main</artifactId>
       <version>${fuseki.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-slf4j2-impl</artifactId>
+      <version>2.25.2</version>
+    </dependency>
   </dependencies>
 </project>
