@@ -48,6 +48,15 @@ export function summary(manifest: Manifest, most = Infinity): string[] {
         `${source}: ${status} in ${duration(ms)}: ${countsText(counts)}; ${counted(counts.quads_added, "triple")} added${removed}`,
       ];
 
+  for (const [id, { usage }] of Object.entries(manifest.steps)) {
+    if (!usage) continue;
+    const { computed, reused, calls, input_tokens, output_tokens } = usage;
+    const spent = `; ${counted(calls, "call")}, ${counted(input_tokens, "token")} in, ${number(output_tokens)} out`;
+    lines.push(
+      `  ${id}: ${counted(computed, "chunk")} computed, ${number(reused)} reused${calls > 0 ? spent : ""}`,
+    );
+  }
+
   for (const [label, problems] of [
     ["error", errors],
     ["warning", warnings],

@@ -2,6 +2,7 @@
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import type { Cause, Failure, Link, NewObject } from "../ledger/objects.js";
 import type { Outcome, Pipeline } from "../pipeline/contract.js";
+import { CALL_LIMIT } from "../pipeline/meter.js";
 
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 6 * 3_600_000;
@@ -14,7 +15,10 @@ export function causeOf(error: unknown): Cause {
   return { step: null, code: codeOf(error) ?? "unexpected", message: messageOf(error), permanent };
 }
 
-/** A step that fails is tried again on the next run, then less and less often. A read is tried on every run. */
+/**
+ * A step that fails is tried again on the next run, then less and less often. A read is tried on every run,
+ * and so is a step that only ran out of calls.
+ */
 export function failureOf(
   causes: Cause[],
   earlier: Failure | undefined,
@@ -30,7 +34,8 @@ export function failureOf(
     sinceMs: same?.sinceMs ?? Date.now(),
   };
   if (causes.every(({ permanent }) => permanent)) return failure;
-  const backsOff = failure.attempts > 1 && causes.every(({ step }) => step !== null);
+  const backsOff =
+    failure.attempts > 1 && causes.every(({ step, code }) => step !== null && code !== CALL_LIMIT);
   const waitMs = backsOff ? Math.min(FIRST_WAIT_MS * 4 ** (failure.attempts - 2), LONGEST_WAIT_MS) : 0;
   return { ...failure, retryAtMs: Date.now() + waitMs };
 }

@@ -128,6 +128,8 @@ function begin(
     runner: createRunner(pipeline, {
       executor: workspace.executor,
       results: ledger.results,
+      answers: ledger.answers,
+      onUsage: (stepId, usage) => report.usage(stepId, usage),
       rerun: options.rerun,
       retryFailed: options.retry_failed,
       reservedGraphs: reservedGraphs(workspace),

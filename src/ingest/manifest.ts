@@ -1,3 +1,5 @@
+import type { Usage } from "../pipeline/questions.js";
+
 export interface Counts {
   listed: number;
   unchanged: number;
@@ -34,6 +36,8 @@ export interface StepCounts {
   skipped: number;
   failed: number;
   ms: number;
+  /** Only for a step that embedded, or asked a language model, in this run. */
+  usage?: Usage;
 }
 
 export interface Problem {

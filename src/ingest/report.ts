@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { codeOf, messageOf } from "../errors.js";
 import type { Failure } from "../ledger/objects.js";
 import type { Outcome } from "../pipeline/contract.js";
+import type { Usage } from "../pipeline/questions.js";
 import { isTransient } from "./failure.js";
 import type { Counts, Manifest, Problem, StepCounts } from "./manifest.js";
 import type { Job } from "./prepare.js";
@@ -74,6 +75,12 @@ export class Report {
         code: failure?.code,
       });
     }
+  }
+
+  usage(stepId: string, spent: Partial<Usage>): void {
+    const step = this.manifest.steps[stepId]!;
+    const usage = (step.usage ??= { calls: 0, input_tokens: 0, output_tokens: 0, computed: 0, reused: 0 });
+    for (const [name, count] of Object.entries(spent)) usage[name as keyof Usage] += count;
   }
 
   /** A permanent failure that is not `fresh` is counted, but the run still succeeds. */

@@ -40,6 +40,8 @@ export async function verifySteps(
   };
   const pipeline = await workspace.compile(settings.pipeline);
   const reserved = reservedGraphs(workspace);
+  // A language model would be paid again, and need not say the same twice.
+  const answers = { recall: ledger.answers.peek.bind(ledger.answers), keep: () => [] };
   const findings: Finding[] = [];
   const find = (code: string, message: string) => findings.push({ code, message, repaired: false });
 
@@ -47,7 +49,13 @@ export async function verifySteps(
     if (object.linkedTo !== null) return;
     const results = memoryResults();
     const content = new Content(object, placesOf(job, object), spool, signal);
-    const runner = createRunner(pipeline, { executor, results, fresh: true, reservedGraphs: reserved });
+    const runner = createRunner(pipeline, {
+      executor,
+      results,
+      answers,
+      fresh: true,
+      reservedGraphs: reserved,
+    });
     const links = ledger.objects.links(object.id).filter(({ published }) => published);
     try {
       for (const { node, published } of await runner.run(subjectOf(object, content), signal)) {

@@ -97,6 +97,25 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE parts (id INTEGER PRIMARY KEY, result_id INTEGER NOT NULL, kind TEXT NOT NULL, data BLOB NOT NULL) STRICT;
   CREATE INDEX parts_by_result ON parts (result_id, kind);
 
+  -- What a step ("node") keeps by the SHA-256 of a text: vectors, and a language model's replies.
+  CREATE TABLE topics (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT NOT NULL, name TEXT NOT NULL, UNIQUE (node, name)) STRICT;
+  CREATE TABLE answers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    topic_id INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    created_ms INTEGER NOT NULL,
+    idle_since INTEGER,
+    data BLOB NOT NULL,
+    UNIQUE (topic_id, hash)
+  ) STRICT;
+  CREATE INDEX answers_idle ON answers (idle_since) WHERE idle_since IS NOT NULL;
+  CREATE TABLE answer_holds (
+    result_id INTEGER NOT NULL,
+    answer_id INTEGER NOT NULL,
+    PRIMARY KEY (result_id, answer_id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX answer_holds_by_answer ON answer_holds (answer_id);
+
   CREATE TABLE links (
     object_id INTEGER NOT NULL,
     result_id INTEGER NOT NULL,

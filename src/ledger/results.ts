@@ -3,13 +3,13 @@
 import { fileIri } from "../rdf/iri.js";
 import type { Statement } from "../rdf/statement.js";
 import { doc, rdf } from "../rdf/vocabulary.js";
+import { type Answers, NEWEST_RUN, UNUSED } from "./answers.js";
 import { type Database, paged } from "./database.js";
 import { fromJson, pack, toJson, unpack, unpackLines } from "./packing.js";
 
 /** A file's node quads are compared in memory. Past this size, a result's are counted like any others. */
 const NODE_CHARS = 8_000_000;
 const PART_CHARS = 1_000_000;
-const NEWEST_RUN = "(SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'runs')";
 
 type PartKind = "value" | "nodes" | "shared";
 
@@ -63,7 +63,10 @@ export function* readParts(db: Database, resultId: number, kind: PartKind): Gene
 
 /** The pipeline's result store. It fits pipeline/results.ts, which this row cannot import. */
 export class Results {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly answers: Answers,
+  ) {}
 
   get(key: string): StoredResult | undefined {
     const row = this.#newest(key);
@@ -93,7 +96,11 @@ export class Results {
   async put(
     key: string,
     sha256: string,
-    result: Fields & { value?: string; statements?: Iterable<Statement[]> | AsyncIterable<Statement[]> },
+    result: Fields & {
+      value?: string;
+      answers?: number[];
+      statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
+    },
   ): Promise<StoredResult> {
     const { node, valueHash, expiresAtMs, failure, value } = result;
     const prefix = nodePrefix(sha256);
@@ -132,6 +139,7 @@ export class Results {
     return this.db.write(() => {
       stage();
       if (value !== undefined) addPart("value", value);
+      this.answers.hold(id, result.answers ?? []);
       const finish = "UPDATE results SET key = ?, statements = ?, has_chunks = ? WHERE id = ?";
       this.db.run(finish, key, count, Number(hasChunks), id);
       return this.byId(id)!;
@@ -164,8 +172,8 @@ export class Results {
 
   /** Drops the results that no object refers to, unless a run that is still going may have picked them up. */
   collect(): void {
-    const unused = `SELECT id FROM results WHERE idle_since IS NOT NULL
-      AND idle_since < ifnull((SELECT min(id) FROM runs WHERE running), 1e18)`;
+    const unused = `SELECT id FROM results WHERE ${UNUSED}`;
+    this.answers.collect();
     this.db.run(`DELETE FROM parts WHERE result_id IN (${unused})`);
     this.db.run(`DELETE FROM results WHERE id IN (${unused})`);
   }

@@ -1,3 +1,4 @@
+import { Answers } from "./answers.js";
 import { Archives } from "./archives.js";
 import { ChangeLog } from "./change-log.js";
 import type { Database } from "./database.js";
@@ -13,6 +14,7 @@ export class Tables {
   readonly objects: Objects;
   readonly stalls: Stalls;
   readonly results: Results;
+  readonly answers: Answers;
   readonly runs: Runs;
   readonly archives: Archives;
   readonly log: ChangeLog;
@@ -21,7 +23,8 @@ export class Tables {
     this.sources = new Sources(db);
     this.objects = new Objects(db);
     this.stalls = new Stalls(db);
-    this.results = new Results(db);
+    this.answers = new Answers(db);
+    this.results = new Results(db, this.answers);
     this.runs = new Runs(db);
     this.archives = new Archives(db);
     this.log = new ChangeLog(db);

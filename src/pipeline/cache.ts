@@ -75,6 +75,17 @@ export class Cache {
     return stored;
   }
 
+  /** A result that is never found. It only holds the answers of a step that has yet to succeed. */
+  holder(node: CompiledNode, sha256: string, answers: number[]): Promise<Result> {
+    return this.store.put("answers", sha256, { node: node.uuid, answers });
+  }
+
+  /** From what time on the node's kept answers are good. */
+  answersSinceMs(node: CompiledNode): number {
+    if (this.isRerun(node)) return this.startMs;
+    return node.ttlMs === undefined ? 0 : Date.now() - node.ttlMs;
+  }
+
   isNew(result: Result): boolean {
     return result.createdAtMs > this.startMs || this.early.has(result.id);
   }
@@ -96,9 +107,13 @@ export class Cache {
     return parts.join(" ");
   }
 
+  private isRerun(node: CompiledNode): boolean {
+    return this.options.rerun?.some((id) => node.id === id || node.id.startsWith(`${id}.`)) ?? false;
+  }
+
   private stillGood(node: CompiledNode, result: Result): boolean {
-    const { fresh, rerun, retryFailed } = this.options;
-    if (fresh || rerun?.some((id) => node.id === id || node.id.startsWith(`${id}.`))) return false;
+    const { fresh, retryFailed } = this.options;
+    if (fresh || this.isRerun(node)) return false;
     if (result.expiresAtMs !== undefined && result.expiresAtMs <= Date.now()) return false;
     if (!retryFailed) return true;
     return !result.failure && !(node.onViolation === "block" && this.violations(result).length > 0);

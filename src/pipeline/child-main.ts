@@ -8,6 +8,7 @@ import { killGroup } from "./kill-group.js";
 import type { Described, DescribeRequest, PerformRequest, ToChild, ToParent } from "./messages.js";
 import { parseParams, type Params } from "./params.js";
 import type { Host, Performed } from "./perform.js";
+import type { Question } from "./questions.js";
 
 const limitKiB = new Int32Array(new SharedArrayBuffer(4));
 const watching = once(
@@ -33,10 +34,10 @@ process.on("uncaughtException", broken);
 const asked = new Map<number, (answer: unknown) => void>();
 let asks = 0;
 
-function ask<T>(what: keyof Host): Promise<T> {
+function ask<T>(what: keyof Host, question?: Question): Promise<T> {
   return new Promise((resolve) => {
     asked.set(++asks, resolve as (answer: unknown) => void);
-    send({ kind: "ask", ask: asks, what });
+    send({ kind: "ask", ask: asks, what, question });
   });
 }
 
@@ -74,11 +75,13 @@ async function performJob(request: PerformRequest): Promise<Performed> {
   let content: ReturnType<Host["content"]> | undefined;
   let returned = false;
   // Work that a step leaves running must not be served the next file.
-  const own = <T>(what: keyof Host) => (returned ? new Promise<T>(() => {}) : ask<T>(what));
+  const own = <T>(what: keyof Host, question?: Question) =>
+    returned ? new Promise<T>(() => {}) : ask<T>(what, question);
   const host: Host = {
     content: () => (content ??= own("content")),
     guarded: () => own("guarded"),
     tempPath: () => own("tempPath"),
+    ask: (question) => own("ask", question),
   };
   send({ kind: "started" });
   Atomics.store(limitKiB, 0, Math.min(Math.ceil(maxMemoryBytes / 1024), 2 ** 31 - 1));

@@ -156,11 +156,14 @@ export class Child {
     switch (message.kind) {
       case "started":
         return this.pending?.started();
-      case "ask":
-        return void this.pending?.host?.[message.what]().then((answer) => {
+      case "ask": {
+        const host = this.pending?.host;
+        const reply = message.what === "ask" ? host?.ask(message.question!) : host?.[message.what]();
+        return void reply?.then((answer) => {
           if (this.process.connected)
             this.process.send({ kind: "answer", ask: message.ask, answer }, () => {});
         });
+      }
       case "done":
         this.rssBytes = message.rssBytes;
         return this.pending?.settle({ result: message.result });

@@ -2,6 +2,7 @@
 import type { Statement } from "../rdf/statement.js";
 import type { CompiledNode } from "./compiled.js";
 import type { Subject } from "./contract.js";
+import type { Ask } from "./questions.js";
 import type { StepFailure } from "./results.js";
 import type { StepFile } from "./step.js";
 
@@ -20,6 +21,8 @@ export interface Task extends Work {
   content: Subject["content"];
   /** For a guard: the output that it checks. */
   guarded(): Iterable<Statement[]>;
+  /** The step's questions to the run. An executor passes each on as it is, and the reply back. */
+  ask: Ask;
 }
 
 /** What the output turned out to depend on, beyond its `scope`. */
@@ -44,7 +47,7 @@ export interface Attempt {
 export interface Executor {
   /**
    * One attempt, within the node's limits. Whatever the step does, even crash, resolves with a `failure`.
-   * Rejects when aborted, and with what `task.content()` or `task.guarded()` throws.
+   * Rejects when aborted, and with what `task.content()`, `task.guarded()` or `task.ask()` throws.
    */
   execute(task: Task, signal: AbortSignal): Promise<Attempt>;
 }

@@ -3,6 +3,7 @@ import type { Module } from "./compiled.js";
 import type { Description, Role } from "./describe.js";
 import type { Params } from "./params.js";
 import type { Host, Job } from "./perform.js";
+import type { Question } from "./questions.js";
 import type { StepFailure } from "./results.js";
 
 export interface DescribeRequest {
@@ -30,7 +31,7 @@ export type ToChild = DescribeRequest | PerformRequest | { kind: "answer"; ask: 
 
 export type ToParent =
   | { kind: "started" }
-  | { kind: "ask"; ask: number; what: keyof Host }
+  | { kind: "ask"; ask: number; what: keyof Host; question?: Question }
   | { kind: "done"; result: unknown; rssBytes: number }
   /** The child can do no more. */
   | { kind: "broken"; failure: StepFailure };

@@ -13,6 +13,7 @@ import { failureOf } from "./failure.js";
 import type { Definition, GuardDefinition } from "./guard.js";
 import { sha256 } from "./hash.js";
 import type { Params } from "./params.js";
+import type { Ask } from "./questions.js";
 import type { StepFailure } from "./results.js";
 import { readSpooled, Spool, type Spooled } from "./spool.js";
 import type { StepDefinition, StepFile, StepOutput } from "./step.js";
@@ -24,6 +25,7 @@ export interface Host {
   guarded(): Promise<Spooled>;
   /** A path for a new file, which the host will remove. */
   tempPath(): Promise<string>;
+  ask: Ask;
 }
 
 export interface Job extends Work {
@@ -67,7 +69,7 @@ export async function perform(
         return job.id;
       },
       inputs: job.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
-      ...{ file, params, signal },
+      ...{ file, params, signal, ask: host.ask },
     });
     const output = checkedOutput(returned ?? {});
     const statements = output.quads ? await spoolQuads(output.quads, job, used, host, signal) : undefined;

@@ -18,13 +18,15 @@ export interface NewResult {
   value?: string;
   /** In batches of bounded size. */
   statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
+  /** The ids of the answers that it holds. */
+  answers?: number[];
   expiresAtMs?: number;
   /** A permanent failure, to be remembered. */
   failure?: StepFailure;
 }
 
 /** Never changes once stored. */
-export interface Result extends Omit<NewResult, "value" | "statements"> {
+export interface Result extends Omit<NewResult, "value" | "statements" | "answers"> {
   id: number;
   createdAtMs: number;
   statementCount: number;
@@ -41,4 +43,20 @@ export interface ResultStore {
   put(key: string, sha256: string, result: NewResult): Promise<Result>;
   value(result: Result): string | undefined;
   statements(result: Result): Iterable<Statement[]>;
+}
+
+/**
+ * What steps keep by text. An answer that was recalled or kept stays until the run ends, and after that for as
+ * long as a result holds it. `node` is the step's identity.
+ */
+export interface AnswerStore {
+  /** For each hash, its answer if that was kept at `sinceMs` or later. */
+  recall(
+    node: string,
+    topic: string,
+    hashes: string[],
+    sinceMs: number,
+  ): ({ id: number; data: Buffer } | undefined)[];
+  /** Replaces earlier answers, and gives the ids. */
+  keep(node: string, topic: string, answers: { hash: string; data: Buffer }[]): number[];
 }

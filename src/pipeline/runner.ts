@@ -1,22 +1,24 @@
 import { Cache, type CacheOptions } from "./cache.js";
 import type { CompiledPipeline } from "./compiled.js";
 import type { Runner } from "./contract.js";
+import type { DeskContext } from "./desk.js";
 import type { Executor } from "./executor.js";
 import { Gate } from "./gate.js";
 import { withLinkedAbort } from "./linked-abort.js";
+import type { Meter } from "./meter.js";
 import { predict } from "./predict.js";
 import type { StepFailure } from "./results.js";
 import { SubjectRun } from "./subject-run.js";
 
 export { memoryResults } from "./memory-results.js";
 
-export interface RunnerOptions extends CacheOptions {
+export interface RunnerOptions extends CacheOptions, Omit<DeskContext, "meters"> {
   executor: Executor;
 }
 
 export function createRunner(pipeline: CompiledPipeline, options: RunnerOptions): Runner {
   const cache = new Cache(options);
-  const context = { ...options, pipeline, cache };
+  const context = { ...options, pipeline, cache, meters: new Map<string, Meter>() };
   /** Copies of one file take turns, so that the later ones find the results of the first. */
   const inFlight = new Map<string, { turns: Gate; gaveUp: Map<string, StepFailure> }>();
 

@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import type { Quad } from "@rdfjs/types";
 import type { ZodType } from "zod";
 import type { Duration } from "../config/units.js";
+import type { Ask } from "./questions.js";
 
 export interface StepFile {
   iri: string;
@@ -26,6 +27,8 @@ export interface StepContext<Params = Record<string, unknown>> {
   inputs: Record<string, unknown>;
   params: Params;
   signal: AbortSignal;
+  /** @internal For built-in steps. It may change in any release. */
+  ask: Ask;
 }
 
 export interface StepOutput<Value = unknown> {

@@ -3,17 +3,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cache } from "./cache.js";
 import type { CompiledNode, CompiledPipeline } from "./compiled.js";
 import type { Outcome, Subject } from "./contract.js";
+import { Desk, type DeskContext } from "./desk.js";
 import type { Attempt, Executor, Task } from "./executor.js";
 import { oneLine } from "./failure.js";
 import { Gate } from "./gate.js";
 import { sha256 } from "./hash.js";
 import { retryDelayMs } from "./policy.js";
 import { settled, skipped, type Ended } from "./progress.js";
-import type { ResultStore, StepFailure } from "./results.js";
+import type { Result, ResultStore, StepFailure } from "./results.js";
 
 const MAX_VIOLATIONS = 20;
 
-export interface RunContext {
+export interface RunContext extends DeskContext {
   pipeline: CompiledPipeline;
   executor: Executor;
   results: ResultStore;
@@ -84,21 +85,27 @@ export class SubjectRun {
     const found = cache.find(node, scope);
     if (found) return settled(node, found, "cached", cache);
 
-    const waiting = (failure: StepFailure, ms: number): Ended => {
+    const waiting = (failure: StepFailure, ms: number, results: Result[] = []): Ended => {
       this.gaveUp.set(node.id + scope, failure);
-      return { state: "waiting", outcome: { node, status: "failed", ms, results: [], failure } };
+      return { state: "waiting", outcome: { node, status: "failed", ms, results, failure } };
     };
     const recent = this.gaveUp.get(node.id + scope);
     if (recent) return waiting(recent, 0);
 
-    const attempt = await this.attempt(node, scope);
+    const desk = this.deskOf(node);
+    const attempt = await this.attempt(node, scope, desk);
     try {
       const { failure, statements, used, ms } = attempt;
-      if (failure && !failure.permanent) return waiting(failure, ms);
+      const answers = [...desk.answers];
+      if (failure && !failure.permanent) {
+        // What was paid for must outlast this run, or a file that needs more than `max_calls` would never end.
+        const held = answers.length > 0 ? [await cache.holder(node, this.subject.sha256, answers)] : [];
+        return waiting(failure, ms, held);
+      }
       const value = node.role === "guard" && attempt.value ? this.verdict(attempt.value) : attempt.value;
       const valueHash = value === undefined ? undefined : sha256(value);
       const output = failure ? { failure } : { value, valueHash, statements };
-      const result = await cache.put(node, scope, this.subject.sha256, used, output);
+      const result = await cache.put(node, scope, this.subject.sha256, used, { ...output, answers });
       if (!node.storeValue) this.unstored.set(node.id, Promise.resolve({ json: value }));
       const ended = settled(node, result, "executed", cache);
       ended.outcome.ms = ms;
@@ -116,8 +123,12 @@ export class SubjectRun {
     return JSON.stringify(shown);
   }
 
+  private deskOf(node: CompiledNode): Desk {
+    return new Desk(this.context, node, this.context.cache.answersSinceMs(node));
+  }
+
   /** Runs the node, with its retries. */
-  private async attempt(node: CompiledNode, scope: string): Promise<Attempt> {
+  private async attempt(node: CompiledNode, scope: string, desk = this.deskOf(node)): Promise<Attempt> {
     const inputs: Task["inputs"] = [];
     for (const [index, id] of node.after.entries()) {
       const { json, failure } = await this.valueOf(id);
@@ -127,14 +138,15 @@ export class SubjectRun {
       const used = { id: false, inputNames: false, reservedGraphs: false };
       return { used, ms: 0, failure: { ...failure, message, permanent: false } };
     }
-    const task = this.taskOf(node, scope, inputs);
+    const task = { ...this.taskOf(node, scope, inputs), ask: desk.ask };
     const { signal } = this.controller;
     for (let retries = 0, ms = 0; ; retries++) {
-      const attempt = await this.execute(task);
+      const attempt = await this.execute(task).finally(() => desk.endTry());
       const { failure } = attempt;
       ms += attempt.ms;
       if (!failure) return { ...attempt, ms };
-      if (failure.permanent || failure.code === "plugin_changed" || retries >= node.policy.maxRetries) {
+      const final = failure.permanent || failure.code === "plugin_changed" || desk.halted;
+      if (final || retries >= node.policy.maxRetries) {
         const message = oneLine(this.context.pipeline.mask(failure.message));
         return { ...attempt, ms, failure: { ...failure, message } };
       }
@@ -153,7 +165,7 @@ export class SubjectRun {
     return gate.run(signal, () => this.branches.run(signal, execute, pipeline.parallelism));
   }
 
-  private taskOf(node: CompiledNode, scope: string, inputs: Task["inputs"]): Task {
+  private taskOf(node: CompiledNode, scope: string, inputs: Task["inputs"]): Omit<Task, "ask"> {
     const { results, reservedGraphs } = this.context;
     const { sha256, size, mediaType, key, metadata } = this.subject;
     const file: Task["file"] = { sha256, size, mediaType };

@@ -69,7 +69,12 @@ export async function supervise(
       for (const batch of task.guarded()) for (const line of batch) if (!spool.add(line)) await spool.flush();
     });
   };
-  const host = { content: served(task.content), guarded: served(guarded), tempPath: served(tempPath) };
+  const host: Host = {
+    content: served(task.content),
+    guarded: served(guarded),
+    tempPath: served(tempPath),
+    ask: (question) => served(() => task.ask(question))(),
+  };
 
   const abort = () => fail(signal.reason);
   signal.addEventListener("abort", abort);

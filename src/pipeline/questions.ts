@@ -1,0 +1,49 @@
+// What a running step may ask of the run. Questions and replies are JSON, so they can cross a queue.
+
+/** What a step spent in one run. */
+export interface Usage {
+  /** Requests to a service, those that failed included. */
+  calls: number;
+  /** As the service counted them. */
+  input_tokens: number;
+  output_tokens: number;
+  /** Texts that got a new answer, and texts whose answer was already kept. */
+  computed: number;
+  reused: number;
+}
+
+/** Why the step may make no more calls in this run. */
+export interface Halt {
+  code: string;
+  message: string;
+}
+
+export type Question =
+  /** Answers are kept by the step's identity, a topic of its choice, and the SHA-256 of a text, in hex. */
+  | { kind: "recall"; topic: string; hashes: string[] }
+  | { kind: "keep"; topic: string; answers: [hash: string, base64: string][] }
+  /** Comes before a try's first call. It gives back the tickets of an earlier try, whose process died. */
+  | { kind: "begin"; concurrency: number; maxCalls?: number }
+  /** Waits for a turn to make one call, which may take minutes. */
+  | { kind: "admit" }
+  /** `pauseMs` holds back every call of this step, in any process. */
+  | {
+      kind: "release";
+      ticket: number;
+      inputTokens?: number;
+      outputTokens?: number;
+      pauseMs?: number;
+      halt?: Halt;
+    };
+
+export interface Replies {
+  /** For each hash, its answer in base64. */
+  recall: (string | null)[];
+  keep: null;
+  begin: null;
+  admit: { ticket: number } | { halt: Halt };
+  release: null;
+}
+
+/** Several questions may be open at once, and their replies come in any order. */
+export type Ask = <Asked extends Question>(question: Asked) => Promise<Replies[Asked["kind"]]>;
