@@ -30,7 +30,7 @@ export async function dryRun(workspace: Workspace, job: Job, signal: AbortSignal
     results,
     rerun: options.rerun,
     retryFailed: options.retry_failed,
-    reservedGraphs: [],
+    reservedGraphs: job.reservedGraphs,
   });
 
   const plan = (planned: Planned, count: keyof typeof counts) => {

@@ -11,6 +11,11 @@ export class IdSet {
     page[(id % PAGE_BITS) >> 3]! |= 1 << (id % 8);
   }
 
+  delete(id: number): void {
+    const page = this.#pages.get(Math.floor(id / PAGE_BITS));
+    if (page) page[(id % PAGE_BITS) >> 3]! &= ~(1 << (id % 8));
+  }
+
   has(id: number): boolean {
     const byte = this.#pages.get(Math.floor(id / PAGE_BITS))?.[(id % PAGE_BITS) >> 3] ?? 0;
     return (byte & (1 << (id % 8))) !== 0;

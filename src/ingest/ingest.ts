@@ -4,11 +4,10 @@ import { QuadmillError, Refusal } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { sourceLock, tryLock } from "../ledger/lock.js";
 import { createRunner } from "../pipeline/runner.js";
-import { provenanceGraph } from "../rdf/iri.js";
 import { sizeWarning } from "../store/size-limit.js";
 import type { IngestOptions, Run } from "./api.js";
 import { Archiver } from "./archiver.js";
-import { knownSources, remembered } from "./choose-source.js";
+import { remembered } from "./choose-source.js";
 import { Committer } from "./committer.js";
 import { dryRun } from "./dry-run.js";
 import { closeKilledRuns } from "./history.js";
@@ -24,9 +23,6 @@ import { runStages } from "./stages.js";
 import type { Workspace } from "./workspace.js";
 
 const PROGRESS_MS = 100;
-
-export const reservedGraphs = (workspace: Workspace): string[] =>
-  knownSources(workspace).map(({ settings }) => provenanceGraph(settings.graph_name));
 
 export async function ingest(
   workspace: Workspace,
@@ -132,7 +128,7 @@ function begin(
       onUsage: (stepId, usage) => report.usage(stepId, usage),
       rerun: options.rerun,
       retryFailed: options.retry_failed,
-      reservedGraphs: reservedGraphs(workspace),
+      reservedGraphs: job.reservedGraphs,
     }),
   };
 }

@@ -41,6 +41,17 @@ export interface OriginRecord {
   origins: Origin[];
 }
 
+/** Several sources may share an archive, and a source may have been renamed or moved. */
+export function isRecordOf(
+  { name, root, only, settings }: StoredSource,
+  header: OriginRecord["header"],
+): boolean {
+  return (
+    header.source === name ||
+    (header.root === root && header.only === only && header.graph === settings.graph_name)
+  );
+}
+
 /** Writes what the ledger owes to the source's archives. Writing one twice does no harm. */
 export async function writeOrigins(
   ledger: Ledger,

@@ -4,6 +4,7 @@ import { toMs } from "../config/units.js";
 import { Refusal } from "../errors.js";
 import type { Profile, StoredSource } from "../ledger/sources.js";
 import type { CompiledPipeline } from "../pipeline/compile.js";
+import { provenanceGraph } from "../rdf/iri.js";
 import { openArchive, openInput, openRemover, rootOf, storageAt } from "../storage/open.js";
 import type { ObjectStorage, Remover, Scope } from "../storage/storage.js";
 import type { IngestOptions } from "./api.js";
@@ -25,6 +26,7 @@ export interface Job {
   archiveAt(root: string): ObjectStorage;
   remover?: Remover;
   onRemoved: "retract" | "keep";
+  reservedGraphs: string[];
 }
 
 /** The input's and the archive's S3 settings. Each falls back as a whole, so keys never go to another's endpoint. */
@@ -32,6 +34,10 @@ export function s3Of({ config }: Workspace, settings: SourceConfig): { input?: S
   const input = settings.s3 ?? config.s3;
   return { input, output: settings.output_s3 ?? input };
 }
+
+/** No step may write into these. */
+export const reservedGraphs = (sources: Pick<KnownSource, "settings">[]): string[] =>
+  [...new Set(sources.map(({ settings }) => provenanceGraph(settings.graph_name)))].sort();
 
 export function archivesOf(workspace: Workspace, settings: SourceConfig): (root: string) => ObjectStorage {
   const opened = new Map<string, ObjectStorage>();
@@ -47,7 +53,9 @@ export async function prepare(
   const { settings, stored } = chooseSource(workspace, options);
   const pipeline = await workspace.compile(settings.pipeline);
   const ids = pipeline.nodes.map(({ id }) => id);
-  const unknown = options.rerun?.find((id) => !ids.includes(id));
+  const unknown = options.rerun?.find(
+    (id) => !ids.some((known) => known === id || known.startsWith(`${id}.`)),
+  );
   if (unknown !== undefined) {
     throw new Refusal(
       "unknown_step",
@@ -96,6 +104,7 @@ export async function prepare(
     remover,
     scope: { recursive, include, exclude, without, only },
     archiveAt: archivesOf(workspace, settings),
+    reservedGraphs: reservedGraphs([{ settings }, ...others]),
     onRemoved: settings.on_removed ?? (archive ? "keep" : "retract"),
   };
 }

@@ -7,6 +7,8 @@ const GATHER_MS = 5;
 export class Publisher {
   /** The store failed in this run. It is left alone until `publish` is called. */
   down = false;
+  /** A question about other programs' Files failed, so some object may have a File of ours that it should not. */
+  unanswered = false;
   readonly #remote: boolean;
   #sending?: Promise<void>;
   #question?: { hashes: Set<string>; answer: Promise<Map<string, string>> };
@@ -56,9 +58,6 @@ export class Publisher {
       return undefined;
     }
   }
-
-  /** A question about other programs' Files failed, so some object may have a File of ours that it should not. */
-  unanswered = false;
 
   #gather() {
     const hashes = new Set<string>();

@@ -2,7 +2,7 @@
 import type { Origin } from "../ledger/archives.js";
 import { pathOfPlace } from "./content.js";
 import { digitsInCopyName } from "./copy-names.js";
-import { type OriginRecord, readOrigins, writeOrigins } from "./origins.js";
+import { isRecordOf, readOrigins, writeOrigins } from "./origins.js";
 import type { Pass } from "./pass.js";
 import { UNASKED } from "./run-steps.js";
 
@@ -27,7 +27,7 @@ export async function restoreFromArchive(pass: Pass): Promise<void> {
 
   const profileId = ledger.sources.ensureProfile({ ...pass.profile, pipelineId: RESTORED }).id;
   for await (const { header, origins, writtenMs } of readOrigins(archive, archiveAt, signal)) {
-    if (!isOurs(pass, header)) continue;
+    if (!isRecordOf(source, header)) continue;
     pass.committer.add((commit) => {
       for (const origin of origins) {
         const { iri, key, sha256, size, version, metadata } = origin;
@@ -66,14 +66,6 @@ export async function restoreFromArchive(pass: Pass): Promise<void> {
     });
     pass.committer.flush();
   }
-}
-
-/** Several sources may share an archive, and a source may have been renamed or moved. */
-function isOurs({ source, profile }: Pass, header: OriginRecord["header"]): boolean {
-  return (
-    header.source === source.name ||
-    (header.root === source.root && header.only === source.only && header.graph === profile.graph)
-  );
 }
 
 /** An object that was being deleted and is still in its source will be listed, and so be present again. */

@@ -1,14 +1,14 @@
 import { messageOf } from "../errors.js";
 import type { StoredObject } from "../ledger/objects.js";
-import { storageAt } from "../storage/open.js";
+import { openArchive, storageAt } from "../storage/open.js";
 import type { Finding, VerifyOptions } from "./api.js";
 import { Archiver } from "./archiver.js";
 import type { KnownSource } from "./choose-source.js";
 import { Content, hashAt, pathOfPlace } from "./content.js";
 import { inParallel } from "./in-parallel.js";
-import { writeOrigins } from "./origins.js";
 import { placesOf } from "./pass.js";
 import { archivesOf, s3Of } from "./prepare.js";
+import { verifyOrigins } from "./verify-origins.js";
 import type { Workspace } from "./workspace.js";
 
 /** Reads back and hashes the copy of each of the source's files. Call it with the source's lock. */
@@ -20,10 +20,17 @@ export async function verifyArchive(
 ): Promise<Finding[]> {
   const { ledger, spool } = workspace;
   const source = stored!;
+  const s3 = s3Of(workspace, settings);
+  // As in a run, the archive in use may be made anew. If it cannot be opened, each of its copies says why.
+  const current =
+    settings.output_path === undefined
+      ? undefined
+      : await openArchive(settings.output_path, { s3: s3.output }, signal).catch(() => undefined);
+  const earlier = archivesOf(workspace, settings);
   const job = {
     ledger,
-    input: storageAt(source.root, s3Of(workspace, settings).input),
-    archiveAt: archivesOf(workspace, settings),
+    input: storageAt(source.root, s3.input),
+    archiveAt: (root: string) => (root === current?.root ? current : earlier(root)),
   };
   const findings: Finding[] = [];
 
@@ -61,11 +68,6 @@ export async function verifyArchive(
   };
   await inParallel(ledger.objects.oneForEachCopy(source.id), settings.concurrency, check);
 
-  const owed = ledger.archives.archivesOwed(source.id).length > 0;
-  if (repair) await writeOrigins(ledger, source, job.archiveAt, signal);
-  else if (owed) {
-    const message = `The archive of "${settings.name}" lacks the latest records of its objects' origins. The next run writes them.`;
-    findings.push({ code: "origins_missing", message, repaired: false });
-  }
+  findings.push(...(await verifyOrigins(ledger, source, { archiveAt: job.archiveAt, repair }, signal)));
   return findings.sort((a, b) => a.message.localeCompare(b.message));
 }

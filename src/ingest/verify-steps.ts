@@ -5,12 +5,11 @@ import { memoryResults } from "../pipeline/memory-results.js";
 import { createRunner } from "../pipeline/runner.js";
 import { storageAt } from "../storage/open.js";
 import type { Finding, VerifyOptions } from "./api.js";
-import type { KnownSource } from "./choose-source.js";
+import { type KnownSource, knownSources } from "./choose-source.js";
 import { Content } from "./content.js";
 import { inParallel } from "./in-parallel.js";
-import { reservedGraphs } from "./ingest.js";
 import { placesOf } from "./pass.js";
-import { archivesOf, s3Of } from "./prepare.js";
+import { archivesOf, reservedGraphs, s3Of } from "./prepare.js";
 import { subjectOf } from "./run-steps.js";
 import type { Workspace } from "./workspace.js";
 
@@ -39,9 +38,9 @@ export async function verifySteps(
     archiveAt: archivesOf(workspace, settings),
   };
   const pipeline = await workspace.compile(settings.pipeline);
-  const reserved = reservedGraphs(workspace);
   // A language model would be paid again, and need not say the same twice.
   const answers = { recall: ledger.answers.peek.bind(ledger.answers), keep: () => [] };
+  const reserved = reservedGraphs(knownSources(workspace));
   const findings: Finding[] = [];
   const find = (code: string, message: string) => findings.push({ code, message, repaired: false });
 

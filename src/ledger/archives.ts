@@ -44,7 +44,7 @@ export class Archives {
     this.db.write(() => this.db.run("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", sha256, archive, key));
   }
 
-  /** Only a commit may call this and `queueOrigin`. */
+  /** Only a commit may call this. */
   setCopy(archive: string, sha256: string, key: string): void {
     this.db.run("INSERT OR REPLACE INTO copies VALUES (?, ?, ?)", sha256, archive, key);
   }

@@ -150,7 +150,7 @@ async function compileNode(
     ...{ id, role, type, version, after, code, params, baseDir, accepts, reads, filters, network, ttlMs },
     uuid: nodeUuid(role, version, description, after.length),
     inputNames: node.edges.map((edge) => edge.name),
-    applies: await compileApplies(accepts, filters),
+    applies: compileApplies(accepts, filters),
     storeValue: role === "guard" || (mayStore && description.store !== false),
     policy,
     limits: hashJson([policy.timeoutMs, policy.maxMemoryBytes, settingsHash]).slice(0, 16),

@@ -3,6 +3,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Refusal } from "../errors.js";
 import { encodeKey } from "../rdf/iri.js";
+import { pathOf } from "../rdf/path.js";
 
 const S3 = "s3://";
 const FILE = "file://";
@@ -48,5 +49,5 @@ export function rootOf(path: string): string {
 
 /** For people: "s3://lake/archive/a b.pdf" or "/data/a b.pdf". */
 export function displayPath(root: string, key: string): string {
-  return decodeURIComponent(root.startsWith(FILE) ? root.slice(FILE.length) : root) + key;
+  return pathOf(root) + key;
 }

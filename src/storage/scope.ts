@@ -1,4 +1,4 @@
-import { compileGlob, type Glob } from "./glob.js";
+import { compileGlob, type Glob } from "../config/glob.js";
 import { isS3 } from "./location.js";
 import type { Scope } from "./storage.js";
 

@@ -8,10 +8,12 @@ const executed = ({ steps }) => Object.keys(steps).filter((id) => steps[id].exec
 
 /** words -> b -> c -> d, and words -> e. Each passes its input on; `suffix` changes what b gives. */
 function five({ version = "1", suffix = "", without = "" } = {}) {
-  const relay = (name, end = "") => ({ file, inputs }) => {
-    const value = `${Object.values(inputs)[0]}${end}`;
-    return { value, quads: [fact(file.iri, `urn:${name}`, value)] };
-  };
+  const relay =
+    (name, end = "") =>
+    ({ file, inputs }) => {
+      const value = `${Object.values(inputs)[0]}${end}`;
+      return { value, quads: [fact(file.iri, `urn:${name}`, value)] };
+    };
   const steps = [
     step("words", words, { version: "1" }),
     step("b", relay("b", suffix), { version }),
@@ -26,7 +28,10 @@ test("an edit to one step of five runs it alone, and its dependants only if its 
   const first = await project({ "in/a.txt": "a" }, five());
   expect(executed(await first.ingest())).toHaveLength(5);
   const same = await (await first.reopen(five({ version: "2" }))).ingest();
-  expect([executed(same), same.counts]).toMatchObject([["b"], { updated: 1, bytes_read: 0, quads_added: 0, quads_removed: 0 }]);
+  expect([executed(same), same.counts]).toMatchObject([
+    ["b"],
+    { updated: 1, bytes_read: 0, quads_added: 0, quads_removed: 0 },
+  ]);
   const changed = await first.reopen(five({ version: "3", suffix: "!" }));
   expect(executed(await changed.ingest())).toEqual(["b", "c", "d"]);
   expect(await changed.select("SELECT ?d ?e { ?f <urn:d> ?d ; <urn:e> ?e }")).toEqual(["a! a"]);
@@ -80,7 +85,10 @@ test("a step that fails once is finished by the next run, although the hash is k
   const { state, pipelines } = flaky();
   const { ingest, labels, objects } = await project({ "in/a.txt": "a" }, { pipelines });
   state.error = new Error("the service is away");
-  expect(await ingest()).toMatchObject({ status: "partial", errors: [{ key: "a.txt", step: "words", permanent: false }] });
+  expect(await ingest()).toMatchObject({
+    status: "partial",
+    errors: [{ key: "a.txt", step: "words", permanent: false }],
+  });
   expect(await objects()).toEqual(["a.txt Present"]);
   state.error = undefined;
   expect((await ingest()).status).toBe("succeeded");
@@ -94,9 +102,12 @@ test("while a step fails on version 2, version 1 answers, and it is tried less a
   const before = await graph();
   write({ "in/a.txt": "two" });
   Object.assign(state, { error: new Error("the service is away"), calls: 0 });
-  for (let run = 0; run < 4; run++) expect(await ingest()).toMatchObject({ status: "partial", counts: { failed: 1 } });
+  for (let run = 0; run < 4; run++)
+    expect(await ingest()).toMatchObject({ status: "partial", counts: { failed: 1 } });
   expect([state.calls, await graph()]).toEqual([2, before]);
-  expect([...mill.failures()]).toMatchObject([{ key: "a.txt", attempts: 2, message: expect.stringContaining("the service is away") }]);
+  expect([...mill.failures()]).toMatchObject([
+    { key: "a.txt", attempts: 2, message: expect.stringContaining("the service is away") },
+  ]);
 
   state.error = undefined;
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
@@ -108,7 +119,9 @@ test("while a step fails on version 2, version 1 answers, and it is tried less a
 test("while a changed step fails, what it said before stays", async () => {
   const first = await project({ "in/a.txt": "a" });
   await first.ingest();
-  const later = await first.reopen({ pipelines: { p: oneStep(() => Promise.reject(new Error("away")), { version: "2" }) } });
+  const later = await first.reopen({
+    pipelines: { p: oneStep(() => Promise.reject(new Error("away")), { version: "2" }) },
+  });
   expect((await later.ingest()).status).toBe("partial");
   expect(await later.labels()).toEqual(["a"]);
 });
@@ -119,15 +132,26 @@ test("a permanent failure is remembered: later runs count it and succeed, until 
   state.error = new PermanentError("corrupt", "it is corrupt");
   expect((await ingest()).status).toBe("partial");
   state.error = undefined;
-  expect(await ingest()).toMatchObject({ status: "succeeded", counts: { failed: 1, bytes_read: 0 }, errors: [{ code: "corrupt" }] });
+  expect(await ingest()).toMatchObject({
+    status: "succeeded",
+    counts: { failed: 1, bytes_read: 0 },
+    errors: [{ code: "corrupt" }],
+  });
   expect(await ingest({ retry_failed: true })).toMatchObject({ status: "succeeded", counts: { failed: 0 } });
   expect([state.calls, await labels()]).toEqual([2, ["a"]]);
 });
 
 test("rerun, and a ttl that has passed, run a step again, once for each file", async () => {
   let answer = "old";
-  const lookup = { type: "lookup", ttl: "1h", run: ({ file }) => ({ quads: [fact(file.iri, "urn:label", answer)] }) };
-  const { ingest, labels } = await project({ "in/a": "same", "in/b": "same" }, { pipelines: { p: oneStep(lookup) } });
+  const lookup = {
+    type: "lookup",
+    ttl: "1h",
+    run: ({ file }) => ({ quads: [fact(file.iri, "urn:label", answer)] }),
+  };
+  const { ingest, labels } = await project(
+    { "in/a": "same", "in/b": "same" },
+    { pipelines: { p: oneStep(lookup) } },
+  );
   await ingest();
   answer = "asked";
   expect((await ingest()).steps.words.executed).toBe(0);
@@ -145,8 +169,14 @@ test("an aborted run commits what is finished, and resolves to a failed manifest
     if (context.file.size === 4) controller.abort();
     return words(context);
   };
-  const { ingest, labels, mill } = await project({ "in/1": "a", "in/2": "stop", "in/3": "c" }, { sources: [{ concurrency: 1 }], pipelines: { p: oneStep(stopping) } });
-  expect(await ingest({ signal: controller.signal })).toMatchObject({ status: "failed", errors: [{ code: "interrupted" }] });
+  const { ingest, labels, mill } = await project(
+    { "in/1": "a", "in/2": "stop", "in/3": "c" },
+    { sources: [{ concurrency: 1 }], pipelines: { p: oneStep(stopping) } },
+  );
+  expect(await ingest({ signal: controller.signal })).toMatchObject({
+    status: "failed",
+    errors: [{ code: "interrupted" }],
+  });
   expect([await labels(), mill.runs()[0].status]).toEqual([["a"], "failed"]);
   await ingest();
   expect(await labels()).toEqual(["a", "c", "stop"]);
@@ -158,11 +188,15 @@ test("a run gives its own triples as a dataset, and provenance names it and its 
   const before = await graph();
   write({ "in/b.txt": "b" });
   const run = await ingest();
-  expect((await collect(run.nquads())).sort()).toEqual((await graph()).filter((line) => !before.includes(line)));
+  expect((await collect(run.nquads())).sort()).toEqual(
+    (await graph()).filter((line) => !before.includes(line)),
+  );
   expect((await run.dataset()).size).toBe(run.counts.quads_added);
   const made = `SELECT ?run ?plan ?step { ?f doc:name "b.txt" GRAPH <${run.graph_name}/provenance> {
     ?result prov:wasDerivedFrom ?f ; qm:step ?step ; prov:wasGeneratedBy ?run . ?run prov:used ?plan } }`;
-  expect(await select(made)).toEqual([`urn:quadmill:run:${run.run_id} urn:quadmill:pipeline:${run.pipeline_id} urn:uuid:${run.steps.words.node}`]);
+  expect(await select(made)).toEqual([
+    `urn:quadmill:run:${run.run_id} urn:quadmill:pipeline:${run.pipeline_id} urn:uuid:${run.steps.words.node}`,
+  ]);
 });
 
 test("rounds of put, ingest and remove leave the ledger's tables bounded", async () => {
@@ -170,7 +204,9 @@ test("rounds of put, ingest and remove leave the ledger's tables bounded", async
   const { Ledger } = await import("../../src/ledger/ledger.js");
   const rows = () => {
     const ledger = Ledger.open(join(dir, "data"));
-    const tables = ledger.db.values("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'changes'");
+    const tables = ledger.db.values(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'changes'",
+    );
     const counts = tables.map((table) => [table, ledger.db.value(`SELECT count(*) FROM ${table}`)]);
     ledger.close();
     return counts;

@@ -21,13 +21,19 @@ test("rebuild brings back consumed, gone and renamed objects, and not forgotten 
   const archive = textsIn(join(first.dir, "out"));
 
   const rebuilt = await first.reopen({ dataDir: "new" });
-  expect(await rebuilt.mill.rebuild()).toMatchObject({ status: "succeeded", warnings: [{ code: "unclaimed_copies" }] });
+  expect(await rebuilt.mill.rebuild()).toMatchObject({
+    status: "succeeded",
+    warnings: [{ code: "unclaimed_copies" }],
+  });
   expect(await rebuilt.objects()).toEqual(["after.txt Present", "consumed.txt Consumed", "gone.txt Gone"]);
   expect([await rebuilt.graph(), textsIn(join(first.dir, "out"))]).toEqual([await first.graph(), archive]);
 });
 
 test("rebuild also works after the lost ledger's place was taken by an ordinary run", async () => {
-  const first = await project({ "in/a.txt": "a" }, { sources: [{ output_path: "out", delete_from_input: true }] });
+  const first = await project(
+    { "in/a.txt": "a" },
+    { sources: [{ output_path: "out", delete_from_input: true }] },
+  );
   await first.ingest();
   first.write({ "in/b.txt": "b" });
   const later = await first.reopen({ dataDir: "new" });
@@ -37,9 +43,14 @@ test("rebuild also works after the lost ledger's place was taken by an ordinary 
 });
 
 test("a damaged record stops a rebuild, and is named", async () => {
-  const first = await project({ "in/a.txt": "a" }, { sources: [{ output_path: "out", delete_from_input: true }] });
+  const first = await project(
+    { "in/a.txt": "a" },
+    { sources: [{ output_path: "out", delete_from_input: true }] },
+  );
   await first.ingest();
-  const [record] = readdirSync(join(first.dir, "out/.quadmill/origins")).filter((name) => name.endsWith(".jsonl"));
+  const [record] = readdirSync(join(first.dir, "out/.quadmill/origins")).filter((name) =>
+    name.endsWith(".jsonl"),
+  );
   first.write({ [`out/.quadmill/origins/${record}`]: "{" });
   const { status, errors } = await (await first.reopen({ dataDir: "new" })).mill.rebuild();
   expect([status, errors[0].message]).toEqual(["failed", expect.stringContaining(record)]);
@@ -59,7 +70,10 @@ test("a backup of a live ledger restores to the same graph, and catches up in on
 });
 
 test("verify finds missing and wrong copies, and repairs those whose source is still there", async () => {
-  const { ingest, write, remove, dir, verify } = await project({ "in/lost.txt": "1" }, { sources: [{ output_path: "out" }] });
+  const { ingest, write, remove, dir, verify } = await project(
+    { "in/lost.txt": "1" },
+    { sources: [{ output_path: "out" }] },
+  );
   await ingest({ delete_from_input: true });
   write({ "in/missing.txt": "2", "in/wrong.txt": "3" });
   await ingest();
@@ -69,8 +83,39 @@ test("verify finds missing and wrong copies, and repairs those whose source is s
   remove(`out/${missing}`);
   write({ [`out/${wrong}`]: "x" });
   expect(codes(await verify())).toEqual(["copy_missing false", "copy_missing false", "copy_wrong false"]);
-  expect(codes(await verify({ repair: true }))).toEqual(["copy_missing false", "copy_missing true", "copy_wrong true"]);
+  expect(codes(await verify({ repair: true }))).toEqual([
+    "copy_missing false",
+    "copy_missing true",
+    "copy_wrong true",
+  ]);
   expect(codes(await verify())).toEqual(["copy_missing false"]);
+});
+
+test("verify finds that the archive's records are lost, and writes them again for a rebuild", async () => {
+  const first = await project(
+    { "in/a.txt": "a" },
+    { sources: [{ output_path: "out", delete_from_input: true }] },
+  );
+  await first.ingest();
+  first.remove("out/.quadmill");
+  expect(codes(await first.verify())).toEqual(["origins_missing false"]);
+  expect([codes(await first.verify({ repair: true })), await first.verify()]).toEqual([
+    ["origins_missing true"],
+    [],
+  ]);
+  const rebuilt = await first.reopen({ dataDir: "new" });
+  await rebuilt.mill.rebuild();
+  expect(await rebuilt.graph()).toEqual(await first.graph());
+});
+
+test("verify makes a lost archive folder again from the source", async () => {
+  const { ingest, remove, verify } = await project(
+    { "in/a.txt": "a" },
+    { sources: [{ output_path: "out" }] },
+  );
+  await ingest();
+  remove("out");
+  expect([codes(await verify({ repair: true })), await verify()]).toEqual([["copy_missing true"], []]);
 });
 
 test("a deep verify notices a step that changed without a new version, and repairs its quads", async () => {
@@ -80,16 +125,26 @@ test("a deep verify notices a step that changed without a new version, and repai
   await ingest();
   expect(await verify({ deep: true })).toEqual([]);
   answer = "new";
-  expect([await verify(), codes(await verify({ deep: true })), await labels()]).toEqual([[], ["result_differs false"], ["old"]]);
-  expect([codes(await verify({ deep: true, repair: true })), await labels()]).toEqual([["result_differs true"], ["new"]]);
+  expect([await verify(), codes(await verify({ deep: true })), await labels()]).toEqual([
+    [],
+    ["result_differs false"],
+    ["old"],
+  ]);
+  expect([codes(await verify({ deep: true, repair: true })), await labels()]).toEqual([
+    ["result_differs true"],
+    ["new"],
+  ]);
 });
 
-test.each(["DELETE FROM shared", "DELETE FROM files", "DELETE FROM links", "DELETE FROM results", "UPDATE parts SET data = x'ff'"])(
-  "verify notices a ledger after %s",
-  async (damage) => {
-    const { ingest, verify, dir } = await project({ "in/a": "a" });
-    await ingest();
-    new Sqlite(join(dir, "data/ledger.sqlite")).exec(damage).close();
-    expect(codes(await verify())).toContain("ledger_damaged false");
-  },
-);
+test.each([
+  "DELETE FROM shared",
+  "DELETE FROM files",
+  "DELETE FROM links",
+  "DELETE FROM results",
+  "UPDATE parts SET data = x'ff'",
+])("verify notices a ledger after %s", async (damage) => {
+  const { ingest, verify, dir } = await project({ "in/a": "a" });
+  await ingest();
+  new Sqlite(join(dir, "data/ledger.sqlite")).exec(damage).close();
+  expect(codes(await verify())).toContain("ledger_damaged false");
+});

@@ -5,10 +5,19 @@ import { sha256Of } from "../support/ledger.js";
 import { project, textsIn } from "../support/project.js";
 
 test("a second run reads nothing and changes no triple, in the provenance graph either", async () => {
-  const { ingest, mill } = await project({ "in/a.txt": "acme", "in/copy.txt": "acme", "in/sub/b.txt": "globex" });
+  const { ingest, mill } = await project({
+    "in/a.txt": "acme",
+    "in/copy.txt": "acme",
+    "in/sub/b.txt": "globex",
+  });
   expect((await ingest()).counts).toMatchObject({ listed: 3, ingested: 2, duplicates: 1 });
   const { quads } = mill.status();
-  expect((await ingest()).counts).toMatchObject({ unchanged: 3, bytes_read: 0, quads_added: 0, quads_removed: 0 });
+  expect((await ingest()).counts).toMatchObject({
+    unchanged: 3,
+    bytes_read: 0,
+    quads_added: 0,
+    quads_removed: 0,
+  });
   expect(mill.status().quads).toBe(quads);
 });
 
@@ -52,12 +61,20 @@ test("a rename runs no step, and the File takes the new name", async () => {
   await ingest();
   renameSync(join(dir, "in/a.txt"), join(dir, "in/b.txt"));
   expect((await ingest()).steps.words).toMatchObject({ executed: 0, cached: 1 });
-  expect(await select("SELECT ?name ?path { ?f doc:name ?name ; doc:path ?path }")).toEqual([`b.txt ${dir}/in/b.txt`]);
+  expect(await select("SELECT ?name ?path { ?f doc:name ?name ; doc:path ?path }")).toEqual([
+    `b.txt ${dir}/in/b.txt`,
+  ]);
 });
 
 test("a file that two sources share has both processors, and stays with the last of them", async () => {
-  const sources = [{ name: "a", input_path: "a", processor_iri: "urn:a" }, { name: "b", input_path: "b", processor_iri: "urn:b" }];
-  const { ingest, remove, select, labels } = await project({ "a/x.txt": "acme", "b/y.txt": "acme" }, { sources });
+  const sources = [
+    { name: "a", input_path: "a", processor_iri: "urn:a" },
+    { name: "b", input_path: "b", processor_iri: "urn:b" },
+  ];
+  const { ingest, remove, select, labels } = await project(
+    { "a/x.txt": "acme", "b/y.txt": "acme" },
+    { sources },
+  );
   await Promise.all([ingest({ source: "a" }), ingest({ source: "b" })]);
   const facts = () => select("SELECT ?name ?by { ?f doc:name ?name ; doc:processedBy ?by }");
   expect(await facts()).toEqual(["x.txt urn:a", "x.txt urn:b"]);
@@ -67,7 +84,10 @@ test("a file that two sources share has both processors, and stays with the last
 });
 
 test("with an archive, what leaves is kept as Gone unless on_removed says retract", async () => {
-  const { ingest, remove, write, objects, labels, dir } = await project({ "in/a.txt": "a", "in/b.txt": "b", "in/c.txt": "c" }, { sources: [{ output_path: "out" }] });
+  const { ingest, remove, write, objects, labels, dir } = await project(
+    { "in/a.txt": "a", "in/b.txt": "b", "in/c.txt": "c" },
+    { sources: [{ output_path: "out" }] },
+  );
   await ingest();
   remove("in/a.txt");
   write({ "in/b.txt": "b2" });
@@ -88,15 +108,24 @@ test("only what is within the run's own scope can be seen to be removed", async 
 });
 
 test("retracting over half of a source is held back until it is allowed", async () => {
-  const files = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`in/${n < 10 ? "a" : "b"}/${n}.txt`, `w${n}`]));
+  const files = Object.fromEntries(
+    Array.from({ length: 20 }, (_, n) => [`in/${n < 10 ? "a" : "b"}/${n}.txt`, `w${n}`]),
+  );
   const { ingest, remove, write, labels } = await project(files);
   await ingest();
   remove("in/a");
   remove("in/b/10.txt");
   write({ "in/new.txt": "new" });
-  expect(await ingest()).toMatchObject({ status: "partial", counts: { retracted: 0, ingested: 1 }, errors: [{ code: "mass_removal" }] });
+  expect(await ingest()).toMatchObject({
+    status: "partial",
+    counts: { retracted: 0, ingested: 1 },
+    errors: [{ code: "mass_removal" }],
+  });
   expect(await labels()).toHaveLength(21);
-  expect(await ingest({ allow_mass_removal: true })).toMatchObject({ status: "succeeded", counts: { retracted: 11 } });
+  expect(await ingest({ allow_mass_removal: true })).toMatchObject({
+    status: "succeeded",
+    counts: { retracted: 11 },
+  });
 });
 
 test("a folder that is missing, or empty on another file system, retracts nothing", async () => {
@@ -125,7 +154,10 @@ test("a source's files follow its graph and its location, and no step runs again
 });
 
 test("a single file is a source, and its removal is seen", async () => {
-  const { ingest, remove, objects } = await project({ "in/a.txt": "a", "in/b.txt": "b" }, { sources: [{ input_path: "in/a.txt" }] });
+  const { ingest, remove, objects } = await project(
+    { "in/a.txt": "a", "in/b.txt": "b" },
+    { sources: [{ input_path: "in/a.txt" }] },
+  );
   await ingest();
   expect(await objects()).toEqual(["a.txt Present"]);
   remove("in/a.txt");
@@ -134,10 +166,18 @@ test("a single file is a source, and its removal is seen", async () => {
 });
 
 test("a file is forgotten by hash or location, with a word on what will bring it back", async () => {
-  const { ingest, mill, remove, dir, labels } = await project({ "in/a b.txt": "a", "in/copy.txt": "a", "in/c.txt": "c", "in/d.txt": "d" });
+  const { ingest, mill, remove, dir, labels } = await project({
+    "in/a b.txt": "a",
+    "in/copy.txt": "a",
+    "in/c.txt": "c",
+    "in/d.txt": "d",
+  });
   await ingest();
   remove("in/copy.txt");
-  expect(await mill.forget({ file: join(dir, "in/a b.txt") })).toMatchObject({ objects: 2, returning: [join(dir, "in/a b.txt")] });
+  expect(await mill.forget({ file: join(dir, "in/a b.txt") })).toMatchObject({
+    objects: 2,
+    returning: [join(dir, "in/a b.txt")],
+  });
   await mill.forget({ file: sha256Of("c").slice(0, 8) });
   expect(await labels()).toEqual(["d"]);
   await expect(mill.forget({ file: "nothing.txt" })).rejects.toThrow(/No file has/);
@@ -154,7 +194,11 @@ test("a forgotten source leaves no quad behind", async () => {
 });
 
 test("diff gives the net change of each key between two runs", async () => {
-  const { ingest, mill, write, remove } = await project({ "in/edited": "1", "in/removed": "2", "in/same": "3" });
+  const { ingest, mill, write, remove } = await project({
+    "in/edited": "1",
+    "in/removed": "2",
+    "in/same": "3",
+  });
   const first = await ingest();
   write({ "in/edited": "4", "in/passing": "5" });
   await ingest();
@@ -163,6 +207,10 @@ test("diff gives the net change of each key between two runs", async () => {
   remove("in/passing");
   const last = await ingest();
   const changes = (options) => [...mill.diff(options)].map(({ change, key }) => `${change} ${key}`);
-  expect(changes({ from: first.run_id, to: last.run_id.slice(0, 8) })).toEqual(["added added", "changed edited", "removed removed"]);
+  expect(changes({ from: first.run_id, to: last.run_id.slice(0, 8) })).toEqual([
+    "added added",
+    "changed edited",
+    "removed removed",
+  ]);
   expect(changes({})).toEqual(["added added", "removed passing", "removed removed"]);
 });

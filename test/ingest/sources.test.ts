@@ -9,7 +9,10 @@ test("a location keeps its last settings, but not the wish to delete", async () 
   const settings = { output_path: join(dir, "out"), graph_name: "urn:g", pipeline: "p", settle: 0, hold: 0 };
   const first = await ingest({ input_path, ...settings, delete_from_input: true });
   write({ "in/b.txt": "b" });
-  expect(await ingest({ input_path: `${input_path}/` })).toMatchObject({ source: first.source, counts: { ingested: 1, deleted: 0 } });
+  expect(await ingest({ input_path: `${input_path}/` })).toMatchObject({
+    source: first.source,
+    counts: { ingested: 1, deleted: 0 },
+  });
   expect(textsIn(input_path)).toEqual({ "b.txt": "b" });
   expect(await select("SELECT ?key { GRAPH <urn:g> { ?o qm:key ?key } }")).toEqual(["a.txt", "b.txt"]);
 });
@@ -25,9 +28,27 @@ test("a source that is renamed keeps what it consumed", async () => {
 
 test.each([
   ["share a graph", [{}, { name: "b", input_path: "in/sub" }], /share a graph/],
-  ["one deletes", [{ output_path: "out", delete_from_input: true }, { name: "b", input_path: "in/sub", graph_name: "urn:b" }], /deletes/],
-  ["one would empty the other's archive", [{ input_path: "in/sub", output_path: "out", delete_from_input: true }, { name: "b", input_path: "b", output_path: "in" }], /from the archive/],
-  ["the input is within its own archive", [{ input_path: "in/sub", output_path: "in" }], /within the output_path/],
+  [
+    "one deletes",
+    [
+      { output_path: "out", delete_from_input: true },
+      { name: "b", input_path: "in/sub", graph_name: "urn:b" },
+    ],
+    /deletes/,
+  ],
+  [
+    "one would empty the other's archive",
+    [
+      { input_path: "in/sub", output_path: "out", delete_from_input: true },
+      { name: "b", input_path: "b", output_path: "in" },
+    ],
+    /from the archive/,
+  ],
+  [
+    "the input is within its own archive",
+    [{ input_path: "in/sub", output_path: "in" }],
+    /within the output_path/,
+  ],
 ])("sources are refused, with nothing created, when %s", async (_, sources, message) => {
   const { ingest, mill, dir } = await project({ "in/sub/a.txt": "a" }, { sources });
   await expect(ingest({ source: "in" })).rejects.toThrow(message);
@@ -36,7 +57,10 @@ test.each([
 });
 
 test("an archive and a data folder inside the source are not ingested, even once the archive is given up", async () => {
-  const first = await project({ "in/a.txt": "a" }, { sources: [{ output_path: "in/archive" }], dataDir: "in/data" });
+  const first = await project(
+    { "in/a.txt": "a" },
+    { sources: [{ output_path: "in/archive" }], dataDir: "in/data" },
+  );
   await first.ingest();
   await first.ingest();
   const later = await first.reopen({ sources: [{}] });

@@ -2,7 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { histories, play, runBoth } from "../support/histories.js";
 
-const options = { seed: Number(process.env.QUADMILL_SEED ?? 20261225), numRuns: Number(process.env.QUADMILL_HISTORIES ?? 20) };
+const options = {
+  seed: Number(process.env.QUADMILL_SEED ?? 20261225),
+  numRuns: Number(process.env.QUADMILL_HISTORIES ?? 20),
+};
 const timeout = 10_000 * options.numRuns;
 
 test("after any history, the graph is the one that a clean run builds", { timeout }, async () => {
@@ -20,17 +23,21 @@ test("after any history, the graph is the one that a clean run builds", { timeou
   );
 });
 
-test("after any history with an archive and deletion, rebuild gives the same graph", { timeout }, async () => {
-  await fc.assert(
-    fc.asyncProperty(histories, async (history) => {
-      const lived = await play(history, { archive: true });
-      await runBoth(lived);
-      const rebuilt = await lived.reopen({ dataDir: "rebuilt" });
-      await runBoth(rebuilt, "rebuild");
-      expect(await rebuilt.graph()).toEqual(await lived.graph());
-      expect(await lived.verify()).toEqual([]);
-      await Promise.all([lived.mill.close(), rebuilt.mill.close()]);
-    }),
-    options,
-  );
-});
+test(
+  "after any history with an archive and deletion, rebuild gives the same graph",
+  { timeout },
+  async () => {
+    await fc.assert(
+      fc.asyncProperty(histories, async (history) => {
+        const lived = await play(history, { archive: true });
+        await runBoth(lived);
+        const rebuilt = await lived.reopen({ dataDir: "rebuilt" });
+        await runBoth(rebuilt, "rebuild");
+        expect(await rebuilt.graph()).toEqual(await lived.graph());
+        expect(await lived.verify()).toEqual([]);
+        await Promise.all([lived.mill.close(), rebuilt.mill.close()]);
+      }),
+      options,
+    );
+  },
+);

@@ -6,7 +6,12 @@ import { fact, project, words } from "./project.js";
 
 const path = fc.constantFrom("one/a.txt", "one/b c.md", "one/sub/a.txt", "two/a.txt", "two/é#.txt");
 const content = fc.constantFrom("acme", "acme globex", "globex initech", "corrupt acme", 'say "\\u0022', "");
-const pipelineForm = fc.record({ upper: fc.boolean(), count: fc.boolean(), names: fc.boolean(), textOnly: fc.boolean() });
+const pipelineForm = fc.record({
+  upper: fc.boolean(),
+  count: fc.boolean(),
+  names: fc.boolean(),
+  textOnly: fc.boolean(),
+});
 
 /** Random edits to two sources that share a graph, and to their pipelines, with runs in between. */
 export const histories = fc.array(
@@ -27,8 +32,18 @@ function pipelineOf({ upper = false, count = true, names = false, textOnly = fal
     if (output.value[0] === "corrupt") throw new PermanentError("corrupt", "it is corrupt");
     return { ...output, value: output.value.map((word) => (upper ? word.toUpperCase() : word)) };
   };
-  const join = ({ file, inputs }) => ({ quads: [fact(file.iri, "urn:all", inputs.words.join()), fact("urn:any", "urn:first", inputs.words[0] ?? "")] });
-  const name = { type: "name", version: "1", reads: ["name"], run: ({ file }) => ({ quads: [fact(file.iri, "urn:key", file.key)] }) };
+  const join = ({ file, inputs }) => ({
+    quads: [
+      fact(file.iri, "urn:all", inputs.words.join()),
+      fact("urn:any", "urn:first", inputs.words[0] ?? ""),
+    ],
+  });
+  const name = {
+    type: "name",
+    version: "1",
+    reads: ["name"],
+    run: ({ file }) => ({ quads: [fact(file.iri, "urn:key", file.key)] }),
+  };
   return pipeline("p").add(
     step("words", read, { version: String(upper), ...(textOnly && { include: ["*.txt"] }) }),
     ...(count ? [step("join", join, { version: "1" })] : []),
@@ -38,16 +53,23 @@ function pipelineOf({ upper = false, count = true, names = false, textOnly = fal
 
 /** Plays a history, and gives the project as it then stands. */
 export async function play(history, { archive = false, between = async () => {}, ...settings } = {} as any) {
-  const sources = ["one", "two"].map((name) => ({ name, input_path: name, pipeline: name, output_path: archive ? "out" : undefined }));
+  const sources = ["one", "two"].map((name) => ({
+    name,
+    input_path: name,
+    pipeline: name,
+    output_path: archive ? "out" : undefined,
+  }));
   const pipelines = { one: pipelineOf(), two: pipelineOf() };
   let current = await project({ "one/sub/.keep": "", "two/.keep": "" }, { sources, pipelines, ...settings });
   const at = (key) => join(current.dir, key);
   for (const edit of history) {
     if (edit.write) current.write({ [edit.write]: edit.content });
-    else if (edit.copy && edit.copy !== edit.to && existsSync(at(edit.copy))) copyFileSync(at(edit.copy), at(edit.to));
+    else if (edit.copy && edit.copy !== edit.to && existsSync(at(edit.copy)))
+      copyFileSync(at(edit.copy), at(edit.to));
     else if (edit.rename && existsSync(at(edit.rename))) renameSync(at(edit.rename), at(edit.to));
     else if (edit.remove) rmSync(at(edit.remove), { force: true });
-    else if (edit.ingest) await current.ingest({ source: edit.ingest, delete_from_input: archive && edit.consume });
+    else if (edit.ingest)
+      await current.ingest({ source: edit.ingest, delete_from_input: archive && edit.consume });
     else if (edit.pipeline) {
       await current.mill.close();
       pipelines[edit.source] = pipelineOf(edit.pipeline);

@@ -8,7 +8,8 @@ import { scratch, writeFiles } from "./scratch.js";
 
 const { namedNode, literal, quad } = DataFactory;
 
-export const fact = (subject: string, predicate: string, text: string) => quad(namedNode(subject), namedNode(predicate), literal(text));
+export const fact = (subject: string, predicate: string, text: string) =>
+  quad(namedNode(subject), namedNode(predicate), literal(text));
 
 /** A quick step, run in this process: each word of a file is a node of that file, and an entity that files share. */
 export async function words({ file }) {
@@ -26,7 +27,10 @@ export const oneStep = (run = words, options = {}) =>
   pipeline("p").add(step("words", run, { version: "1", retry: { max_retries: 0 }, ...options }));
 
 /** A scratch folder with a handle on it. Each source gets the pipeline "p", and its paths are relative to the folder. */
-export async function project(files = {}, { sources = [{}], pipelines = { p: oneStep() }, dir = scratch(), dataDir = "data", ...rest } = {} as any) {
+export async function project(
+  files = {},
+  { sources = [{}], pipelines = { p: oneStep() }, dir = scratch(), dataDir = "data", ...rest } = {} as any,
+) {
   writeFiles(dir, files);
   const place = (path) => (path === undefined || path.startsWith("s3://") ? path : join(dir, path));
   const config = {
@@ -34,7 +38,11 @@ export async function project(files = {}, { sources = [{}], pipelines = { p: one
     pipelines,
     data_dir: join(dir, dataDir),
     sources: sources.map((source) => ({
-      name: "in", pipeline: "p", settle: 0, hold: 0, ...source,
+      name: "in",
+      pipeline: "p",
+      settle: 0,
+      hold: 0,
+      ...source,
       input_path: place(source.input_path ?? "in"),
       output_path: place(source.output_path),
     })),
@@ -69,11 +77,14 @@ export async function collect(items) {
   return all.flat();
 }
 
-export const withoutProvenance = (lines: string[]) => lines.filter((line) => line && !line.endsWith("/provenance> .")).sort();
+export const withoutProvenance = (lines: string[]) =>
+  lines.filter((line) => line && !line.endsWith("/provenance> .")).sort();
 
 /** The text of every file below a folder, by its path there, leaving out Quadmill's own records. */
 export function textsIn(folder: string): Record<string, string> {
-  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
   const paths = entries.map((entry) => join(entry.parentPath, entry.name));
   const pairs = paths.map((path) => [relative(folder, path), readFileSync(path, "utf8")]);
   return Object.fromEntries(pairs.filter(([path]) => !path.startsWith(".quadmill/")));
@@ -81,10 +92,17 @@ export function textsIn(folder: string): Record<string, string> {
 
 /** The same for a prefix of a bucket. */
 export async function textsAt({ client }, bucket: string, prefix: string): Promise<Record<string, string>> {
-  const keys = (await collect(client.listObjectsV2(bucket, prefix, true))).map(({ name }) => name).filter((name) => !name.includes(".quadmill/"));
-  const read = async (key) => [key.slice(prefix.length), (await buffer(await client.getObject(bucket, key))).toString()];
+  const keys = (await collect(client.listObjectsV2(bucket, prefix, true)))
+    .map(({ name }) => name)
+    .filter((name) => !name.includes(".quadmill/"));
+  const read = async (key) => [
+    key.slice(prefix.length),
+    (await buffer(await client.getObject(bucket, key))).toString(),
+  ];
   return Object.fromEntries(await Promise.all(keys.map(read)));
 }
 
 export const putAll = ({ client }, bucket: string, files: Record<string, string | Buffer>) =>
-  Promise.all(Object.entries(files).map(([key, content]) => client.putObject(bucket, key, Buffer.from(content))));
+  Promise.all(
+    Object.entries(files).map(([key, content]) => client.putObject(bucket, key, Buffer.from(content))),
+  );
