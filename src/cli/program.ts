@@ -1,11 +1,7 @@
 // The commands and their flags. Only commander is loaded here, so that --help is quick.
-import { readFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { version } from "../version.js";
 import { harmlessLines } from "./harmless.js";
-
-const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
-  version: string;
-};
 
 export const program = new Command("quadmill")
   .description("Turns buckets and folders of files into an RDF knowledge graph, and keeps the two in step.")

@@ -14,7 +14,7 @@ import type { Service } from "../server/service.js";
 import { addressFile } from "./client.js";
 import { openGeneration, type Generation } from "./generation.js";
 import { daemonLog, logRun } from "./log.js";
-import { Scheduler } from "./scheduler.js";
+import { Scheduler, type RunSource } from "./scheduler.js";
 import { readJson, writeJson } from "./small-file.js";
 
 export interface Daemon {
@@ -41,10 +41,20 @@ export async function startDaemon(load: () => Config, { debug = false } = {}): P
   });
 
   const progress = new Map<string, Manifest>();
-  const runSource = async (name: string, signal: AbortSignal) => {
-    const generation = current;
-    const run = () => generation.ingester.run(name, signal, (manifest) => progress.set(name, manifest));
-    logRun(log, await generation.during(run).finally(() => progress.delete(name)));
+  const listeners: Parameters<Service["onRunEnded"]>[0][] = [];
+  const runSource: RunSource = async (name, signal, retry) => {
+    const { ingester } = current;
+    const onProgress = (manifest: Manifest) => progress.set(name, manifest);
+    try {
+      const manifest = await current.during(() => ingester.run(name, { retry, signal, onProgress }));
+      logRun(log, manifest);
+      for (const listener of listeners) listener(name, manifest);
+    } catch (error) {
+      if (codeOf(error) !== "source_busy") for (const listener of listeners) listener(name);
+      throw error;
+    } finally {
+      progress.delete(name);
+    }
   };
   const scheduler = new Scheduler(dataDir, runSource, log);
 
@@ -54,7 +64,12 @@ export async function startDaemon(load: () => Config, { debug = false } = {}): P
     config: () => current.config,
     unready: () => (stopping ? "stopping" : current.ingester.broken ? "cannot_ingest" : undefined),
     use: (work) => current.during(() => work(current.quadmill)),
-    runNow: (name) => scheduler.runNow(name),
+    read(report, argument, signal) {
+      const reader = current.readers[report === "search" ? "search" : "reports"];
+      return current.during(() => reader.ask(report, argument, signal) as Promise<never>);
+    },
+    onRunEnded: (listener) => void listeners.push(listener),
+    runNow: (name, kind) => scheduler.runNow(name, kind),
     activity: (name) => ({ ...scheduler.activity(name), progress: progress.get(name) }),
   };
   const app = buildServer(service, log);

@@ -4,11 +4,14 @@ import type { Config } from "../config/schema.js";
 import type { Quadmill } from "../ingest/api.js";
 import { open } from "../ingest/open.js";
 import { Ingester } from "./ingester.js";
+import { Reader } from "./reader.js";
 
 export interface Generation {
   config: Config;
   ingester: Ingester;
-  /** For queries and reports. */
+  /** Searches have their own, so that a slow one does not hold up progress and metrics. */
+  readers: Record<"reports" | "search", Reader>;
+  /** For queries and downloads. */
   quadmill: Quadmill;
   /** Keeps the generation open until the work settles. */
   during<T>(work: () => T | Promise<T>): Promise<T>;
@@ -26,10 +29,12 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
     throw error;
   }
 
+  const readers = { reports: new Reader(config, log), search: new Reader(config, log) };
   const pending = new Set<Promise<unknown>>();
   return {
     config,
     ingester,
+    readers,
     quadmill,
     async during(work) {
       const promise = Promise.resolve(work());
@@ -38,7 +43,12 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
     },
     async close() {
       await Promise.allSettled(pending);
-      await Promise.all([ingester.close(), quadmill.close()]);
+      await Promise.all([
+        ingester.close(),
+        quadmill.close(),
+        readers.reports.close(),
+        readers.search.close(),
+      ]);
     },
   };
 }

@@ -21,7 +21,7 @@ async function start(config: Config): Promise<Quadmill> {
   throw new Refusal("invalid_config", problems.join("\n"));
 }
 
-async function run(source: string, quadmill: Promise<Quadmill>): Promise<void> {
+async function run({ source, retry }: Order & { type: "run" }, quadmill: Promise<Quadmill>): Promise<void> {
   const controller = new AbortController();
   runs.set(source, controller);
   let sentAt = -Infinity;
@@ -30,6 +30,7 @@ async function run(source: string, quadmill: Promise<Quadmill>): Promise<void> {
       await quadmill
     ).ingest({
       source,
+      retry_failed: retry,
       signal: controller.signal,
       onProgress(sofar) {
         if (performance.now() - sentAt < PROGRESS_EVERY_MS) return;
@@ -52,7 +53,7 @@ process.on("message", (order: Order) => {
       () => send({ type: "opened" }),
       (error) => send({ type: "failed", error: packError(error) }),
     );
-  } else if (order.type === "run" && opened) void run(order.source, opened);
+  } else if (order.type === "run" && opened) void run(order, opened);
   else if (order.type === "abort") runs.get(order.source)?.abort();
   else if (order.type === "close") {
     void Promise.allSettled([opened?.then((quadmill) => quadmill.close())]).then(() => process.exit(0));

@@ -1,17 +1,22 @@
 // The daemon's end of its ingestion process, which serves one configuration and is replaced if it dies.
-import { fork, type ChildProcess } from "node:child_process";
-import { createRequire } from "node:module";
-import { createInterface } from "node:readline";
+import type { ChildProcess } from "node:child_process";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError } from "../errors.js";
 import type { Manifest } from "../ingest/manifest.js";
+import { startChild } from "./child.js";
 import { unpackError, type Order, type Report } from "./messages.js";
 
 interface Waiter {
   resolve: (manifest: Manifest) => void;
   reject: (error: Error) => void;
   onProgress: (manifest: Manifest) => void;
+}
+
+interface RunOptions extends Pick<Waiter, "onProgress"> {
+  /** Tries the failed files again. */
+  retry: boolean;
+  signal: AbortSignal;
 }
 
 interface Started {
@@ -43,13 +48,13 @@ export class Ingester {
   }
 
   /** One run. The caller makes no other of this source until it settles. */
-  async run(source: string, signal: AbortSignal, onProgress: Waiter["onProgress"]): Promise<Manifest> {
+  async run(source: string, { retry, signal, onProgress }: RunOptions): Promise<Manifest> {
     const { child } = await this.#process();
     const abort = () => send(child, { type: "abort", source });
     try {
       return await new Promise<Manifest>((resolve, reject) => {
         this.#waiters.set(source, { resolve, reject, onProgress });
-        send(child, { type: "run", source });
+        send(child, { type: "run", source, retry });
         if (signal.aborted) abort();
         else signal.addEventListener("abort", abort);
       });
@@ -81,23 +86,10 @@ export class Ingester {
   }
 
   #fork(): Promise<Started> {
-    const entry = createRequire(import.meta.url).resolve("#dist/daemon/ingester-process.js");
-    const child = fork(entry, { stdio: ["ignore", "pipe", "pipe", "ipc"], execArgv: [] });
-    // What plug-ins print is wrapped, so that the log stays JSON.
-    for (const input of [child.stdout, child.stderr]) {
-      if (input)
-        createInterface({ input }).on("line", (line) => this.#log.info({ line }, "output of a step"));
-    }
-    const kill = () => child.kill("SIGKILL");
-    process.once("exit", kill);
-
+    const { child, ended } = startChild("ingester", this.#log);
     return new Promise((resolve, reject) => {
       let refusal: Error | undefined;
-      const exited = new Promise<string>((ended) => {
-        child.on("exit", (code, signal) => ended(signal ?? `exit code ${code}`));
-        child.on("error", (error) => ended(error.message));
-      }).then((how) => {
-        process.off("exit", kill);
+      const exited = ended.then((how) => {
         this.#started = undefined;
         const message = `the ingestion process ended (${how}); the next run starts another, and resumes`;
         const error = new QuadmillError("process_died", message);

@@ -1,11 +1,12 @@
-// What passes between the daemon and its ingestion process.
+// What passes between the daemon and its other processes.
 import type { Config } from "../config/schema.js";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
 import type { Manifest } from "../ingest/manifest.js";
+import type { Reports } from "../server/service.js";
 
 export type Order =
   | { type: "open"; config: Omit<Config, "locate"> }
-  | { type: "run"; source: string }
+  | { type: "run"; source: string; retry: boolean }
   | { type: "abort"; source: string }
   | { type: "close" };
 
@@ -16,6 +17,14 @@ export type Report =
   | { type: "finished"; source: string; manifest: Manifest }
   /** With no source, it is the opening that failed. */
   | { type: "failed"; source?: string; error: SentError };
+
+export interface Question {
+  config: Omit<Config, "locate">;
+  report: keyof Reports;
+  argument: unknown;
+}
+
+export type Answer = { value: unknown } | { error: SentError };
 
 interface SentError {
   code: string;

@@ -1,50 +1,52 @@
 // Decides when each source runs: never twice at once, and once for all the ticks and requests that had to wait.
 import { setMaxListeners } from "node:events";
-import { join } from "node:path";
 import type { Logger } from "pino";
 import { nextTick } from "../config/schedule.js";
 import type { SourceConfig } from "../config/schema.js";
 import { codeOf, messageOf, Refusal } from "../errors.js";
 import type { Activity } from "../server/service.js";
-import { readJson, writeJson } from "./small-file.js";
+import { readNotes, writeNotes, type Note } from "./schedule-notes.js";
 import { startTicker } from "./ticker.js";
 
 type Source = Pick<SourceConfig, "name" | "schedule" | "timezone">;
 
 /** Makes one run. Rejects with "source_busy" if another process is running the source. */
-export type RunSource = (name: string, signal: AbortSignal) => Promise<void>;
+export type RunSource = (name: string, signal: AbortSignal, retry: boolean) => Promise<void>;
 
-interface Lane {
+interface Lane extends Note {
   /** Not set once a reload has dropped the source. */
   source?: Source;
   stopTicker?: () => void;
-  /** The first tick that no finished run has answered. It outlives the process. */
-  due?: number;
   /** A run has yet to start for the last tick or request. */
   wanted: boolean;
+  /** The part of `owed` that no run has started on. */
+  asked?: Note["owed"];
+  /** Until then, a request waits for the others of its burst. */
+  restUntil?: number;
   working?: Promise<void>;
-  /** Ends the wait for a busy source. */
+  /** Ends a wait between runs. */
   wake?: () => void;
 }
 
 const BUSY_RETRY_MS = 1000;
+/** A webhook calls once for each object, and each run lists the whole source. */
+const BURST_MS = 1000;
 
 export class Scheduler {
   readonly #lanes = new Map<string, Lane>();
   readonly #stopping = new AbortController();
-  readonly #file: string;
+  readonly #dataDir: string;
   readonly #run: RunSource;
   readonly #log: Logger;
 
   constructor(dataDir: string, run: RunSource, log: Logger) {
-    this.#file = join(dataDir, "schedule.json");
+    this.#dataDir = dataDir;
     this.#run = run;
     this.#log = log;
     // Each running source listens, and past ten Node would put a warning in the log.
     setMaxListeners(0, this.#stopping.signal);
-    for (const [name, due] of Object.entries(readJson(this.#file) ?? {})) {
-      this.#lanes.set(name, { due: Date.parse(String(due)), wanted: false });
-    }
+    for (const [name, note] of readNotes(dataDir))
+      this.#lanes.set(name, { ...note, asked: note.owed, wanted: false });
   }
 
   /** Follows these sources from now on. A run that is under way goes on to its end. */
@@ -58,11 +60,13 @@ export class Scheduler {
       const lane = this.#lanes.get(name) ?? { wanted: false };
       this.#lanes.set(name, lane);
       lane.source = source;
-      if (schedule === undefined) continue;
-      lane.stopTicker = startTicker(schedule, timezone, () => this.#want(name, lane));
-      const missed = lane.due !== undefined && lane.due <= Date.now();
-      if (!missed) lane.due = nextTick(schedule, timezone).getTime();
-      else if (!lane.working) this.#want(name, lane);
+      let missed = false;
+      if (schedule !== undefined) {
+        lane.stopTicker = startTicker(schedule, timezone, () => this.#want(name, lane));
+        missed = lane.due !== undefined && lane.due <= Date.now();
+        if (!missed) lane.due = nextTick(schedule, timezone).getTime();
+      }
+      if ((missed || lane.owed) && !lane.working) this.#want(name, lane);
     }
     for (const [name, lane] of this.#lanes) {
       if (lane.source?.schedule === undefined) lane.due = undefined;
@@ -71,18 +75,21 @@ export class Scheduler {
     this.#save();
   }
 
-  runNow(name: string): "started" | "queued" {
+  runNow(name: string, kind: "run" | "retry" = "run"): "started" | "queued" {
     if (this.#stopping.signal.aborted) throw new Refusal("stopping", "the daemon is stopping");
     const lane = this.#lane(name);
-    const outcome = lane.working ? "queued" : "started";
+    const { owed, working } = lane;
+    if (lane.asked !== "retry") lane.asked = kind;
+    if (owed !== "retry") lane.owed = kind;
+    if (lane.owed !== owed) this.#save();
     this.#want(name, lane);
-    return outcome;
+    return working || lane.wanted ? "queued" : "started";
   }
 
   activity(name: string): Activity {
-    const { working, wanted, wake, source } = this.#lane(name);
+    const { working, wanted, wake, source, error } = this.#lane(name);
     const nextRunAt = source?.schedule === undefined ? undefined : nextTick(source.schedule, source.timezone);
-    return { running: working !== undefined && !wake, queued: wanted, nextRunAt };
+    return { running: working !== undefined && !wake, queued: wanted, nextRunAt, error };
   }
 
   /** Aborts the runs, and waits for them to commit what is finished. The next start makes up for them. */
@@ -111,19 +118,26 @@ export class Scheduler {
     const { signal } = this.#stopping;
     let waited = false;
     do {
+      const restMs = lane.asked ? (lane.restUntil ?? 0) - performance.now() : 0;
+      if (restMs > 0) {
+        lane.restUntil = undefined;
+        await this.#pause(lane, restMs);
+        continue;
+      }
+      const { asked } = lane;
       lane.wanted = false;
-      if (await this.#attempt(name)) {
+      lane.asked = undefined;
+      if (asked) lane.restUntil = performance.now() + BURST_MS;
+      if (await this.#attempt(name, lane, asked === "retry")) {
         waited = false;
-        const { schedule, timezone = "UTC" } = lane.source ?? {};
-        if (signal.aborted || lane.wanted || schedule === undefined) continue;
-        lane.due = nextTick(schedule, timezone).getTime();
-        this.#save();
+        if (!signal.aborted) this.#answered(lane);
       } else if (!signal.aborted) {
         // The other run may have listed the source before this tick, so it does not stand in for ours.
         if (!waited)
           this.#log.info({ source: name }, "another process is running this source; waiting for it");
         waited = lane.wanted = true;
-        await this.#pause(lane);
+        lane.asked = lane.owed;
+        await this.#pause(lane, BUSY_RETRY_MS);
       }
     } while (lane.wanted && lane.source && !signal.aborted);
     lane.wanted = false;
@@ -131,32 +145,39 @@ export class Scheduler {
   }
 
   /** False if the source was busy. A run that failed has still answered its tick. */
-  async #attempt(name: string): Promise<boolean> {
+  async #attempt(name: string, lane: Lane, retry: boolean): Promise<boolean> {
     try {
-      await this.#run(name, this.#stopping.signal);
+      await this.#run(name, this.#stopping.signal, retry);
+      lane.error = undefined;
     } catch (error) {
-      if (codeOf(error) === "source_busy") return false;
-      this.#log.error({ source: name, code: codeOf(error) }, messageOf(error));
+      const [code = "internal_error", message] = [codeOf(error), messageOf(error)];
+      if (code === "source_busy") return false;
+      lane.error = { code, message, at: new Date().toISOString() };
+      this.#log.error({ source: name, code }, message);
     }
     return true;
   }
 
-  async #pause(lane: Lane): Promise<void> {
+  #answered(lane: Lane): void {
+    const { schedule, timezone = "UTC" } = lane.source ?? {};
+    if (schedule !== undefined && !lane.wanted) lane.due = nextTick(schedule, timezone).getTime();
+    lane.owed = lane.asked;
+    this.#save();
+  }
+
+  async #pause(lane: Lane, ms: number): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       lane.wake = resolve;
-      timer = setTimeout(resolve, BUSY_RETRY_MS);
+      timer = setTimeout(resolve, ms);
     });
     clearTimeout(timer);
     lane.wake = undefined;
   }
 
   #save(): void {
-    const entries = [...this.#lanes].flatMap(([name, { due }]) =>
-      due ? [[name, new Date(due)] as const] : [],
-    );
     try {
-      writeJson(this.#file, Object.fromEntries(entries));
+      writeNotes(this.#dataDir, this.#lanes);
     } catch (error) {
       this.#log.warn({ code: codeOf(error) }, `a restart may miss or repeat a tick: ${messageOf(error)}`);
     }

@@ -1,4 +1,5 @@
 // The library's handle. The commands are thin callers of it.
+import type { Readable } from "node:stream";
 import type { DatasetCore } from "@rdfjs/types";
 import type { CompiledPipeline } from "../pipeline/compile.js";
 import type { Config, SourceConfig } from "../config/schema.js";
@@ -138,6 +139,14 @@ export interface Hit {
   section?: string;
 }
 
+export interface FileContent {
+  name: string;
+  size: number;
+  mediaType: string;
+  /** Gives all of the bytes only if they have the file's hash. Read it to its end, or destroy it. */
+  body: Readable;
+}
+
 export interface Quadmill {
   readonly config: Config;
   /** Checks the sources and pipelines, touching no data. */
@@ -158,6 +167,8 @@ export interface Quadmill {
   text(file: string): Promise<string>;
   /** Batches of N-Quads lines. */
   export(graph?: string): AsyncIterable<string[]>;
+  /** A file's bytes, by its hash, from its source or its archive. */
+  content(sha256: string, options?: { signal?: AbortSignal }): Promise<FileContent>;
   status(): Status;
   failures(source?: string): Iterable<FailedFile>;
   /** Newest first. */

@@ -11,7 +11,7 @@ import type { ObjectStorage, Reading } from "../storage/storage.js";
 import type { Spool } from "./spool.js";
 
 /** Up to this size, content waits in memory and not in the spool. */
-const MEMORY_BYTES = 1 << 20;
+export const MEMORY_BYTES = 1 << 20;
 
 export interface Place {
   storage: ObjectStorage;

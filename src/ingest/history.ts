@@ -21,7 +21,7 @@ function asKilled(run: StoredRun): Manifest {
 const wasKilled = ({ dataDir }: Workspace, run: StoredRun) =>
   Boolean(run.running) && !isLocked(dataDir, sourceLock(run.sourceId));
 
-function manifestOf(workspace: Workspace, run: StoredRun): Manifest {
+export function manifestOf(workspace: Workspace, run: StoredRun): Manifest {
   if (!wasKilled(workspace, run)) return JSON.parse(run.manifest) as Manifest;
   // It may have ended well since its row was read.
   const still = workspace.ledger.runs.byId(run.id) ?? run;

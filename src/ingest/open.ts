@@ -5,6 +5,7 @@ import { Refusal } from "../errors.js";
 import { backUp } from "../ledger/backup.js";
 import { type PipelineInput, toPipelineConfig } from "../pipeline/builder.js";
 import type { Quadmill } from "./api.js";
+import { download } from "./download.js";
 import { forgetFile, forgetSource } from "./forget.js";
 import { diff, manifestById, manifestsOf, sourceIdOf } from "./history.js";
 import { ingest } from "./ingest.js";
@@ -65,6 +66,7 @@ export async function open(
       ),
     text: (file) => tracked(async () => (await import("./file-text.js")).fileText(workspace, file)),
     export: (graph) => workspace.store.export(graph, closing.signal),
+    content: (sha256, { signal = closing.signal } = {}) => tracked(() => download(workspace, sha256, signal)),
     status: () => status(workspace),
     failures: (source) => failures(workspace, source),
     runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),

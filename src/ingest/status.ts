@@ -9,19 +9,22 @@ import type { Workspace } from "./workspace.js";
 const iso = (ms: number | null | undefined) =>
   typeof ms === "number" ? new Date(ms).toISOString() : undefined;
 
-export function status(workspace: Workspace): Status {
+export function status(workspace: Workspace, count = countSource): Status {
   const { log } = workspace.ledger;
   return {
-    sources: knownSources(workspace).map((source) => sourceStatus(workspace, source)),
+    sources: knownSources(workspace).map((source) => sourceStatus(workspace, source, count)),
     quads: workspace.ledger.size().quads,
     backlog: workspace.config.store ? log.head().seq - (log.published() ?? 0) : 0,
   };
 }
 
-function sourceStatus(workspace: Workspace, { settings, configured, stored }: KnownSource): SourceStatus {
+function sourceStatus(
+  workspace: Workspace,
+  { settings, configured, stored }: KnownSource,
+  count: typeof countSource,
+): SourceStatus {
   const { name, input_path, output_path, graph_name, pipeline } = settings;
   const id = stored?.id ?? -1;
-  const { files, ...objects } = workspace.ledger.objects.tally(id);
   return {
     name,
     input_path,
@@ -29,13 +32,20 @@ function sourceStatus(workspace: Workspace, { settings, configured, stored }: Kn
     graph_name,
     pipeline,
     configured,
-    objects,
-    files,
+    ...count(workspace, id),
     running: isLocked(workspace.dataDir, sourceLock(id)),
-    failed: Array.from(failedKeys(workspace, id), () => 0).length,
     last_run: manifestsOf(workspace, id, 1)[0],
     last_success_at: iso(stored?.lastSuccessMs),
   };
+}
+
+/** The part of a status that takes a scan of the source's rows. */
+export function countSource(
+  workspace: Workspace,
+  id: number,
+): Pick<SourceStatus, "objects" | "files" | "failed"> {
+  const { files, ...objects } = workspace.ledger.objects.tally(id);
+  return { objects, files, failed: Array.from(failedKeys(workspace, id), () => 0).length };
 }
 
 function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: string; failure: Failure }> {

@@ -161,8 +161,21 @@ export class Objects {
     );
   }
 
-  ofFile(sha256: string): StoredObject[] {
-    return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri`, sha256).map(parse);
+  ofFile(sha256: string, limit = -1): StoredObject[] {
+    return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri LIMIT ?`, sha256, limit).map(parse);
+  }
+
+  /** The next distinct hashes, of objects in that source whose key contains that text. */
+  hashesAfter(
+    after: string,
+    limit: number,
+    { sourceId, key }: { sourceId?: number; key?: string },
+  ): string[] {
+    return this.db.values(
+      `SELECT DISTINCT sha256 FROM objects WHERE sha256 > @after AND (@sourceId IS NULL OR source_id = @sourceId)
+         AND (@key IS NULL OR instr(lower(key), lower(@key))) ORDER BY sha256 LIMIT @limit`,
+      { after, limit, sourceId: sourceId ?? null, key: key ?? null },
+    );
   }
 
   /** The distinct hashes that start with these digits; at most two, which is enough to see an ambiguity. */

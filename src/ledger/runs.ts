@@ -61,10 +61,15 @@ export class Runs {
   }
 
   /** Newest first. */
-  list(sourceId: number | undefined, limit: number): StoredRun[] {
+  list(sourceId: number | undefined, limit: number, beforeId = Number.MAX_SAFE_INTEGER): StoredRun[] {
     return sourceId === undefined
-      ? this.db.all(`${SELECT} ORDER BY id DESC LIMIT ?`, limit)
-      : this.db.all(`${SELECT} AND source_id = ? ORDER BY id DESC LIMIT ?`, sourceId, limit);
+      ? this.db.all(`${SELECT} AND id < ? ORDER BY id DESC LIMIT ?`, beforeId, limit)
+      : this.db.all(
+          `${SELECT} AND source_id = ? AND id < ? ORDER BY id DESC LIMIT ?`,
+          sourceId,
+          beforeId,
+          limit,
+        );
   }
 
   /** At most two, which is enough to see an ambiguity. */

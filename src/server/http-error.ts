@@ -16,14 +16,21 @@ const STATUS: Record<string, number> = {
   update_refused: 403,
   service_refused: 403,
   unknown_source: 404,
+  unknown_run: 404,
+  unknown_file: 404,
+  content_unavailable: 410,
   result_too_large: 422,
   store_denied: 502,
   store_refused: 502,
   store_unavailable: 502,
+  storage_unavailable: 502,
+  busy: 503,
+  process_died: 503,
   store_busy: 503,
   store_closed: 503,
   stopping: 503,
   query_timeout: 504,
+  request_timeout: 504,
 };
 
 /** The status and the body that answer an error. What was not written for users stays in the log. */

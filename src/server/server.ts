@@ -2,7 +2,9 @@
 import Fastify, { type FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 import { guardAccess } from "./access.js";
+import { apiRoutes } from "./api/routes.js";
 import { describeError, HttpError, MAX_BODY_BYTES } from "./http-error.js";
+import { metricsRoute } from "./metrics.js";
 import type { Service } from "./service.js";
 import { sparqlRoutes } from "./sparql.js";
 
@@ -15,7 +17,7 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
     bodyLimit: MAX_BODY_BYTES,
     http: { maxHeaderSize: MAX_HEADER_BYTES },
     requestTimeout: 60_000,
-    routerOptions: { ignoreTrailingSlash: true },
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1000 },
   });
 
   app.setErrorHandler((error, request, reply) => {
@@ -27,7 +29,11 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
     return reply.code(status).type("application/json").send({ code, message });
   });
   app.setNotFoundHandler(() => {
-    throw new HttpError(404, "not_found", "nothing is here; queries go to /sparql");
+    throw new HttpError(
+      404,
+      "not_found",
+      "nothing is here; queries go to /sparql, and /api lists the other routes",
+    );
   });
   app.addHook("onResponse", ({ method, routeOptions }, reply, done) => {
     log.debug(
@@ -38,7 +44,9 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
   });
 
   guardAccess(app, () => service.config().server);
+  metricsRoute(app, service);
   healthRoutes(app, service);
+  apiRoutes(app, service);
   sparqlRoutes(app, service);
   return app;
 }

@@ -1,7 +1,9 @@
 // What the routes know of the daemon that serves them.
 import type { Config } from "../config/schema.js";
-import type { Quadmill } from "../ingest/api.js";
+import type { Quadmill, Status } from "../ingest/api.js";
+import type { FileEntry, Paging } from "../ingest/browse.js";
 import type { Manifest } from "../ingest/manifest.js";
+import type { FailurePage, FilePage, HitPage, RunPage, Source } from "./api/types.js";
 
 export interface Activity {
   running: boolean;
@@ -10,6 +12,19 @@ export interface Activity {
   nextRunAt?: Date;
   /** The manifest so far, without its errors and warnings. */
   progress?: Manifest;
+  /** Why the last attempt left no manifest. */
+  error?: Source["last_error"];
+}
+
+/** The reads whose cost grows with the ledger. */
+export interface Reports {
+  status(nothing?: undefined): Status;
+  runs(paging: Paging): RunPage;
+  run(id: string): Manifest;
+  files(paging: Paging & { key?: string }): FilePage;
+  file(sha256: string): FileEntry;
+  failures(paging: Paging): FailurePage;
+  search(paging: Omit<Paging, "source"> & { q: string; graph?: string }): Promise<HitPage>;
 }
 
 export interface Service {
@@ -22,14 +37,25 @@ export interface Service {
   /** Why the daemon should get no traffic now, if it should not. */
   unready(): string | undefined;
 
-  /** Lends the handle, which stays open until `work` settles. It is on the HTTP thread: never ingest with it. */
+  /** Lends the handle, which stays open until `work` settles. It is on the HTTP thread: only queries and downloads. */
   use<T>(work: (quadmill: Quadmill) => T | Promise<T>): Promise<T>;
+
+  /** Has another process make a report. */
+  read<Name extends keyof Reports>(
+    report: Name,
+    argument: Parameters<Reports[Name]>[0],
+    signal?: AbortSignal,
+  ): Promise<Awaited<ReturnType<Reports[Name]>>>;
 
   /**
    * Makes sure that a run of a configured source starts after this call. All the calls that come during
    * one run share the next. Throws a Refusal: "unknown_source" or "stopping".
    */
-  runNow(source: string): "started" | "queued";
+  runNow(source: string, kind?: "run" | "retry"): "started" | "queued";
 
+  /** Of a configured source. */
   activity(source: string): Activity;
+
+  /** Hears of the end of each of the daemon's runs. One that was refused, or whose process died, has no manifest. */
+  onRunEnded(listener: (source: string, manifest?: Manifest) => void): void;
 }

@@ -2,6 +2,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import Negotiator from "negotiator";
 import { iriProblem } from "../rdf/iri-check.js";
+import { departure } from "./departure.js";
 import { HttpError } from "./http-error.js";
 import type { Service } from "./service.js";
 import { GRAPH_FORMATS, RESULT_FORMATS, type Format } from "./sparql-formats.js";
@@ -29,18 +30,14 @@ async function answer(service: Service, request: FastifyRequest, reply: FastifyR
   const graph = negotiate(request, GRAPH_FORMATS);
   if (!results && !graph) throw notAcceptable([...RESULT_FORMATS, ...GRAPH_FORMATS]);
 
-  const abandoned = new AbortController();
-  reply.raw.once("close", () => {
-    if (!reply.raw.writableFinished)
-      abandoned.abort(new HttpError(499, "client_gone", "the client went away"));
-  });
+  const signal = departure(reply);
   const { sparql, ...dataset } = operation ?? { sparql: describeService(request) };
   const { form, mediaType, body } = await service.use((quadmill) =>
     quadmill.query(sparql, {
       ...dataset,
       resultsType: (results ?? RESULT_FORMATS[0]).type,
       graphType: (graph ?? GRAPH_FORMATS[0]).type,
-      signal: abandoned.signal,
+      signal,
     }),
   );
   const tabular = form === "select" || form === "ask";

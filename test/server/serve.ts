@@ -19,6 +19,7 @@ export async function serve(input, files: Record<string, string> = {}) {
     instance: "test",
     config: () => config,
     unready: () => undefined,
+    onRunEnded: () => undefined,
     use: async (work) => work(quadmill),
   };
   const app = buildServer(service, pino({ enabled: false }));

@@ -1,22 +1,29 @@
 import { nextTick } from "../../config/schedule.js";
 import type { Config } from "../../config/schema.js";
 import { findDaemon } from "../../daemon/client.js";
+import { readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
 import type { FailedFile, SourceStatus } from "../../ingest/api.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson } from "../output.js";
 import { counted, countsText, moment, number, problemText } from "../summary.js";
 
-type Scheduled = SourceStatus & { schedule?: string; timezone?: string; next_run_at?: string };
+type Scheduled = SourceStatus & {
+  schedule?: string;
+  timezone?: string;
+  next_run_at?: string;
+  last_error?: Note["error"];
+};
 
 export async function run(flags: GlobalFlags & { source?: string; json?: boolean }): Promise<number> {
   const config = expectData(configOf(flags));
   const daemon = await findDaemon(config.data_dir);
+  const notes = readNotes(config.data_dir);
   return withQuadmill(config, async (quadmill) => {
     const status = quadmill.status();
     const sources = status.sources
       .filter(({ name }) => name === (flags.source ?? name))
-      .map((source) => withSchedule(source, config));
+      .map((source) => withSchedule(withError(source, notes.get(source.name)), config));
     if (flags.source !== undefined && sources.length === 0) {
       throw new Refusal(
         "unknown_source",
@@ -50,6 +57,11 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
   });
 }
 
+/** A run that the daemon could not start has no manifest to tell of it. */
+function withError(source: SourceStatus, { error }: Note = {}): Scheduled {
+  return error && error.at >= (source.last_run?.started_at ?? "") ? { ...source, last_error: error } : source;
+}
+
 function withSchedule(source: SourceStatus, config: Config): Scheduled {
   const { schedule, timezone = "UTC" } = config.sources.find(({ name }) => name === source.name) ?? {};
   if (schedule === undefined) return source;
@@ -57,7 +69,13 @@ function withSchedule(source: SourceStatus, config: Config): Scheduled {
 }
 
 function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
-  const { objects, last_run: last, last_success_at: success, next_run_at: next } = source;
+  const {
+    objects,
+    last_run: last,
+    last_success_at: success,
+    next_run_at: next,
+    last_error: attempt,
+  } = source;
   const states = Object.entries(objects).filter(([state, count]) => count > 0 || state === "present");
   const facts = {
     input: source.input_path,
@@ -70,7 +88,8 @@ function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
       .filter(({ key }) => key === null)
       .map(problemText)
       .join("; "),
-    "last success": last && last.status !== "succeeded" && (success ? moment(success) : "never"),
+    "last attempt": attempt && `${moment(attempt.at)} failed: ${attempt.message}`,
+    "last success": last && (attempt || last.status !== "succeeded") && (success ? moment(success) : "never"),
     "next run":
       next &&
       `${moment(next)} ("${source.schedule}", ${source.timezone})${daemonRuns ? "" : ", if a daemon runs"}`,

@@ -102,6 +102,10 @@ export const source = z
     failed: count,
     last_run: runSummary.optional().describe("The newest run. While it is running, this is its progress."),
     last_success_at: time.optional(),
+    last_error: z
+      .object({ code: z.string(), message: z.string(), at: time })
+      .optional()
+      .describe("Why the daemon's last attempt left no manifest, such as a bucket that is not there."),
   })
   .meta({ id: "Source" });
 
@@ -119,7 +123,7 @@ export const accepted = z
   })
   .meta({ id: "Accepted" });
 
-export const runsQuery = z.object({ ...ofSource, ...paging });
+export const runsQuery = z.strictObject({ ...ofSource, ...paging });
 export const runPage = z.object({ runs: z.array(runSummary), next });
 export const runParams = z.object({ id: z.string().describe("A run's id, or a unique start of it.") });
 
@@ -150,7 +154,7 @@ export const file = z
   })
   .meta({ id: "File" });
 
-export const filesQuery = z.object({
+export const filesQuery = z.strictObject({
   ...ofSource,
   key: z.string().optional().describe("Only files with a key that contains this, ignoring ASCII case."),
   ...paging,
@@ -169,7 +173,7 @@ export const failure = z
   })
   .meta({ id: "Failure" });
 
-export const failuresQuery = z.object({ ...ofSource, ...paging });
+export const failuresQuery = z.strictObject({ ...ofSource, ...paging });
 export const failurePage = z.object({ failures: z.array(failure), next });
 
 export const hit = z
@@ -185,7 +189,7 @@ export const hit = z
   })
   .meta({ id: "Hit" });
 
-export const searchQuery = z.object({
+export const searchQuery = z.strictObject({
   q: z.string().max(10_000).describe("Any text."),
   graph: z.string().optional().describe("Only this graph."),
   limit: limit(10, 100),

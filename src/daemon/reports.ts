@@ -1,0 +1,48 @@
+// What the daemon's reading process can be asked.
+import type { Config } from "../config/schema.js";
+import type { Quadmill } from "../ingest/api.js";
+import { failurePage, fileEntry, filePage, numberIn, runPage } from "../ingest/browse.js";
+import { manifestById } from "../ingest/history.js";
+import { open } from "../ingest/open.js";
+import { countSource, status } from "../ingest/status.js";
+import { Workspace } from "../ingest/workspace.js";
+import type { Reports } from "../server/service.js";
+
+/** Counting a source of this many objects takes long enough to matter when it is asked for each second. */
+const LARGE_SOURCE = 20_000;
+const REST_FACTOR = 10;
+const MAX_HITS = 1000;
+
+export function openReports(config: Config): Reports {
+  const workspace = new Workspace(config, config.pipelines);
+  let searcher: Promise<Quadmill> | undefined;
+
+  const counted = new Map<number, { counts: ReturnType<typeof countSource>; until: number }>();
+  const countSparingly: typeof countSource = (_, sourceId) => {
+    const start = performance.now();
+    const last = counted.get(sourceId);
+    if (last && start < last.until) return last.counts;
+    const counts = countSource(workspace, sourceId);
+    const { present, consumed, gone } = counts.objects;
+    if (present + consumed + gone + counts.failed >= LARGE_SOURCE)
+      counted.set(sourceId, { counts, until: start + (performance.now() - start) * REST_FACTOR });
+    return counts;
+  };
+
+  return {
+    status: () => status(workspace, countSparingly),
+    runs: (paging) => runPage(workspace, paging),
+    run: (id) => manifestById(workspace, id),
+    files: (paging) => filePage(workspace, paging),
+    file: (sha256) => fileEntry(workspace, sha256),
+    failures: (paging) => failurePage(workspace, paging),
+    async search({ q, graph, limit, after }) {
+      const start = Math.min(numberIn(after) ?? 0, MAX_HITS);
+      const end = Math.min(start + limit, MAX_HITS);
+      const hits = await (
+        await (searcher ??= open(config))
+      ).search(q, { graph, limit: Math.min(end + 1, MAX_HITS) });
+      return { hits: hits.slice(start, end), next: hits.length > end ? String(end) : undefined };
+    },
+  };
+}

@@ -1,0 +1,151 @@
+// /api. docs/api.md describes it.
+import type { FastifyInstance } from "fastify";
+import { HttpError } from "../http-error.js";
+import type { Service } from "../service.js";
+import { sendFile } from "./download.js";
+import { openApiDocument } from "./openapi.js";
+import { route } from "./route.js";
+import * as schemas from "./schemas.js";
+import { listSources, progressOf, withProgress } from "./sources.js";
+
+const ROUTES = [
+  route(
+    {
+      id: "listSources",
+      path: "/api/sources",
+      summary: "The sources, each with its counts, its schedule and its newest run",
+      body: schemas.sourceList,
+    },
+    ({ service, signal }) => listSources(service, signal),
+  ),
+  route(
+    {
+      id: "getSource",
+      path: "/api/sources/{name}",
+      summary: "One source",
+      params: schemas.sourceParams,
+      body: schemas.source,
+    },
+    async ({ service, params, signal }) => {
+      const source = (await listSources(service, signal)).sources.find(({ name }) => name === params.name);
+      if (!source) throw new HttpError(404, "unknown_source", `no source is named "${params.name}"`);
+      return source;
+    },
+  ),
+  route(
+    {
+      id: "startRun",
+      method: "POST",
+      path: "/api/sources/{name}/runs",
+      summary: "Run a source now. Calls in a burst share a run, and any body is ignored",
+      params: schemas.sourceParams,
+      body: schemas.accepted,
+    },
+    ({ service, params }) => ({ source: params.name, status: service.runNow(params.name) }),
+  ),
+  route(
+    {
+      id: "retryFailures",
+      method: "POST",
+      path: "/api/sources/{name}/retry",
+      summary: "Run a source now, and try each of its failed files again",
+      params: schemas.sourceParams,
+      body: schemas.accepted,
+    },
+    ({ service, params }) => ({ source: params.name, status: service.runNow(params.name, "retry") }),
+  ),
+  route(
+    {
+      id: "listRuns",
+      path: "/api/runs",
+      summary: "The runs that are kept, newest first",
+      query: schemas.runsQuery,
+      body: schemas.runPage,
+    },
+    async ({ service, query, signal }) => {
+      const { runs, next } = await service.read("runs", query, signal);
+      return { runs: runs.map((run) => withProgress(run, progressOf(service, run.source))), next };
+    },
+  ),
+  route(
+    {
+      id: "getRun",
+      path: "/api/runs/{id}",
+      summary: "One run's manifest",
+      params: schemas.runParams,
+      body: schemas.run,
+    },
+    async ({ service, params, signal }) => {
+      const run = await service.read("run", params.id, signal);
+      return withProgress(run, progressOf(service, run.source));
+    },
+  ),
+  route(
+    {
+      id: "listFiles",
+      path: "/api/files",
+      summary: "The files, in the order of their hashes",
+      query: schemas.filesQuery,
+      body: schemas.filePage,
+    },
+    ({ service, query, signal }) => service.read("files", query, signal),
+  ),
+  route(
+    {
+      id: "getFile",
+      path: "/api/files/{sha256}",
+      summary: "One file, and the objects that hold it",
+      params: schemas.fileParams,
+      body: schemas.file,
+    },
+    ({ service, params, signal }) => service.read("file", params.sha256, signal),
+  ),
+  route(
+    {
+      id: "downloadFile",
+      path: "/api/files/{sha256}/content",
+      summary: "A file's bytes, from its source or its archive, checked against its hash",
+      params: schemas.fileParams,
+    },
+    ({ service, params, reply, signal }) => sendFile(service, params.sha256, reply, signal),
+  ),
+  route(
+    {
+      id: "listFailures",
+      path: "/api/failures",
+      summary: "The objects that failed, once for each cause",
+      query: schemas.failuresQuery,
+      body: schemas.failurePage,
+    },
+    ({ service, query, signal }) => service.read("failures", query, signal),
+  ),
+  route(
+    {
+      id: "search",
+      path: "/api/search",
+      summary: "The passages that best match a text, best first",
+      query: schemas.searchQuery,
+      body: schemas.hitPage,
+    },
+    ({ service, query, signal }) => service.read("search", query, signal),
+  ),
+];
+
+export function apiRoutes(app: FastifyInstance, service: Service): void {
+  const document = openApiDocument(ROUTES);
+  void app.register((scope, _options, done) => {
+    // A webhook sends a body of its own type and size. None is read, so none can be refused.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));
+    for (const url of ["/api", "/api/openapi.json"]) scope.get(url, () => document);
+    for (const declared of ROUTES) {
+      const { method = "GET", path } = declared;
+      scope.route({
+        method,
+        url: path.replace(/\{(\w+)\}/g, ":$1"),
+        handler: (_request, reply) => declared.answer(service, reply.code(method === "POST" ? 202 : 200)),
+      });
+    }
+    done();
+  });
+}
