@@ -1,0 +1,32 @@
+// npm run bench -- [--rounds N] [NAME…]   Prints a Markdown table. Needs Linux, micromamba and Python 3.
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import { huge, large, small, unchanged } from "./buckets.js";
+import { documents } from "./documents.js";
+import { scale } from "./folders.js";
+import { help } from "./start-up.js";
+import { embedded, remote } from "./stores.js";
+
+const usual = { small, large, unchanged, documents, scale, help, remote, embedded };
+const all = { ...usual, huge };
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: "string", default: "5" } },
+});
+if (positionals.some((name) => !all[name]) || !(values.rounds >= 1)) {
+  console.error(`Usage: npm run bench -- [--rounds N] [${Object.keys(all).join(" | ")}]…`);
+  process.exit(2);
+}
+// So that the servers are stopped.
+process.on("SIGINT", () => process.exit(130));
+
+const print = (cells) => console.log(`| ${cells.join(" | ")} |`);
+console.log(
+  `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
+);
+print(["Work", "Quadmill", "Beside", "Ratio", "Target"]);
+print(Array(5).fill("---"));
+for (const name of positionals.length > 0 ? positionals : Object.keys(usual)) {
+  (await all[name](Number(values.rounds))).forEach(print);
+}
