@@ -1,8 +1,10 @@
 import { Refusal } from "../errors.js";
-import { type Match, matchWords, type Passage, passageReader } from "../ledger/chunk-search.js";
+import { fullScore, type Match, matchWords, type Passage, passageReader } from "../ledger/chunk-search.js";
 import type { Database } from "../ledger/database.js";
-import { matchExpression } from "../ledger/words.js";
+import { searchTerms } from "../ledger/words.js";
 import type { Hit, SearchOptions } from "./api.js";
+import { fuse } from "./fusion.js";
+import { nearest } from "./nearest.js";
 import { snippets } from "./snippets.js";
 import type { Workspace } from "./workspace.js";
 
@@ -19,14 +21,16 @@ export async function search(
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT)
     throw new Refusal("usage", `The limit of a search must be a whole number from 1 to ${MAX_LIMIT}.`);
   signal.throwIfAborted();
-  const expression = matchExpression(text);
-  if (expression === undefined) return [];
+  const terms = searchTerms(text);
+  if (terms.length === 0) return [];
 
   const { db } = workspace.ledger;
-  const byWords = matchWords(db, expression, graph, Math.max(CANDIDATES, 4 * limit));
-  const ranked = await Promise.resolve(
-    byWords.map(({ id, score }) => ({ id, score: score / byWords[0]!.score })),
-  );
+  const expression = terms.join(" OR ");
+  const count = Math.max(CANDIDATES, 4 * limit);
+  const byWords = matchWords(db, expression, graph, count);
+  const others = new Set(byWords.map(({ id }) => id));
+  const byModel = await nearest(workspace, { text, graph, count, others }, signal);
+  const ranked = fuse(byWords, byModel.length > 0 ? fullScore(db, terms) : 0, byModel);
 
   const found = db.read(() => passages(db, ranked, graph, limit));
   const quoted = snippets(

@@ -36,8 +36,8 @@ export function indexedWords(text: string): string {
   return normal(text).replace(UNSPACED, (run) => ` ${pairs(run).join(" ")} `);
 }
 
-/** An FTS5 query for any word of the text, or undefined if it has none. Nothing in the text is syntax. */
-export function matchExpression(text: string): string | undefined {
+/** An FTS5 query for each word of the text. Nothing in the text is syntax. */
+export function searchTerms(text: string): string[] {
   const alone = new Set<string>();
   const spaced = normal(text).replace(UNSPACED, (run) => {
     const all = pairs(run);
@@ -48,5 +48,5 @@ export function matchExpression(text: string): string | undefined {
   // In capitals it is a name, such as WHO or IT.
   const telling = words.filter((word) => !COMMON.has(word.toLowerCase()) || /^[A-Z]{2,}$/.test(word));
   const terms = (telling.length > 0 ? telling : words).slice(0, MAX_TERMS);
-  return terms.map((term) => `"${term}"${alone.has(term) ? "*" : ""}`).join(" OR ") || undefined;
+  return terms.map((term) => `"${term}"${alone.has(term) ? "*" : ""}`);
 }

@@ -45,6 +45,12 @@ export function typedTerm(text: string, datatype: string): string {
   return type && spelling !== undefined ? `"${spelling}${type.suffix}` : `${stringTerm(text)}^^<${datatype}>`;
 }
 
+/** False only if the datatype is one that is kept by value, and the text is not one of its values. */
+export function isWellTyped(text: string, datatype: string): boolean {
+  const type = BY_VALUE.get(datatype);
+  return !type || type.spell(text) !== undefined;
+}
+
 const PRIVATE_USE = "x(?:-[a-z\\d]{1,8})+";
 const LANGUAGE_TAG = new RegExp(
   "^(?:(?:[a-z]{2,3}(?:-[a-z]{3}){0,3}|[a-z]{4,8})(?:-[a-z]{4})?(?:-(?:[a-z]{2}|\\d{3}))?" +

@@ -10,5 +10,7 @@ export const registry: Registry = {
   text: built("text/step.js"),
   metadata: built("metadata.js"),
   chunk: built("chunk/step.js"),
+  embed: built("embed/step.js"),
+  relations: built("relations/step.js"),
   shacl: built("shacl.js"),
 };

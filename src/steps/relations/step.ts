@@ -1,20 +1,38 @@
+import { z } from "zod";
 import { defineStep } from "../../pipeline/step.js";
 import { entitiesInput } from "../entities/value.js";
-import { factsByPatterns, patternParams, type PatternParams } from "./by-patterns.js";
+import { factsByPatterns, patternParams } from "./by-patterns.js";
 import { factQuads, type FactsValue } from "./facts.js";
+import { checkLlm, factsByLlm, LLM_SETTINGS, llmParams } from "./llm.js";
 
-export default defineStep<PatternParams, FactsValue>({
+const relationsParams = z.preprocess(
+  (given) => ({ method: "patterns", ...(given as object) }),
+  z.discriminatedUnion("method", [patternParams, llmParams], { error: 'expected "patterns" or "llm"' }),
+);
+
+export default defineStep<z.infer<typeof relationsParams>, FactsValue>({
   type: "relations",
   version: "1",
-  params: patternParams,
+  params: relationsParams,
   takes: ["entities", "chunks"],
   gives: "facts",
+  files: ["ontology"],
+  secrets: ["api_key"],
+  settings: LLM_SETTINGS,
+  network: ({ method }) => method === "llm",
 
-  run({ id, file, inputs, params }) {
+  async check(params) {
+    if (params.method === "llm") await checkLlm(params);
+  },
+
+  async run({ id, file, inputs, params, ask, signal }) {
+    const output = (facts: FactsValue["facts"], extractor: string) => ({
+      value: { facts },
+      quads: factQuads(facts, { sha256: file.sha256, stepId: id, extractor }),
+    });
+    if (params.method === "llm")
+      return output(await factsByLlm({ inputs, ask, signal }, params), `llm:${params.model}`);
     const found = entitiesInput(inputs);
-    if (!found) return;
-    const facts = factsByPatterns(found, params);
-    const origin = { sha256: file.sha256, stepId: id, extractor: "patterns" };
-    return { value: { facts }, quads: factQuads(facts, origin) };
+    return found && output(factsByPatterns(found, params), "patterns");
   },
 });
