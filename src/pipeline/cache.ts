@@ -99,6 +99,8 @@ export class Cache {
     const parts = [scope.slice(0, 40)];
     // A value that was stored before it became sensitive must fall out of use, and so out of the store.
     if (!node.storeValue) parts.push("unstored");
+    // What a guard kept out must be computed again once that guard is changed or gone.
+    for (const { uuid, limits } of node.screens) parts.push(`screen=${uuid}${failed ? limits : ""}`);
     if (node.ttlMs !== undefined) parts.push(`ttl=${node.ttlMs}`);
     if (used.id) parts.push(`id=${node.id}`);
     if (used.inputNames && node.after.length > 0) parts.push(`in=${node.inputNames.join()}`);

@@ -49,6 +49,7 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
     if (!resolved) continue;
     const say: Report = (path, text) => report([...node.path, ...path], `${node.role} "${node.id}": ${text}`);
     checkNode(node, resolved, types, say);
+    if (!unstored.has(node.id)) checkBypass(node, declared, types, say);
     const twin = nodes.find((other) => isTwin(other, resolved));
     if (twin)
       say(["type"], `"${twin.id}" has the same type and version but other code; give each its own type`);
@@ -57,6 +58,13 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
     } catch (error) {
       say([], (error as Error).message);
     }
+  }
+
+  for (const node of nodes) {
+    node.screens = nodes.filter(
+      ({ id, after, onViolation }) =>
+        onViolation === "block" && after.includes(node.id) && types.get(id)?.description.sensitive_inputs,
+    );
   }
 
   const input = Object.hasOwn(pipelines, name) ? pipelines[name] : undefined;
@@ -96,6 +104,24 @@ function beforeSensitive(ordered: readonly Declared[], types: Types): Set<string
       edges.forEach((edge) => found.add(edge.id));
   }
   return found;
+}
+
+/** A step that reads what another is there to clean would publish it. One with globs has chosen its files. */
+function checkBypass(node: Declared, all: readonly Declared[], types: Types, say: Report): void {
+  const about = (id: string) => types.get(id)?.description;
+  const chosen = node.filters.some(({ include, exclude }) => include.length + exclude.length > 0);
+  if (node.role === "guard" || chosen || !about(node.id)?.takes || about(node.id)?.sensitive_inputs) return;
+  for (const { id } of node.edges) {
+    const cleaner = all.find(
+      (other) =>
+        about(other.id)?.sensitive_inputs &&
+        about(other.id)?.gives !== undefined &&
+        about(other.id)?.gives === about(id)?.gives &&
+        other.edges.some((edge) => edge.id === id),
+    );
+    if (cleaner)
+      say(["after"], `it would get what "${cleaner.id}" removes from "${id}"; put it after "${cleaner.id}"`);
+  }
 }
 
 /** Two definitions that declare one type and version would be given each other's results. */
@@ -152,6 +178,7 @@ async function compileNode(
     inputNames: node.edges.map((edge) => edge.name),
     applies: compileApplies(accepts, filters),
     storeValue: role === "guard" || (mayStore && description.store !== false),
+    screens: [],
     policy,
     limits: hashJson([policy.timeoutMs, policy.maxMemoryBytes, settingsHash]).slice(0, 16),
     onViolation,

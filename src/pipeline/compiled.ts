@@ -24,6 +24,8 @@ export interface CompiledNode extends PipelineNode {
   applies(object: { mediaType: string; key: string }): boolean;
   network: boolean;
   storeValue: boolean;
+  /** Its blocking guards with `sensitive_inputs`. Nothing that it gives is stored until they have passed it. */
+  screens: readonly Pick<CompiledNode, "id" | "uuid" | "limits">[];
   ttlMs?: number;
   policy: Policy;
   /** A hash of the limits that a permanent failure may rest on. */

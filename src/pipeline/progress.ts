@@ -3,7 +3,7 @@ import type { Cache } from "./cache.js";
 import type { CompiledNode } from "./compiled.js";
 import type { Outcome, Subject } from "./contract.js";
 import { oneLine } from "./failure.js";
-import type { Result } from "./results.js";
+import type { Result, StepFailure } from "./results.js";
 
 export interface Ended {
   /** "absent": it does not apply. "stopped": it failed for good, or follows one that did. "waiting": for now. */
@@ -28,6 +28,11 @@ export function skipped(
   return undefined;
 }
 
+export function blocked(stepId: string, violations: string[]): StepFailure {
+  const message = oneLine(`the output of "${stepId}" is blocked: ${violations.join("; ")}`);
+  return { code: "blocked", class: "validation", message, permanent: true };
+}
+
 /** How the node ends, given its stored result. */
 export function settled(
   node: CompiledNode,
@@ -40,10 +45,7 @@ export function settled(
   if (!failure && node.role === "guard") {
     const violations = cache.violations(result);
     if (violations.length > 0 && node.onViolation === "warn") outcome.warnings = violations;
-    else if (violations.length > 0) {
-      const message = oneLine(`the output of "${node.after.join()}" is blocked: ${violations.join("; ")}`);
-      failure = { code: "blocked", class: "validation", message, permanent: true };
-    }
+    else if (violations.length > 0) failure = blocked(node.after.join(), violations);
   }
   if (failure) {
     return {

@@ -1,5 +1,6 @@
 // One pipeline on one subject.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Statement } from "../rdf/statement.js";
 import type { Cache } from "./cache.js";
 import type { CompiledNode, CompiledPipeline } from "./compiled.js";
 import type { Outcome, Subject } from "./contract.js";
@@ -9,7 +10,7 @@ import { oneLine } from "./failure.js";
 import { Gate } from "./gate.js";
 import { sha256 } from "./hash.js";
 import { retryDelayMs } from "./policy.js";
-import { settled, skipped, type Ended } from "./progress.js";
+import { blocked, settled, skipped, type Ended } from "./progress.js";
 import type { Result, ResultStore, StepFailure } from "./results.js";
 
 const MAX_VIOLATIONS = 20;
@@ -31,6 +32,8 @@ export class SubjectRun {
   private readonly ended = new Map<string, Ended>();
   /** Values that are not stored, for as long as this subject runs. */
   private readonly unstored = new Map<string, Promise<Value>>();
+  /** Of the guards that have passed a step's output before it was stored. */
+  private readonly verdicts = new Map<string, Attempt>();
   private readonly branches: Gate;
   private content?: ReturnType<Subject["content"]>;
 
@@ -93,9 +96,10 @@ export class SubjectRun {
     if (recent) return waiting(recent, 0);
 
     const desk = this.deskOf(node);
-    const attempt = await this.attempt(node, scope, desk);
+    const attempt = this.verdicts.get(node.id) ?? (await this.attempt(node, scope, desk));
     try {
-      const { failure, statements, used, ms } = attempt;
+      const { used, ms } = attempt;
+      const { failure, statements } = await this.screen(node, attempt);
       const answers = [...desk.answers];
       if (failure && !failure.permanent) {
         // What was paid for must outlast this run, or a file that needs more than `max_calls` would never end.
@@ -113,6 +117,35 @@ export class SubjectRun {
     } finally {
       await attempt.dispose?.();
     }
+  }
+
+  /**
+   * Shows a step's output to the guards that must see it before it is stored. If one blocks it, the step
+   * fails, so that only the reason is kept.
+   */
+  private async screen(
+    node: CompiledNode,
+    attempt: Attempt,
+  ): Promise<Pick<Attempt, "failure" | "statements">> {
+    if (attempt.failure || node.screens.length === 0) return attempt;
+    const statements: Statement[][] = [];
+    for await (const batch of attempt.statements ?? []) statements.push(batch);
+
+    for (const guard of this.context.pipeline.nodes) {
+      if (!node.screens.some(({ id }) => id === guard.id) || !guard.applies(this.subject)) continue;
+      const inputs: Task["inputs"] = attempt.value ? [[guard.inputNames[0] ?? node.id, attempt.value]] : [];
+      const task = { ...this.taskOf(guard, "", inputs), guarded: () => statements };
+      const verdict = await this.retry(task, this.deskOf(guard));
+      await verdict.dispose?.();
+      if (verdict.failure) {
+        const message = oneLine(`its guard "${guard.id}" failed: ${verdict.failure.message}`);
+        return { failure: { ...verdict.failure, message } };
+      }
+      const violations = JSON.parse(this.verdict(verdict.value ?? "[]")) as string[];
+      if (violations.length > 0) return { failure: blocked(node.id, violations) };
+      this.verdicts.set(guard.id, { ...verdict, dispose: undefined });
+    }
+    return { statements };
   }
 
   /** A guard's violations, fit to be stored and shown. */
@@ -138,7 +171,12 @@ export class SubjectRun {
       const used = { id: false, inputNames: false, reservedGraphs: false };
       return { used, ms: 0, failure: { ...failure, message, permanent: false } };
     }
-    const task = { ...this.taskOf(node, scope, inputs), ask: desk.ask };
+    return this.retry(this.taskOf(node, scope, inputs), desk);
+  }
+
+  private async retry(work: Omit<Task, "ask">, desk: Desk): Promise<Attempt> {
+    const { node } = work;
+    const task = { ...work, ask: desk.ask };
     const { signal } = this.controller;
     for (let retries = 0, ms = 0; ; retries++) {
       const attempt = await this.execute(task).finally(() => desk.endTry());
@@ -171,7 +209,7 @@ export class SubjectRun {
     const file: Task["file"] = { sha256, size, mediaType };
     if (node.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
     if (node.reads.includes("metadata")) file.metadata = metadata;
-    const guarded = node.role === "guard" ? this.get(node.after.join()).result : undefined;
+    const guarded = node.role === "guard" ? this.ended.get(node.after.join())?.result : undefined;
     return {
       ...{ node, file, inputs, scope, reservedGraphs },
       content: () => (this.content ??= this.subject.content()),

@@ -36,4 +36,10 @@ export function defaultPipeline({
 export const builtInPipelines: Readonly<Record<string, PipelineConfig>> = {
   none: { steps: [] },
   default: defaultPipeline(),
+  knowledge: defaultPipeline({
+    steps: {
+      entities: { type: "entities", after: ["chunk"] },
+      relations: { type: "relations", after: ["entities"] },
+    },
+  }),
 };

@@ -12,5 +12,9 @@ export const registry: Registry = {
   chunk: built("chunk/step.js"),
   embed: built("embed/step.js"),
   relations: built("relations/step.js"),
+  entities: built("entities/step.js"),
+  relations: built("relations/step.js"),
+  deidentify: built("privacy/deidentify.js"),
+  pii: built("privacy/pii.js"),
   shacl: built("shacl.js"),
 };

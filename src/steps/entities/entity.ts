@@ -11,9 +11,17 @@ export const tidyName = (name: string): string =>
     .replace(/\s+/g, " ")
     .trim();
 
-/** The same for every spelling that differs in case, spacing or Unicode form. Upper first, so that ß is ss. */
+/**
+ * The same for every spelling that differs in case, spacing, Unicode form or the dots of "Inc." and "U.S.".
+ * Upper first, so that ß is ss.
+ */
 export const foldName = (name: string): string =>
-  tidyName(name.normalize("NFKC")).toUpperCase().toLowerCase().replace(/[‘’]/g, "'").replace(/[‐‑–]/g, "-");
+  tidyName(name.normalize("NFKC"))
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/(?<=\p{L})\.(?= |$|\p{L}\.)|,(?= )/gu, "")
+    .replace(/[‘’]/g, "'")
+    .replace(/[‐‑–]/g, "-");
 
 export const localName = (iri: string): string => /[^/#:]*$/.exec(iri)?.[0] || iri;
 

@@ -46,3 +46,7 @@ export function textInput(inputs: Record<string, unknown>): TextValue | undefine
     Array.isArray((value as Partial<TextValue> | null)?.parts),
   );
 }
+
+/** The fields that hold people. */
+export const peopleFields = ({ creators = [], sender, recipients = [] }: DocumentMetadata): string[] =>
+  sender === undefined ? [...creators, ...recipients] : [...creators, sender, ...recipients];

@@ -1,0 +1,139 @@
+// Finds the personal data in one file's texts.
+import { findIdentifiers } from "../entities/identifiers.js";
+import { FUNCTION_WORDS, PARTICLES, TITLES } from "../entities/names/cues.js";
+import { findNames } from "../entities/names/find.js";
+import { isEnglish } from "../entities/names/lexicon.js";
+import { patternFinder } from "../entities/patterns.js";
+import { Phrases } from "../entities/phrases.js";
+import type { Name, Span } from "../entities/span.js";
+import { findAddresses } from "./addresses.js";
+import type { Finding, Kind } from "./kinds.js";
+import { findNumbers } from "./numbers.js";
+import type { FindParams } from "./params.js";
+import { findUncasedNames, nameInField } from "./people.js";
+import { findPlaceholders } from "./placeholders.js";
+
+const IDENTIFIERS: Record<string, Kind> = { EmailAddress: "email", URL: "url" };
+
+const ofName = ({ start, end, kind }: Name): Finding => ({
+  start,
+  end,
+  kind: kind?.toLowerCase() ?? "other_name",
+});
+
+/**
+ * In reading order. Where two overlap, the one given first stays whole, and what the other has beyond it is
+ * kept as well: dropping it would leave that part in the text.
+ */
+function layered(findings: Finding[], text: string, excluded: Span[]): Finding[] {
+  const taken = new Uint8Array(text.length);
+  for (const { start, end } of excluded) taken.fill(1, start, end);
+  const kept: Finding[] = [];
+  for (const { start, end, kind } of findings) {
+    const free = taken.subarray(start, end);
+    for (let from = free.indexOf(0); from >= 0; from = free.indexOf(0, from)) {
+      const to = free.includes(1, from) ? free.indexOf(1, from) : free.length;
+      const core = to - from === free.length ? /.+/s : /[\p{L}\p{N}](?:.*[\p{L}\p{M}\p{N}])?/su;
+      const match = core.exec(text.slice(start + from, start + to));
+      if (match)
+        kept.push({
+          start: start + from + match.index,
+          end: start + from + match.index + match[0].length,
+          kind,
+        });
+      free.fill(1, from, to);
+    }
+  }
+  return kept.sort((a, b) => a.start - b.start);
+}
+
+/** What was found once is looked for everywhere: in another case, in a file name, or as a surname alone. */
+class Echoes {
+  readonly #phrases = new Phrases<{ kind: string; ordinary: boolean }>();
+  readonly #seen = new Set<string>();
+
+  add(text: string, kind: string): void {
+    const parts = kind === "person" ? text.split(/[\s,]+/) : [];
+    for (const phrase of [text, ...parts]) {
+      const key = phrase.toLowerCase();
+      const slight = kind === "age" || key.replace(/\.$/, "").length < 3 || /^\d{1,4}$/.test(key);
+      if (slight || this.#seen.has(key) || [FUNCTION_WORDS, PARTICLES, TITLES].some((set) => set.has(key)))
+        continue;
+      this.#seen.add(key);
+      this.#phrases.add(phrase, { kind, ordinary: isEnglish(key) });
+    }
+  }
+
+  find(text: string): Finding[] {
+    return [...this.#phrases.find(text)].flatMap(({ start, end, values: [value] }) =>
+      // "Mark" is the name, and "mark" is not.
+      value && !(value.ordinary && /\p{Ll}/u.test(text[start] ?? ""))
+        ? [{ start, end, kind: value.kind }]
+        : [],
+    );
+  }
+}
+
+/** For each text, in reading order. `fields` are those of the texts that hold a person, such as an author. */
+export async function findPersonalData(
+  texts: readonly string[],
+  fields: readonly string[],
+  params: FindParams,
+  signal: AbortSignal,
+): Promise<Finding[][]> {
+  const wanted = ({ kind }: Finding) => (params.kinds as string[]).includes(kind);
+  const own = params.patterns.map((pattern) => ({
+    kind: pattern.label.toLowerCase(),
+    find: patternFinder(pattern),
+  }));
+  const needsNames = params.kinds.some((kind) =>
+    ["person", "organization", "place", "other_name"].includes(kind),
+  );
+  const names = await findNames(texts, needsNames ? params : { method: "none" }, signal);
+  // A model misses names that the rules know, and here a miss costs more than a false alarm.
+  const more =
+    needsNames && params.method === "model" ? await findNames(texts, { method: "rules" }, signal) : [];
+
+  const echoes = new Echoes();
+  const people = new Map(
+    params.kinds.includes("person") ? fields.map((field) => [field, nameInField(field)]) : [],
+  );
+  for (const person of people.values()) echoes.add(person, "person");
+  const passages = texts.map((text, index) => {
+    const placeholders = findPlaceholders(text);
+    const identifiers = findIdentifiers(text).map(({ start, end, kind }) => ({
+      start,
+      end,
+      kind: IDENTIFIERS[kind] ?? "",
+    }));
+    const formed = [
+      ...own.flatMap(({ kind, find }) => find(text).map((span) => ({ ...span, kind }))),
+      ...[
+        ...identifiers,
+        ...findNumbers(text),
+        ...findAddresses(text).map((span) => ({ ...span, kind: "address" })),
+      ].filter(wanted),
+    ];
+    const person = people.get(text) ?? "";
+    const start = text.indexOf(person);
+    if (/\p{L}/u.test(person) && start >= 0)
+      formed.push({ start, end: start + person.length, kind: "person" });
+    const uncased = findUncasedNames(text).map((span) => ({ ...span, kind: "Person" as const }));
+    const all = [...(names[index] ?? []), ...(more[index] ?? []), ...uncased].map(ofName).filter(wanted);
+    const [unsure, named] = [
+      all.filter(({ kind }) => kind === "other_name"),
+      all.filter(({ kind }) => kind !== "other_name"),
+    ];
+    const found = layered([...formed, ...named, ...unsure], text, placeholders);
+    for (const { start, end, kind } of found) echoes.add(text.slice(start, end), kind);
+    return { text, placeholders, formed, named, unsure };
+  });
+
+  return passages.map(({ text, placeholders, formed, named, unsure }) => {
+    // The longest first, so that a name which is known whole gets one surrogate everywhere.
+    const rest = [...named, ...echoes.find(text), ...unsure].sort(
+      (a, b) => b.end - b.start - (a.end - a.start),
+    );
+    return layered([...formed, ...rest], text, placeholders);
+  });
+}

@@ -1,0 +1,117 @@
+// Personal data that is known by its form, its check digits or the label before it.
+import { isIP } from "node:net";
+import { spanOf } from "../entities/span.js";
+import type { Finding, Kind } from "./kinds.js";
+
+const digitsOf = (text: string) => text.replace(/\D/g, "");
+
+function passesLuhn(text: string): boolean {
+  const digits = [...digitsOf(text)].reverse().map(Number);
+  const sum = digits.reduce(
+    (total, digit, index) => total + (index % 2 ? ((digit * 2) % 10) + Number(digit > 4) : digit),
+    0,
+  );
+  return sum % 10 === 0 && new Set(digits).size > 1;
+}
+
+function isIban(text: string): boolean {
+  const compact = text.replace(/\s/g, "");
+  const digits = [...compact.slice(4), ...compact.slice(0, 4)].map((char) => parseInt(char, 36)).join("");
+  return compact.length >= 15 && BigInt(digits) % 97n === 1n;
+}
+
+const hasDigits = (least: number, most: number) => (text: string) =>
+  digitsOf(text).length >= least && digitsOf(text).length <= most;
+
+/** Not a piece of a longer word or number. */
+const whole = (source: string, flags = "") =>
+  new RegExp(String.raw`(?<![\p{L}\p{N}]|\d[.,-])(?:${source})(?![\p{L}\p{N}]|[.,-]\d)`, `gu${flags}`);
+
+/** The value after a label, with at most a few words between. Looking ahead first keeps the search quick. */
+const labelled = (labels: string, source: string) =>
+  whole(String.raw`(?=${source})(?<=\b(?:${labels})\b[^\d\n]{0,24}\n?)${source}`, "i");
+
+const MONTH = String.raw`(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`;
+const DAY = String.raw`[0-3]?\d(?:st|nd|rd|th)?`;
+const DIALLED = String.raw`(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]?\(\d{1,4}\)[ .-]?\d{1,10}|[ .-]\d{1,10}){0,6}(?: ?(?:x|ext\.? ?)\d{1,6})?`;
+
+/** Where two overlap, the earlier wins. */
+const FORMS: [Kind, RegExp, ((text: string) => boolean)?][] = [
+  ["iban", whole(String.raw`[A-Z]{2}\d{2}(?:[A-Z\d]{11,30})`, "i"), isIban],
+  // A word or number after it can look like a last, short group.
+  ...[String.raw`(?:\s[A-Z\d]{1,3})`, ""].map((tail): (typeof FORMS)[number] => [
+    "iban",
+    whole(String.raw`[A-Z]{2}\d{2}(?:\s[A-Z\d]{4}){2,7}${tail}`),
+    isIban,
+  ]),
+  [
+    "card_number",
+    whole(String.raw`\d{4}(?:[\s-]\d{4}){3}|\d{4}[\s-]\d{6}[\s-]\d{4,5}|[1-6]\d{12,18}`),
+    passesLuhn,
+  ],
+  ["card_number", labelled("card|cc|visa|mastercard|amex", String.raw`\d(?:[ -]?\d){11,18}`)],
+  ["id_number", whole(String.raw`\d{3}-\d{2}-\d{4}|[A-CEGHJ-PR-TW-Z]{2} ?\d{2} ?\d{2} ?\d{2} ?[A-D]`)],
+  [
+    "ip_address",
+    whole(
+      String.raw`(?<!(?:version|v\.?) )\d{1,3}(?:\.\d{1,3}){3}|[\da-f]{1,4}(?::[\da-f]{0,4}){2,7}(?<!:)`,
+      "i",
+    ),
+    (text) => isIP(text) > 0 && /\d/.test(text),
+  ],
+  [
+    "date",
+    whole(
+      String.raw`\d{4}-[01]\d-[0-3]\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?|[0-3]?\d([/.-])[0-3]?\d\1(?:19|20)\d\d|[0-3]?\d/[0-3]?\d/\d\d`,
+    ),
+  ],
+  [
+    "date",
+    whole(
+      String.raw`${DAY}\s(?:of\s)?${MONTH}(?:,?\s\d{4})?(?<!\.)|${MONTH}\s${DAY}(?:,?\s\d{4})?|(?<=\bborn in )\d{4}`,
+    ),
+  ],
+  [
+    "id_number",
+    labelled(
+      "ssn|social security|passport|licen[cs]e|national insurance|tax(?:payer)? (?:id|number)|id (?:number|card)|(?:account|patient|customer|member|employee|policy|record) (?:number|no|id)|mrn|nhs",
+      String.raw`[A-Z]{0,4}-?\d(?:[A-Z\d]|[ -](?=\d)){4,22}`,
+    ),
+    hasDigits(5, 20),
+  ],
+  ["phone", whole(String.raw`\+ ?${DIALLED}`), hasDigits(8, 20)],
+  [
+    "phone",
+    labelled(
+      "(?:tele)?phone|tel|mobile|cell|fax|call(?:ed|ing)?|text|sms|whatsapp|reach(?:ed)?|contact",
+      DIALLED,
+    ),
+    hasDigits(7, 20),
+  ],
+  [
+    "phone",
+    whole(String.raw`(?:(?:00)?1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?: ?(?:x|ext\.? ?)\d{1,6})?`),
+  ],
+  ["phone", whole(String.raw`(?=0\d{1,4}[ .-]\d\d|\(\d{2,5}\)|0\d{9,10}\b)${DIALLED}`), hasDigits(9, 15)],
+  [
+    "age",
+    whole(
+      String.raw`\d{1,3}(?=[ -](?:years?[ -]old|y/?o)\b)|(?=\d)(?<=\b(?:aged?:?|age of|turn(?:ed|s|ing)|(?:I|he|she) (?:am|is|was)|I['’]m) )\d{1,3}(?!%)`,
+      "i",
+    ),
+  ],
+  ["address", labelled("zip|post ?code|postal code", String.raw`\d{3,6}(?:[ -]\d{2,4})?`)],
+  ["address", whole(String.raw`[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d`)],
+];
+
+/** They may overlap. */
+export function findNumbers(text: string): (Finding & { kind: Kind })[] {
+  if (!/\d/.test(text)) return [];
+  // No-break spaces and hyphens, as word processors write them in numbers. The length stays the same.
+  const plain = text.replace(/\p{Zs}/gu, " ").replace(/[‐‑‒]/g, "-");
+  return FORMS.flatMap(([kind, pattern, holds]) =>
+    [...plain.matchAll(pattern)]
+      .filter(([found]) => holds?.(found) ?? true)
+      .map((match) => ({ ...spanOf(match), kind })),
+  );
+}
