@@ -10,6 +10,7 @@ x-quadmill: &quadmill
     S3_ACCESS_KEY: quadmill
     S3_SECRET_KEY: ${S3_SECRET_KEY:?set it in .env}
     STORE_URL: http://oxigraph:7878
+    REDIS_URL: ${QUADMILL_REDIS_URL:-}
     QUADMILL_TOKEN: ${QUADMILL_TOKEN:?set it in .env}
 
 services:
@@ -23,6 +24,7 @@ services:
     depends_on:
       bucket: { condition: service_completed_successfully }
       oxigraph: { condition: service_started }
+      valkey: { condition: service_healthy, required: false }
     restart: unless-stopped
     stop_grace_period: 30s
 
@@ -76,6 +78,29 @@ services:
     healthcheck: { disable: true }
     depends_on:
       s3: { condition: service_healthy }
+
+  # A run sends again whatever is lost, so nothing is kept on disk.
+  valkey:
+    profiles: [workers]
+    image: valkey/valkey:9.1.0-alpine
+    command: [valkey-server, --bind, 0.0.0.0, --port, "6379", --protected-mode, "no", --save, ""]
+    healthcheck:
+      test: [CMD, valkey-cli, -p, "6379", ping]
+      interval: 5s
+    restart: unless-stopped
+
+  worker:
+    <<: *quadmill
+    profiles: [workers]
+    command: [worker]
+    volumes: ["./config/compose.yaml:/data/quadmill.yaml:ro"]
+    deploy: { replicas: 2 }
+    # The image's check asks the daemon's port, and a worker has none.
+    healthcheck: { disable: true }
+    depends_on:
+      valkey: { condition: service_healthy }
+    restart: unless-stopped
+    stop_grace_period: 30s
 
 volumes:
   ledger:

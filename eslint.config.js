@@ -9,6 +9,7 @@ const rows = [
   ["daemon"],
   ["server"],
   ["ingest"],
+  ["queue"],
   ["steps", "store"],
   ["pipeline", "ledger", "storage"],
   ["rdf", "config"],

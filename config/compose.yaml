@@ -1,4 +1,8 @@
-# yaml-language-server: $schema=quadmill.schema.json
+# yaml-language-# Empty, and so off, unless .env turns on the workers.
+queue:
+  redis_url: ${REDIS_URL}
+
+server: $schema=quadmill.schema.json
 
 # The configuration of docker-compose.yml, which sets these variables.
 

@@ -101,6 +101,12 @@ command("daemon", "run the schedules and serve SPARQL over HTTP", () => import("
   .option("--port <port>", "the port; 0 picks a free one (default: 7879)", wholeNumber(0, 65535));
 
 command(
+  "worker",
+  "read files and run steps for the runs that use a queue",
+  () => import("./commands/worker.js"),
+);
+
+command(
   "status",
   "show the sources, their next runs and the files that failed",
   () => import("./commands/status.js"),

@@ -5,7 +5,13 @@ import type { z } from "zod";
 import { expandVariables } from "./environment.js";
 import { refusal, schemaProblems, valueAt, wording, type ConfigProblem } from "./problems.js";
 import { configSchema, sourceSchema, type Config, type ConfigInput, type SourceConfig } from "./schema.js";
-import { resolveLocal, resolveLocation, sourceProblems, sourcesProblems } from "./source-rules.js";
+import {
+  locationProblem,
+  resolveLocal,
+  resolveLocation,
+  sourceProblems,
+  sourcesProblems,
+} from "./source-rules.js";
 import { readYaml, type YamlFile } from "./yaml-file.js";
 
 export const DEFAULT_FILE = "quadmill.yaml";
@@ -46,10 +52,15 @@ function check(data: unknown, baseDir: string, unset: ConfigProblem[], locate?: 
   if (typeof dataDir === "string" && /^[a-z][a-z\d+.-]+:\/\//i.test(dataDir)) {
     found.push({ path: ["data_dir"], message: "expected the path of a local folder" });
   }
+  const transferPath = valueAt(data, ["queue", "transfer_path"]);
+  const unusable = typeof transferPath === "string" && locationProblem(transferPath);
+  if (unusable) found.push({ path: ["queue", "transfer_path"], message: unusable });
   // A value whose variable is unset is wrong for that reason alone.
   const explained = new Set(unset.map(({ path }) => path.join()));
   const problems = [...unset, ...found.filter(({ path }) => !explained.has(path.join()))];
   if (!parsed.success || problems.length > 0) throw refusal(problems, locate);
+  const { queue } = parsed.data;
+  if (queue?.transfer_path) queue.transfer_path = resolveLocation(queue.transfer_path, baseDir);
   return {
     ...parsed.data,
     data_dir: resolveLocal(parsed.data.data_dir, dataDir === undefined ? "." : baseDir),

@@ -98,10 +98,22 @@ export const serverSchema = z.strictObject({
     .default([]),
 });
 
+export const queueSchema = z.strictObject({
+  /** Empty: no queue, so that a variable can turn it off. */
+  redis_url: z
+    .string()
+    .refine((url) => url === "" || (/^rediss?:\/\/[^/?#]+(\/\d*)?$/.test(url) && URL.canParse(url)), {
+      error: "expected redis://[user:password@]host[:port][/database], or rediss:// for TLS",
+    }),
+  /** Where large results pass through. Left out: the source's archive, or else the source. */
+  transfer_path: text.optional(),
+});
+
 export const configSchema = z.strictObject({
   data_dir: text.default(".quadmill"),
   s3: s3Schema.optional(),
   store: storeSchema.optional(),
+  queue: queueSchema.optional(),
   query: querySchema.prefault({}),
   server: serverSchema.prefault({}),
   /** Child processes that run steps. Left out: one for each core, up to 8. */
@@ -115,6 +127,7 @@ export const configSchema = z.strictObject({
 export type S3Config = z.infer<typeof s3Schema>;
 export type SourceConfig = z.infer<typeof sourceSchema>;
 export type StoreConfig = z.infer<typeof storeSchema>;
+export type QueueConfig = z.infer<typeof queueSchema>;
 export type ConfigInput = z.input<typeof configSchema>;
 
 /** A checked configuration. `data_dir` and the sources' local paths are absolute. */

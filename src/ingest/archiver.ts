@@ -21,6 +21,8 @@ export class Archiver {
     readonly storage: ObjectStorage,
     private readonly ledger: Ledger,
     private readonly signal: AbortSignal,
+    /** Writes a copy from another process. One that a deletion rests on is written and read back here. */
+    private readonly copyElsewhere?: (content: Content, key: string) => Promise<boolean>,
   ) {}
 
   /**
@@ -76,7 +78,10 @@ export class Archiver {
       const place = { storage, key: name };
       let hash = expected.includes(name) ? await hashAt(place, signal) : undefined;
       if (hash === undefined) {
-        const written = await storage.write(name, size, await content.opener(), signal);
+        const written =
+          this.copyElsewhere && !verify
+            ? await this.copyElsewhere(content, name)
+            : await storage.write(name, size, await content.opener(), signal);
         hash = written && !verify ? sha256 : await hashAt(place, signal);
         if (written && hash !== sha256) {
           throw new QuadmillError(

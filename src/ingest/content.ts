@@ -29,7 +29,7 @@ export class Content {
   constructor(
     readonly file: { sha256: string; size: number },
     /** Where to look for them, in order. */
-    private readonly places: Place[],
+    readonly places: Place[],
     private readonly spool: Spool,
     private readonly signal: AbortSignal,
     kept?: Kept,

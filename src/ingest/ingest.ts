@@ -9,6 +9,7 @@ import type { IngestOptions, Run } from "./api.js";
 import { Archiver } from "./archiver.js";
 import { remembered } from "./choose-source.js";
 import { Committer } from "./committer.js";
+import type { Workers } from "./delegate.js";
 import { dryRun } from "./dry-run.js";
 import { closeKilledRuns } from "./history.js";
 import { IdSet } from "./id-set.js";
@@ -62,10 +63,15 @@ export async function ingest(
         "source_busy",
         `The source "${source.name}" is already being run. Try again when that has ended.`,
       );
+    let workers: Workers | undefined;
     try {
+      const { queue } = workspace.config;
+      if (queue?.redis_url)
+        workers = await (await import("./delegate.js")).delegate(workspace, job, queue, controller.signal);
       ledger.write(() => ledger.sources.update(sourceId, source));
-      return await run(workspace, begin(workspace, ledger, job, sourceId, controller), rebuild);
+      return await run(workspace, begin(workspace, ledger, job, sourceId, controller, workers), rebuild);
     } finally {
+      await workers?.close();
       release();
     }
   } finally {
@@ -79,6 +85,7 @@ function begin(
   job: Job,
   sourceId: number,
   controller: AbortController,
+  workers: Workers | undefined,
 ): Pass {
   const { signal } = controller;
   const { pipeline, options, archive } = job;
@@ -119,10 +126,11 @@ function begin(
     seen: new IdSet(),
     stalled: new Set(),
     spool: workspace.spool,
-    archiver: archive && new Archiver(archive, ledger, signal),
+    workers,
+    archiver: archive && new Archiver(archive, ledger, signal, workers?.copy),
     committer: new Committer(ledger, runId, report, { committed: () => publisher.nudge(), failed: stop }),
     runner: createRunner(pipeline, {
-      executor: workspace.executor,
+      executor: (workers ?? workspace).executor,
       results: ledger.results,
       answers: ledger.answers,
       onUsage: (stepId, usage) => report.usage(stepId, usage),

@@ -6,6 +6,7 @@ import { encodeKey, locationOf } from "../rdf/iri.js";
 import type { Archiver } from "./archiver.js";
 import type { Committer } from "./committer.js";
 import type { Place } from "./content.js";
+import type { Workers } from "./delegate.js";
 import type { IdSet } from "./id-set.js";
 import type { Job } from "./prepare.js";
 import type { Publisher } from "./publisher.js";
@@ -31,6 +32,7 @@ export interface Pass extends Survey {
   spool: Spool;
   runner: Runner;
   archiver?: Archiver;
+  workers?: Workers;
   committer: Committer;
   publisher: Publisher;
   /** Ends the run, keeping what is finished. */

@@ -12,7 +12,7 @@ export function subjectOf(
   { sha256, size, mediaType, key, metadata }: Omit<Subject, "content">,
   content: Content,
 ): Subject {
-  return { sha256, size, mediaType, key, metadata, content: () => content.get() };
+  return { sha256, size, mediaType, key, metadata, places: content.places, content: () => content.get() };
 }
 
 /** An object that is `linked` to another program's File has no steps. */

@@ -23,7 +23,8 @@ export async function takeIn(pass: Pass, work: ToRead): Promise<unknown> {
   try {
     if (!remover || (await remover.settled(listed, signal))) {
       const keep = archiver !== undefined || pipeline.nodes.length > 0;
-      read = await readObject({ storage: input, key: listed.key }, { spool, keep, signal });
+      read = await (pass.workers?.read(listed) ??
+        readObject({ storage: input, key: listed.key }, { spool, keep, signal }));
     }
     if (read) await land(pass, work, read, turn);
     else report.counts.skipped++;

@@ -17,6 +17,7 @@ export class Workspace {
   readonly dataDir: string;
   readonly spool: Spool;
   readonly store: Store;
+  readonly processes: number;
   readonly executor: ReturnType<typeof createPool>;
   readonly pipelines: Record<string, PipelineInput>;
   #ledger?: Ledger;
@@ -31,8 +32,9 @@ export class Workspace {
     this.pipelines = { ...builtInPipelines, ...pipelines };
     this.spool = new Spool(this.dataDir);
     this.store = openStore({ dataDir: this.dataDir, config, warn });
+    this.processes = config.processes ?? Math.min(availableParallelism(), 8);
     this.executor = createPool({
-      processes: config.processes ?? Math.min(availableParallelism(), 8),
+      processes: this.processes,
       tempDir: () => this.spool.folder,
     });
   }

@@ -19,10 +19,13 @@ export interface Work {
 export interface Task extends Work {
   node: CompiledNode;
   content: Subject["content"];
+  places?: Subject["places"];
   /** For a guard: the output that it checks. */
-  guarded(): Iterable<Statement[]>;
+  guarded(): Iterable<Statement[]> | AsyncIterable<Statement[]>;
   /** The step's questions to the run. An executor passes each on as it is, and the reply back. */
   ask: Ask;
+  /** For an executor that has lost the step's process, and will start it again: frees the turns that it held. */
+  abandon?(): void;
 }
 
 /** What the output turned out to depend on, beyond its `scope`. */

@@ -176,7 +176,7 @@ export class SubjectRun {
 
   private async retry(work: Omit<Task, "ask">, desk: Desk): Promise<Attempt> {
     const { node } = work;
-    const task = { ...work, ask: desk.ask };
+    const task = { ...work, ask: desk.ask, abandon: () => desk.endTry() };
     const { signal } = this.controller;
     for (let retries = 0, ms = 0; ; retries++) {
       const attempt = await this.execute(task).finally(() => desk.endTry());
@@ -213,6 +213,7 @@ export class SubjectRun {
     return {
       ...{ node, file, inputs, scope, reservedGraphs },
       content: () => (this.content ??= this.subject.content()),
+      places: this.subject.places,
       guarded: () => (guarded ? results.statements(guarded) : []),
     };
   }

@@ -66,7 +66,8 @@ export async function supervise(
   const guarded = () => {
     const spool = new Spool(tempPath);
     return spool.fill(async () => {
-      for (const batch of task.guarded()) for (const line of batch) if (!spool.add(line)) await spool.flush();
+      for await (const batch of task.guarded())
+        for (const line of batch) if (!spool.add(line)) await spool.flush();
     });
   };
   const host: Host = {

@@ -78,7 +78,11 @@ describeWith(["docker-compose"], "docker-compose.yml", () => {
   test("pins its images, publishes ports on loopback alone, and keeps data in volumes", async () => {
     const all = await services({ ...SECRETS, COMPOSE_PROFILES: "*" });
     const tested = readFileSync(".ci/run", "utf8");
-    for (const [service, pin] of Object.entries({ s3: "seaweedfs=", oxigraph: "oxigraph==" }))
+    for (const [service, pin] of Object.entries({
+      s3: "seaweedfs=",
+      oxigraph: "oxigraph==",
+      valkey: "valkey-server=",
+    }))
       expect(tested).toContain(pin + all[service].image.split(":")[1].replace("-alpine", ""));
     const ports = Object.values<{ ports?: { host_ip: string }[] }>(all).flatMap(({ ports = [] }) => ports);
     expect(ports.map(({ host_ip }) => host_ip)).toEqual(["127.0.0.1", "127.0.0.1", "127.0.0.1"]);
@@ -91,33 +95,59 @@ describeWith(["docker-compose"], "docker-compose.yml", () => {
   });
 });
 
-describeWith(["docker-compose", "weed", "oxigraph", "curl"], "the compose stack as plain processes", () => {
-  test("makes the bucket, becomes healthy, and answers for an uploaded file", async () => {
-    const all = await services(SECRETS);
-    const { local, start, healthy } = await plainProcesses(all);
-    start("oxigraph");
-    start("s3");
-    await healthy(all.s3.healthcheck.test.slice(1));
-    // It runs again at each `up`.
-    for (let time = 0; time < 2; time++) {
-      const bucket = start("bucket");
-      expect(await bucket.ended, bucket.log).toEqual([0, null]);
-    }
+describeWith(
+  ["docker-compose", "weed", "oxigraph", "valkey-server", "curl"],
+  "the compose stack as plain processes",
+  () => {
+    test.each([
+      ["by default", {}],
+      ["with workers", { COMPOSE_PROFILES: "workers", QUADMILL_REDIS_URL: "redis://valkey:6379" }],
+    ])("%s, makes the bucket, becomes healthy, and answers for an uploaded file", async (_, variables) => {
+      const all = await services({ ...SECRETS, ...variables });
+      expect("worker" in all).toBe("COMPOSE_PROFILES" in variables);
+      const { local, start, healthy } = await plainProcesses(all);
+      start("oxigraph");
+      start("s3");
+      await healthy(all.s3.healthcheck.test.slice(1));
+      // It runs again at each `up`.
+      for (let time = 0; time < 2; time++) {
+        const bucket = start("bucket");
+        expect(await bucket.ended, bucket.log).toEqual([0, null]);
+      }
 
-    const s3 = { endPoint: "127.0.0.1", port: Number(local("8333")), useSSL: false, region: "us-east-1" };
-    const client = new Client({ ...s3, accessKey: "quadmill", secretKey: SECRETS.S3_SECRET_KEY });
-    await client.putObject("lake", "inbox/hello.txt", "Hello from the stack.");
-    expect((await fetch(local("http://127.0.0.1:8333/lake/inbox/hello.txt"))).status).toBe(403);
+      const s3 = { endPoint: "127.0.0.1", port: Number(local("8333")), useSSL: false, region: "us-east-1" };
+      const client = new Client({ ...s3, accessKey: "quadmill", secretKey: SECRETS.S3_SECRET_KEY });
+      // The upload of docs/docker.md.
+      const signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `quadmill:${SECRETS.S3_SECRET_KEY}`];
+      const upload = ["--upload-file", join(scratch({ "hello.txt": "Hello from the stack." }), "hello.txt")];
+      await run("curl", [
+        "--fail-with-body",
+        ...signed,
+        "--header",
+        "x-amz-content-sha256: UNSIGNED-PAYLOAD",
+        ...upload,
+        local("http://127.0.0.1:8333/lake/inbox/"),
+      ]);
+      expect((await fetch(local("http://127.0.0.1:8333/lake/inbox/hello.txt"))).status).toBe(403);
 
-    const daemon = start("daemon");
-    await healthy(JSON.parse(/HEALTHCHECK.*?CMD (\[.*?\])\n/s.exec(dockerfile)![1]));
-    const query = encodeURIComponent("SELECT ?text { ?chunk doc:content ?text }");
-    const url = local(`http://127.0.0.1:7879/sparql?query=${query}`);
-    const headers = { authorization: `Bearer ${SECRETS.QUADMILL_TOKEN}`, accept: "text/csv" };
-    await vi.waitFor(async () => {
-      expect(await (await fetch(url, { headers })).text(), daemon.log).toContain("Hello from the stack.");
-    }, PATIENT);
-    expect((await fetch(url)).status).toBe(401);
-    expect((await client.listObjectsV2("lake", "archive/hello.", true).toArray()).length).toBe(1);
-  });
-});
+      if (all.valkey) {
+        start("valkey");
+        await healthy(all.valkey.healthcheck.test.slice(1));
+      }
+      const daemon = start("daemon");
+      await healthy(JSON.parse(/HEALTHCHECK.*?CMD (\[.*?\])\n/s.exec(dockerfile)![1]));
+      if (all.worker) {
+        await vi.waitFor(() => expect(daemon.log).toContain("is waiting for a worker"), PATIENT);
+        start("worker");
+      }
+      const query = encodeURIComponent("SELECT ?text { ?chunk doc:content ?text }");
+      const url = local(`http://127.0.0.1:7879/sparql?query=${query}`);
+      const headers = { authorization: `Bearer ${SECRETS.QUADMILL_TOKEN}`, accept: "text/csv" };
+      await vi.waitFor(async () => {
+        expect(await (await fetch(url, { headers })).text(), daemon.log).toContain("Hello from the stack.");
+      }, PATIENT);
+      expect((await fetch(url)).status).toBe(401);
+      expect((await client.listObjectsV2("lake", "archive/hello.", true).toArray()).length).toBe(1);
+    });
+  },
+);
