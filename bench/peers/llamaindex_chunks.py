@@ -17,7 +17,11 @@ pipeline = IngestionPipeline(
 )
 if state.exists():
     pipeline.load(str(state))
-nodes = pipeline.run(documents=SimpleDirectoryReader(folder, filename_as_id=True).load_data())
+documents = SimpleDirectoryReader(folder, filename_as_id=True).load_data()
+for document in documents:
+    # One PDF yields lone surrogates, on which the pipeline would stop.
+    document.set_content(document.text.encode(errors="replace").decode())
+nodes = pipeline.run(documents=documents)
 pipeline.persist(str(state))
 
 (state / "chunks").mkdir(exist_ok=True)

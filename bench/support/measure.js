@@ -39,7 +39,7 @@ export async function measure([program, ...args], { env, cwd, exitCodes = [0] } 
   );
   const [code] = await once(child, "close").finally(() => clearInterval(sampler));
   if (!exitCodes.includes(code))
-    throw new Error(`${[program, ...args].join(" ")} ended with ${code}:\n${result.stderr}`);
+    throw new Error(`${[program, ...args].join(" ")} ended with ${code}:\n${result.stderr.slice(-1000)}`);
   return { ...result, seconds: (performance.now() - start) / 1000 };
 }
 
