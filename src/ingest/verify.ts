@@ -1,6 +1,8 @@
 // Checks the ledger, the archives and the store against each other.
 import { messageOf } from "../errors.js";
 import { audit } from "../ledger/audit.js";
+import { rebuildIndex } from "../ledger/chunk-index.js";
+import { indexDifference } from "../ledger/index-check.js";
 import { openView } from "../ledger/open-view.js";
 import type { Finding, VerifyOptions } from "./api.js";
 import { knownSources, sourceNamed } from "./choose-source.js";
@@ -27,6 +29,7 @@ export async function* verify(
   }
   // Nothing may be mended to match a ledger that is wrong.
   if (damage.length > 0) return;
+  yield* verifyIndex(workspace, options);
 
   for (const source of sources) {
     const stale: Finding[] = [];
@@ -67,6 +70,13 @@ function verifyLedger({ ledger, dataDir }: Workspace): string[] {
   } finally {
     view.close();
   }
+}
+
+function* verifyIndex({ ledger }: Workspace, { repair = false }: VerifyOptions): Generator<Finding> {
+  const difference = indexDifference(ledger.db);
+  if (difference === undefined) return;
+  if (repair) ledger.write(() => rebuildIndex(ledger.db));
+  yield { code: "index_differs", message: `The search index is wrong: ${difference}.`, repaired: repair };
 }
 
 async function* verifyStore(

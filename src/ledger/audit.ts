@@ -10,6 +10,8 @@ const RULES = {
     AND NOT EXISTS (SELECT 1 FROM copies WHERE sha256 = o.sha256 AND archive = o.archive)`,
   "results that objects hold are missing":
     "SELECT count(*) FROM links WHERE result_id NOT IN (SELECT id FROM results)",
+  "answers that results hold are missing":
+    "SELECT count(*) FROM answer_holds WHERE answer_id NOT IN (SELECT id FROM answers)",
   "fragments are held by other objects than counted": `SELECT count(*) FROM (
       SELECT graph_id, result_id, -holders AS n FROM fragments UNION ALL
       SELECT g.id, result_id, 1 FROM links JOIN objects o ON o.id = object_id
