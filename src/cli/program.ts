@@ -96,7 +96,11 @@ command("export", "print the graph", () => import("./commands/export.js"))
   .addOption(choice("--format <format>", "how to print it", ["nquads", "trig", "turtle"]).default("nquads"))
   .option("--graph <iri>", "only this graph");
 
-command("daemon", "run the schedules and serve SPARQL over HTTP", () => import("./commands/daemon.js"))
+command(
+  "daemon",
+  "run the schedules, and serve SPARQL, the API and the console",
+  () => import("./commands/daemon.js"),
+)
   .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
   .option("--port <port>", "the port; 0 picks a free one (default: 7879)", wholeNumber(0, 65535));
 
@@ -159,6 +163,12 @@ withSourceFlags(
   command("rebuild [location]", "make a lost ledger again from the archives and the sources", async () => ({
     run: (await import("./commands/ingest.js")).rebuild,
   })),
+);
+
+command(
+  "mcp",
+  "give an assistant read-only tools, over standard input and output",
+  () => import("./commands/mcp.js"),
 );
 
 command("init", "write a starter configuration", () => import("./commands/init.js"));

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { duration, size } from "./units.js";
 
-const id = z.string().regex(/^[A-Za-z0-9][\w.-]*$/, { error: "expected letters, digits, '_', '.' and '-'" });
+const id = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]*$/, { error: "expected ASCII letters, digits, '_', '.' and '-'" });
 
 const retry = z.strictObject({
   strategy: z.enum(["exponential", "linear", "fixed"]).optional(),

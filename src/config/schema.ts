@@ -22,7 +22,9 @@ export const s3Schema = z.strictObject({
 });
 
 export const sourceSchema = z.strictObject({
-  name: z.string().regex(/^[A-Za-z0-9][\w.-]*$/, { error: "expected letters, digits, '_', '.' and '-'" }),
+  name: z
+    .string()
+    .regex(/^[A-Za-z0-9][\w.-]*$/, { error: "expected ASCII letters, digits, '_', '.' and '-'" }),
   input_path: text,
   output_path: text.optional(),
   graph_name: text.default(DEFAULT_GRAPH),

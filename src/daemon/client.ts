@@ -31,7 +31,7 @@ export async function findDaemon(dataDir: string): Promise<string | undefined> {
 /** Undefined if there is no daemon, or it will not take the query: the caller then opens the store itself. */
 export async function queryDaemon(
   { data_dir, server }: Config,
-  { sparql, resultsType, graphType, defaultGraphs = [], namedGraphs = [] }: QueryRequest,
+  { sparql, resultsType, graphType, defaultGraphs = [], namedGraphs = [], signal }: QueryRequest,
 ): Promise<Omit<QueryAnswer, "form"> | undefined> {
   const url = await findDaemon(data_dir);
   if (url === undefined) return undefined;
@@ -46,7 +46,13 @@ export async function queryDaemon(
   let response: Response;
   let body: string;
   try {
-    response = await fetch(`${url}/sparql`, { method: "POST", headers, body: form, redirect: "error" });
+    response = await fetch(`${url}/sparql`, {
+      method: "POST",
+      headers,
+      body: form,
+      redirect: "error",
+      signal,
+    });
     body = await response.text();
   } catch {
     return undefined;

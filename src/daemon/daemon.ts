@@ -163,6 +163,9 @@ async function listen(app: FastifyInstance, { host, port }: Config["server"]): P
 function reloadable(config: Config, first: Config, log: Logger): Config {
   if (config.data_dir !== first.data_dir)
     throw new Refusal("restart_needed", "a new data_dir needs a restart");
+  // A file that is missing, or was emptied by a failed write, is valid. It would stop every schedule and drop the token.
+  if (config.sources.length === 0 && first.sources.length > 0)
+    throw new Refusal("restart_needed", "it has no sources; if that is meant, restart the daemon");
   const { host, port } = first.server;
   if (config.server.host !== host || config.server.port !== port) {
     log.warn("a new server.host or server.port takes effect at the next start");

@@ -22,13 +22,16 @@ export class Reader {
     this.#log = log;
   }
 
-  /** A question whose caller has left by its turn is not put. */
+  /** Rejects as soon as the caller leaves. A question that is still waiting by then is not put. */
   async ask(report: keyof Reports, argument: unknown, signal?: AbortSignal): Promise<unknown> {
     if (this.#inTurn.pendingCount >= MAX_WAITING)
       throw new QuadmillError("busy", `${MAX_WAITING} requests are already waiting. Try again shortly.`);
-    const answer = await this.#inTurn(() => {
-      signal?.throwIfAborted();
-      return this.#put({ config: this.#config, report, argument });
+    const answer = await new Promise<Answer>((resolve, reject) => {
+      signal?.addEventListener("abort", () => reject(signal.reason as Error));
+      this.#inTurn(() => {
+        signal?.throwIfAborted();
+        return this.#put({ config: this.#config, report, argument });
+      }).then(resolve, reject);
     });
     if ("error" in answer) throw unpackError(answer.error);
     return answer.value;

@@ -1,9 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
-import { startDaemon } from "../../src/daemon/daemon.js";
+import { expect, test } from "vitest";
 import { configuration, project, until } from "../cli/project.js";
 import { spawnDaemon } from "../support/cli.js";
 import { describeWith } from "../support/needs.js";
@@ -85,6 +83,10 @@ test("SIGHUP keeps the old configuration when the new is bad, and takes a good o
   expect((await logged(daemon, "the old one stays")).problems).toEqual([expect.stringContaining("nonesuch")]);
   expect(await names(daemon.url)).toEqual([]);
 
+  writeFiles(cwd, { "quadmill.yaml": "" });
+  daemon.child.kill("SIGHUP");
+  await until(() => daemon.logs().some(({ problems }) => String(problems).includes("has no sources")));
+
   const sources = [slow, { name: "new", schedule: EVERY_SECOND }];
   writeFiles(cwd, { "quadmill.yaml": configuration(sources, { server: { token: "t" } }) });
   daemon.child.kill("SIGHUP");
@@ -118,27 +120,29 @@ test("a 1 s schedule and a manual ingest take turns, and SIGTERM ends a run with
   ]);
 });
 
-test("a run that is asked for reports its progress", async () => {
-  const { cwd, stepWaits } = project(
-    [{ name: "in", pipeline: "checked" }],
-    { "in/a.txt": "wait" },
-    { data_dir: "data", server: { port: 0 } },
-  );
-  const quiet = vi.spyOn(process.stderr, "write").mockReturnValue(true);
-  const { service, stop, url } = await startDaemon(() => loadConfig(join(cwd, "quadmill.yaml")));
-  onTestFinished(() => stop().finally(() => quiet.mockRestore()));
-  expect(service.runNow("in")).toBe("started");
-  await stepWaits();
-  expect(await until(() => service.activity("in").progress)).toMatchObject({
-    source: "in",
-    status: "running",
+test("a run that is asked for shows its progress, and one that SIGTERM cut short is made at the next start", async () => {
+  const { cwd, run, stepWaits } = project([{ name: "in", pipeline: "checked" }, { name: "missing" }], {
+    "in/a.txt": "wait",
   });
+  const daemon = await spawnDaemon([], { cwd });
+  for (const name of ["in", "missing"])
+    await fetch(`${daemon.url}/api/sources/${name}/runs`, { method: "POST" });
+  await stepWaits();
+  // Nothing is committed yet, so the ledger alone could not tell this.
+  const source = async () => (await fetch(`${daemon.url}/api/sources/in`)).json();
+  await expect
+    .poll(source, { timeout: 60_000 })
+    .toMatchObject({ running: true, last_run: { status: "running", counts: { listed: 1 } } });
+  await logged(daemon, "no such folder");
+  daemon.child.kill("SIGTERM");
+  await daemon.ended;
+  expect((await run("status")).stdout).toMatch(/last attempt .* failed: .*no such folder/);
+
   writeFiles(cwd, { go: "" });
-  await until(() => !service.activity("in").running);
-  expect(await names(url)).toEqual(["a.txt"]);
+  await shows((await spawnDaemon([], { cwd })).url, "a.txt");
 });
 
-describeWith(["ps"], "the ingestion process", () => {
+describeWith(["ps"], "the daemon's processes", () => {
   const processes = () =>
     execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" })
       .trim()
@@ -148,7 +152,29 @@ describeWith(["ps"], "the ingestion process", () => {
   const childrenOf = (parent) =>
     processes().flatMap(([pid, ppid]) => (Number(ppid) === parent ? [Number(pid)] : []));
 
-  test("can hang without delaying HTTP, is replaced when it dies, and does not outlive a killed daemon", async () => {
+  test("a reader can hang without delaying HTTP, is replaced when it dies, and ends with a reload", async () => {
+    const daemon = await spawnDaemon([], { cwd: project([{ name: "in" }]).cwd });
+    const status = async (path: string) => (await fetch(daemon.url + path)).status;
+    const [ingester] = childrenOf(daemon.child.pid);
+    await status("/api/sources");
+    const reader = childrenOf(daemon.child.pid).find((pid) => pid !== ingester);
+    process.kill(reader, "SIGSTOP");
+    const waiting = status("/metrics");
+    try {
+      expect([await status("/healthz"), await status("/api/search?q=a")]).toEqual([200, 200]);
+    } finally {
+      process.kill(reader, "SIGKILL");
+    }
+    expect([await waiting, await status("/api/sources")]).toEqual([503, 200]);
+
+    const old = childrenOf(daemon.child.pid);
+    expect(old).toHaveLength(3);
+    daemon.child.kill("SIGHUP");
+    await until(() => childrenOf(daemon.child.pid).every((pid) => !old.includes(pid)));
+    expect(await status("/api/sources")).toBe(200);
+  });
+
+  test("the ingester can hang without delaying HTTP, is replaced when it dies, and does not outlive a killed daemon", async () => {
     const source = { name: "in", pipeline: "checked", schedule: EVERY_SECOND };
     const { cwd, stepWaits } = project([source], { "in/a.txt": "wait" });
     const daemon = await spawnDaemon([], { cwd });

@@ -129,3 +129,52 @@ test("a damaged note of the ticks does not stop the schedule", async () => {
   await pass(MINUTE);
   expect(runs).toEqual(["a 00:01:00"]);
 });
+
+test("requests that come faster than once a second share runs, however short, and the last is not lost", async () => {
+  const { scheduler, runs } = scheduling([source("a")]);
+  for (let call = 0; call < 50; call++) {
+    expect(scheduler.runNow("a")).toBe(call === 0 ? "started" : "queued");
+    await pass(49);
+  }
+  await pass(MINUTE);
+  expect(runs).toEqual(["a 00:00:00", "a 00:00:01", "a 00:00:02", "a 00:00:03"]);
+});
+
+test("a retry is not lost in a burst, to a busy source or to a restart, and is made once", async () => {
+  const folder = scratch();
+  const retries: boolean[] = [];
+  const start = (busy: boolean) => {
+    const run = async (_name, _signal, retry: boolean) => {
+      if (busy) throw new Refusal("source_busy", "busy");
+      retries.push(retry);
+    };
+    const scheduler = new Scheduler(folder, run, pino({ enabled: false }));
+    scheduler.configure([source("a")]);
+    return scheduler;
+  };
+  const first = start(true);
+  for (const kind of ["run", "retry", "run"]) first.runNow("a", kind);
+  await pass(5000);
+  await first.stop();
+
+  const second = start(false);
+  await pass(5000);
+  second.runNow("a");
+  await pass(5000);
+  await second.stop();
+  start(false);
+  await pass(5000);
+  expect(retries).toEqual([true, false]);
+});
+
+test("why a run could not start is kept until one does", async () => {
+  const first = scheduling([source("a")], () => Promise.reject(new Refusal("no_bucket", "no such bucket")));
+  first.scheduler.runNow("a");
+  await pass(MINUTE);
+  await first.scheduler.stop();
+  const { scheduler } = scheduling([source("a")], undefined, first.folder);
+  expect(scheduler.activity("a").error).toMatchObject({ code: "no_bucket", message: "no such bucket" });
+  scheduler.runNow("a");
+  await pass(MINUTE);
+  expect(scheduler.activity("a").error).toBeUndefined();
+});

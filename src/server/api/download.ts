@@ -14,9 +14,9 @@ export function sendFile(service: Service, sha256: string, reply: FastifyReply, 
       .header("content-security-policy", "default-src 'none'; sandbox")
       .header("etag", `"${sha256}"`);
     // The handle, and with it the spool, must outlast the download. Fastify answers a failure, or cuts the connection.
+    // The reply is a thenable too, but one that never settles if the client leaves.
     const sent = finished(reply.send(body).raw).catch(() => undefined);
     await sent.finally(() => body.destroy());
-    return reply;
   });
 }
 

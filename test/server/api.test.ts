@@ -1,0 +1,255 @@
+import { createHash, randomBytes } from "node:crypto";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Validator } from "@seriousme/openapi-schema-validator";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { z } from "zod";
+import { resolveConfig } from "../../src/config/load.js";
+import { startDaemon } from "../../src/daemon/daemon.js";
+import { until } from "../cli/project.js";
+import { writeFiles } from "../support/scratch.js";
+
+const PAGE = '<b>"é" 100%\n.html';
+const FILES = {
+  "docs/a.txt": "The harbour opens at dawn.",
+  "docs/sub/A copy.txt": "The harbour opens at dawn.",
+  "docs/b.txt": "A harbour pilot boards each ship.",
+  "docs/empty.txt": "",
+  "docs/large.bin": randomBytes(3_000_000),
+  [`docs/${PAGE}`]: "<html><script>alert(1)</script><p>Harbour dues.</p></html>",
+  "flaky/1.txt": "one",
+  "flaky/2.txt": "two",
+  "flaky/3.txt": "three",
+  "step.mjs": `import { existsSync } from "node:fs";
+    export default { type: "picky", run() {
+      if (!existsSync(new URL("mended", import.meta.url))) throw Object.assign(new Error("not yet"), { permanent: true });
+    } };`,
+};
+const hash = (content) => createHash("sha256").update(content).digest("hex");
+const contentOf = (name: string) => `${daemon.url}/api/files/${hash(FILES[name])}/content`;
+
+let daemon, folder, document;
+
+/** Every answer in this file is held to the OpenAPI document that the daemon serves. */
+async function call(path: string, init: RequestInit = {}) {
+  const response = await fetch(daemon.url + path, init);
+  const body = await response.json();
+  const template = Object.keys(document.paths).find((name) =>
+    new RegExp(`^${name.replace(/\{\w+\}/g, "[^/]+")}(\\?|$)`).test(path),
+  );
+  const { responses } = document.paths[template][(init.method ?? "GET").toLowerCase()];
+  const { schema } = (response.ok ? responses[response.status] : responses.default).content[
+    "application/json"
+  ];
+  const whole = JSON.stringify({ ...schema, $defs: document.components.schemas });
+  z.fromJSONSchema(JSON.parse(whole.replaceAll("components/schemas", "$defs"))).parse(body);
+  return { status: response.status, body };
+}
+const get = async (path: string) => (await call(path)).body;
+
+async function run(name: string, verb = "runs") {
+  expect((await call(`/api/sources/${name}/${verb}`, { method: "POST" })).status).toBe(202);
+  return until(async () => {
+    const source = await get(`/api/sources/${name}`);
+    return !source.running && !source.queued && source;
+  });
+}
+
+async function pages(path: string, list: string) {
+  const all = [await get(path)];
+  while (all.at(-1).next) all.push(await get(`${path}&after=${all.at(-1).next}`));
+  return all.map((page) => page[list]);
+}
+
+beforeAll(async () => {
+  folder = mkdtempSync(join(tmpdir(), "quadmill-test-"));
+  writeFiles(folder, FILES);
+  vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  const sources = [
+    {
+      name: "docs",
+      input_path: "docs",
+      output_path: "archive",
+      schedule: "0 0 29 2 *",
+      timezone: "Asia/Tokyo",
+    },
+    { name: "flaky", input_path: "flaky", pipeline: "picky" },
+    { name: "missing", input_path: "missing" },
+  ];
+  const pipelines = { picky: { steps: [{ id: "picky", type: "./step.mjs" }] } };
+  const config = { data_dir: "data", server: { port: 0 }, processes: 1, keep_runs: 3, sources, pipelines };
+  daemon = await startDaemon(() => resolveConfig(config, folder));
+  document = await (await fetch(`${daemon.url}/api/openapi.json`)).json();
+  // Asked before there is a ledger, which the reading process must then notice.
+  expect(await get("/api/files")).toEqual({ files: [] });
+  await Promise.all(sources.map(({ name }) => run(name)));
+});
+afterAll(async () => {
+  await daemon.stop();
+  vi.restoreAllMocks();
+  rmSync(folder, { recursive: true, force: true });
+});
+
+test("the OpenAPI document is valid", async () => {
+  const validator = new Validator();
+  expect(await validator.validate(structuredClone(document))).toEqual({ valid: true });
+  expect(validator.version).toBe("3.1");
+});
+
+test("sources have their counts, their next run, and why one could not start", async () => {
+  expect((await get("/api/sources")).sources).toMatchObject([
+    { objects: { present: 6 }, files: 5, failed: 0, next_run_at: expect.stringMatching(/-02-28T15:00:00/) },
+    { failed: 3, last_run: { status: "partial" } },
+    { last_error: { code: "folder_not_found" } },
+  ]);
+});
+
+test("a run has its pipeline's shape and each step's counts", async () => {
+  const { runs } = await get("/api/runs?source=docs");
+  const { steps, counts } = await get(`/api/runs/${runs[0].run_id.slice(0, 13)}`);
+  expect(counts).toMatchObject({ ingested: 5, duplicates: 1 });
+  expect(steps).toMatchObject({
+    text: { role: "step", after: [] },
+    chunk: { type: "chunk", after: ["text"] },
+  });
+  expect(steps.text.executed).toBeGreaterThanOrEqual(3);
+});
+
+test("files come in pages, and by source and key", async () => {
+  const all = await pages("/api/files?limit=3&source=", "files");
+  expect(all.map((page) => page.length)).toEqual([3, 3, 2]);
+  expect(new Set(all.flat().map(({ sha256 }) => sha256)).size).toBe(8);
+  expect((await get("/api/files?source=flaky&limit=3")).next).toBeUndefined();
+  expect((await get("/api/files?key=%25")).files.map(({ name }) => name)).toEqual([PAGE]);
+
+  const [file] = (await get("/api/files?source=docs&key=a+COPY")).files;
+  expect(await get(`/api/files/${hash(FILES["docs/a.txt"])}`)).toEqual(file);
+  expect(file.objects).toMatchObject([
+    { source: "docs", key: "a.txt", archive_path: expect.stringContaining("archive") },
+    { key: "sub/A copy.txt", path: expect.stringMatching(/docs\/sub\/A copy\.txt$/) },
+  ]);
+});
+
+test("search comes in pages, and takes any text", async () => {
+  const { hits } = await get("/api/search?q=harbour");
+  expect(hits.map(({ name }) => name).sort()).toEqual([PAGE, "a.txt", "b.txt"]);
+  expect(await pages("/api/search?q=harbour&limit=2", "hits")).toEqual([hits.slice(0, 2), hits.slice(2)]);
+  expect(await get("/api/search?q=%22(*+NEAR")).toEqual({ hits: [] });
+  expect(await get("/api/search?q=harbour&graph=urn:other")).toEqual({ hits: [] });
+});
+
+test("/metrics has each source's last success, the backlog and the steps' times", async () => {
+  const response = await fetch(`${daemon.url}/metrics`);
+  expect(response.headers.get("content-type")).toMatch(/^text\/plain; version=0\.0\.4/);
+  const lines = (await response.text()).split("\n").filter((line) => line.startsWith("quadmill_"));
+  const values = Object.fromEntries(
+    lines.map((line) => [line.slice(9).split(" ")[0], Number(line.split(" ")[1])]),
+  );
+  expect(values).toMatchObject({
+    store_backlog: 0,
+    'last_success_timestamp_seconds{source="docs"}':
+      Date.parse((await get("/api/sources/docs")).last_success_at) / 1000,
+    'last_success_timestamp_seconds{source="flaky"}': 0,
+    'failed_objects{source="flaky"}': 3,
+    'runs_total{source="missing",status="failed"}': 1,
+    'runs_total{source="docs",status="failed"}': 0,
+    'step_files_total{source="flaky",step="picky",outcome="failed"}': 3,
+  });
+  expect(values['step_seconds_total{source="docs",step="text"}']).toBeGreaterThan(0);
+});
+
+test("failures come in pages, outlast a run, and go with a retry; old runs are dropped", async () => {
+  const failures = await pages("/api/failures?limit=2", "failures");
+  expect(failures.map((page) => page.length)).toEqual([2, 1]);
+  expect(
+    failures
+      .flat()
+      .map(({ key }) => key)
+      .sort(),
+  ).toEqual(["1.txt", "2.txt", "3.txt"]);
+  expect(failures[0][0]).toMatchObject({ source: "flaky", step: "picky", message: "not yet" });
+
+  writeFiles(folder, { mended: "" });
+  expect((await run("flaky")).failed).toBe(3);
+  expect((await run("flaky", "retry")).failed).toBe(0);
+  expect(await get("/api/failures")).toEqual({ failures: [] });
+
+  await run("flaky");
+  const runs = await pages("/api/runs?source=flaky&limit=2", "runs");
+  expect(runs.map((page) => page.map(({ steps }) => steps.picky.executed))).toEqual([[0, 3], [0]]);
+});
+
+test.each([
+  ["application/json", ""],
+  ["application/json", '{"Records": []}'],
+  ["text/plain", "x".repeat(2_000_000)],
+])("a webhook may send %s (%#)", async (type, body) => {
+  const init = { method: "POST", headers: { "content-type": type }, body };
+  expect(await call("/api/sources/missing/runs", init)).toMatchObject({
+    status: 202,
+    body: { source: "missing" },
+  });
+});
+
+test.each([
+  ["GET", "/api/sources/other", 404, "unknown_source"],
+  ["POST", "/api/sources/other/runs", 404, "unknown_source"],
+  ["GET", "/api/failures?source=other", 404, "unknown_source"],
+  ["GET", "/api/runs/zz", 404, "unknown_run"],
+  ["GET", `/api/files/${"0".repeat(64)}/content`, 404, "unknown_file"],
+  ["GET", "/api/files/a.txt/content", 400, "bad_request"],
+  ["GET", "/api/files?limit=1001", 400, "bad_request"],
+  ["GET", "/api/files?after=1", 400, "bad_request"],
+  ["GET", "/api/runs?after=-1", 400, "bad_request"],
+  ["GET", "/api/runs?sorce=docs", 400, "bad_request"],
+  ["GET", "/api/search", 400, "bad_request"],
+])("%s %s is answered with %i", async (method, path, status, code) => {
+  expect(await call(path, { method })).toMatchObject({ status, body: { code } });
+});
+
+test("a page of another origin cannot start a run", async () => {
+  const init = { method: "POST", headers: { origin: "https://example.org" } };
+  expect((await call("/api/sources/docs/runs", init)).status).toBe(403);
+  expect(await get("/api/sources/docs")).toMatchObject({ running: false, queued: false });
+});
+
+describe("a file's bytes", () => {
+  test("are a download, whatever the file's type and name", async () => {
+    const response = await fetch(contentOf(`docs/${PAGE}`));
+    expect(await response.text()).toBe(FILES[`docs/${PAGE}`]);
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      "content-type": "application/octet-stream",
+      "content-disposition": `attachment; filename="_b____ 100__.html"; filename*=UTF-8''%3Cb%3E%22%C3%A9%22%20100%25%0A.html`,
+      "x-content-type-options": "nosniff",
+    });
+    const empty = await fetch(contentOf("docs/empty.txt"));
+    expect([empty.status, await empty.text()]).toEqual([200, ""]);
+  });
+
+  test("leave nothing in the spool, even if they are not read", async () => {
+    const url = contentOf("docs/large.bin");
+    expect(hash(await (await fetch(url)).bytes())).toBe(hash(FILES["docs/large.bin"]));
+    expect((await fetch(url, { method: "HEAD" })).headers.get("content-length")).toBe("3000000");
+    await (await fetch(url)).body.cancel();
+    const spooled = () =>
+      readdirSync(join(folder, "data/tmp"), { recursive: true }).filter((name) => /\/[\w-]{36}$/.test(name));
+    await expect.poll(spooled, { timeout: 30_000 }).toEqual([]);
+  });
+
+  test("come from the archive once the source has others, and from nowhere that has the wrong ones", async () => {
+    const name = "docs/b.txt";
+    const forged = FILES[name].toUpperCase();
+    writeFiles(folder, { [name]: forged });
+    expect(await (await fetch(contentOf(name))).text()).toBe(FILES[name]);
+
+    writeFiles(folder, { [`archive/b.${hash(FILES[name]).slice(0, 16)}.txt`]: forged });
+    const refused = await fetch(contentOf(name));
+    expect([refused.status, (await refused.json()).code]).toEqual([410, "content_unavailable"]);
+  });
+
+  test("come from the archive while the source is unmounted", async () => {
+    rmSync(join(folder, "docs"), { recursive: true });
+    expect(await (await fetch(contentOf("docs/a.txt"))).text()).toBe(FILES["docs/a.txt"]);
+  });
+});
