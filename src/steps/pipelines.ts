@@ -5,6 +5,7 @@ const DEFAULT_STEPS: readonly StepConfig[] = [
   { id: "text", type: "text" },
   { id: "metadata", type: "metadata", after: ["text"] },
   { id: "chunk", type: "chunk", after: ["text"] },
+  { id: "rdf", type: "rdf" },
 ];
 
 export interface PipelineOverrides extends Omit<PipelineConfig, "steps"> {

@@ -16,5 +16,7 @@ export const registry: Registry = {
   relations: built("relations/step.js"),
   deidentify: built("privacy/deidentify.js"),
   pii: built("privacy/pii.js"),
+  rdf: built("rdf/step.js"),
+  json: built("json/step.js"),
   shacl: built("shacl.js"),
 };

@@ -26,15 +26,22 @@ function delimiterOf(text: string, fallback: string): string {
   return best.delimiter;
 }
 
-export const readCsv: Reader = (bytes, mediaType, { params }) => {
-  const source = decode(bytes, params.encoding).replace(/\r\n?/g, "\n");
+/** The file's text, with "\n" for every line end, and its delimiter. */
+export function csvText(bytes: Buffer, mediaType: string, encoding?: string) {
+  const source = decode(bytes, encoding).replace(/\r\n?/g, "\n");
   // Excel takes a first line of "sep=;" as the delimiter.
   const [hint = "", stated] = /^"?sep=([^"\n])"?\n/i.exec(source) ?? [];
   const text = source.slice(hint.length);
+  const delimiter = stated ?? delimiterOf(text, mediaType === TYPES.tsv ? "\t" : ",");
+  return { text, delimiter, firstLine: hint ? 2 : 1 };
+}
+
+export const readCsv: Reader = (bytes, mediaType, { params }) => {
+  const { text, delimiter } = csvText(bytes, mediaType, params.encoding);
   const table = new MarkdownTable();
   let malformed = false;
   Papa.parse<string[]>(text, {
-    delimiter: stated ?? delimiterOf(text, mediaType === TYPES.tsv ? "\t" : ","),
+    delimiter,
     newline: "\n",
     step({ data, errors }) {
       malformed ||= errors.length > 0;

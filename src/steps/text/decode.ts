@@ -9,7 +9,7 @@ export function checkEncoding(encoding: string): void {
   if (iconv.encodingExists(encoding)) return;
   throw new Refusal(
     "unknown_encoding",
-    `the text step's encoding ${JSON.stringify(encoding)} is not known. Use a name such as "windows-1252" or "shift_jis".`,
+    `the step's encoding ${JSON.stringify(encoding)} is not known. Use a name such as "windows-1252" or "shift_jis".`,
   );
 }
 
@@ -32,6 +32,6 @@ export function decode(bytes: Buffer, legacy?: string): string {
   if (iconv.encodingExists(encoding)) return iconv.decode(bytes, encoding);
   throw new PermanentError(
     "unknown_encoding",
-    "the file's encoding is not known. Set the text step's encoding.",
+    "the file's encoding is not known. Set the step's encoding.",
   );
 }

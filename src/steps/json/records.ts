@@ -1,0 +1,63 @@
+// JSON text to values: one document, or one a line.
+import { printParseErrorCode, visit } from "jsonc-parser";
+import { syntaxError } from "../structured/line-error.js";
+
+export interface JsonRecord {
+  value: unknown;
+  /** Only in JSON Lines. */
+  line?: number;
+}
+
+/**
+ * Starts a string that stands for an integer: one that a double would round, or one that must serve as an id.
+ * No well-formed text holds a lone surrogate.
+ */
+export const INTEGER_MARK = "\udfff";
+
+const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?[1-9]\d{15,}(?![\d.eE])(?!\s*:)/g;
+
+/** Node 20 gives a reviver no source text, so ids of 64 bits are put in quotes first. */
+function parse(text: string): unknown {
+  if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
+  return JSON.parse(text.replace(STRING_OR_LONG_INTEGER, (token) => (token[0] === '"' ? token : `"${INTEGER_MARK}${token}"`)));
+}
+
+/** V8's own message often has no position, and quotes the text. */
+function failureOf(text: string, firstLine: number): Error {
+  let failure = syntaxError(firstLine, "this is not JSON");
+  try {
+    const onError = (code: number, _offset: number, _length: number, line: number) => {
+      const words = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase();
+      throw (failure = syntaxError(firstLine + line, `this is not JSON (${words})`));
+    };
+    visit(text, { onError }, { disallowComments: true });
+  } catch {
+    // The first error ends the visit; so does nesting deeper than the stack.
+  }
+  return failure;
+}
+
+function* linesOf(text: string): Iterable<JsonRecord> {
+  let line = 0;
+  for (const [, content = ""] of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    line++;
+    if (!content.trim()) continue;
+    let value;
+    try {
+      value = parse(content);
+    } catch {
+      throw failureOf(content, line);
+    }
+    yield { value, line };
+  }
+}
+
+/** Exports of JSON Lines are often named ".json", so a text whose first line is a whole object is read by line. */
+export function recordsOf(text: string, byLine: boolean): Iterable<JsonRecord> {
+  if (byLine || !text.trim() || /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(text)) return linesOf(text);
+  try {
+    return [{ value: parse(text) }];
+  } catch {
+    throw failureOf(text, 1);
+  }
+}

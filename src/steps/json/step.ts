@@ -1,0 +1,66 @@
+import { DataFactory } from "n3";
+import { z } from "zod";
+import { size } from "../../config/units.js";
+import { messageOf, PermanentError } from "../../errors.js";
+import { defineStep, type StepFile } from "../../pipeline/step.js";
+import { TYPES } from "../media-type/names.js";
+import { baseIri, baseOf } from "../structured/base-iri.js";
+import { type Batches, count, counted, limitOf, maxQuads } from "../structured/limits.js";
+import { checkEncoding, decode } from "../text/decode.js";
+import { readContext, readContexts } from "./contexts.js";
+import { expand, readRecords } from "./json-ld.js";
+import { recordsOf } from "./records.js";
+
+const jsonParams = z.strictObject({
+  context: z.string({ error: "expected the path of a file that holds a JSON-LD context" }).min(1),
+  contexts: z.record(z.string(), z.string().min(1)).default({}),
+  base_iri: baseIri,
+  encoding: z.string().optional(),
+  max_size: size.default("200MB"),
+  max_depth: count.default(1000),
+  max_quads: maxQuads,
+});
+type JsonParams = z.infer<typeof jsonParams>;
+
+const contextsOf = async (params: JsonParams) => ({
+  context: await readContext(params.context),
+  contexts: await readContexts(params.contexts),
+});
+
+async function* read(file: StepFile, params: JsonParams): Batches {
+  const text = decode(await file.bytes(), params.encoding);
+  const options = { base: baseOf(file, params), depth: limitOf(params, "max_depth"), ...(await contextsOf(params)) };
+  let mapped = false;
+  for await (const batch of readRecords(recordsOf(text, file.mediaType === TYPES.jsonl), options)) {
+    const quads = Array.from(batch, ({ subject, predicate, object }) => DataFactory.quad(subject, predicate, object));
+    mapped ||= quads.length > 0;
+    yield quads;
+  }
+  if (mapped || !text.includes('"')) return;
+  throw new PermanentError(
+    "nothing_mapped",
+    "the context maps none of the file's outermost keys. Map them, set @vocab, or leave the file out with the step's include.",
+  );
+}
+
+export default defineStep<JsonParams>({
+  type: "json",
+  version: "1",
+  accepts: [TYPES.json, TYPES.jsonl],
+  params: jsonParams,
+  files: ["context", "contexts"],
+  settings: ["max_size", "max_depth", "max_quads"],
+
+  async check(params) {
+    if (params.encoding !== undefined) checkEncoding(params.encoding);
+    const options = { base: "quadmill://file/", ...(await contextsOf(params)) };
+    await expand({}, options).catch((error: unknown) => {
+      throw new Error(`${params.context}: ${messageOf(error)}`, { cause: error });
+    });
+  },
+
+  run({ file, params }) {
+    limitOf(params, "max_size")(file.size);
+    return { quads: counted(read(file, params), params) };
+  },
+});
