@@ -6,13 +6,15 @@ import rdf from "../../src/steps/rdf/step.js";
 import { project } from "../support/project.js";
 import { failure, saved, statementsOf, triplesOf } from "./structured.js";
 
-const read = (name: string, content: string | Uint8Array, params = {}) => triplesOf(rdf, name, content, params);
+const read = (name: string, content: string | Uint8Array, params = {}) =>
+  triplesOf(rdf, name, content, params);
 const refuses = (name: string, content: string | Uint8Array, code: string, message: RegExp, params = {}) =>
   expect(read(name, content, params)).rejects.toMatchObject(failure(code, message));
 
 const xml = (body: string, prolog = "") =>
   `${prolog}<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="urn:e:">\n${body}\n</rdf:RDF>\n`;
-const about = (body: string, prolog = "") => xml(`<rdf:Description rdf:about="urn:s">\n${body}\n</rdf:Description>`, prolog);
+const about = (body: string, prolog = "") =>
+  xml(`<rdf:Description rdf:about="urn:s">\n${body}\n</rdf:Description>`, prolog);
 
 const SAMPLES = {
   "a.ttl": '@prefix e: <urn:e:> .\n<urn:s> e:p "Zoë" .\n',
@@ -20,7 +22,8 @@ const SAMPLES = {
   "a.nq": '<urn:s> <urn:e:p> "Zoë" <urn:g> .\n',
   "a.trig": '<urn:g> {\n<urn:s> <urn:e:p> "Zoë" }\n',
   "a.rdf": about("<e:p>Zoë</e:p>"),
-  "a.jsonld": '{\n"@id": "urn:g", "@graph": { "@id": "urn:s", "p": "Zoë" },\n"@context": { "@vocab": "urn:e:" } }',
+  "a.jsonld":
+    '{\n"@id": "urn:g", "@graph": { "@id": "urn:s", "p": "Zoë" },\n"@context": { "@vocab": "urn:e:" } }',
 };
 const ZOE = ['<urn:s> <urn:e:p> "Zoë"'];
 
@@ -70,31 +73,49 @@ test.each([
 
 describe("RDF/XML", () => {
   test("keeps all of a text that comments and CDATA divide, and the escapes of an XML literal", async () => {
-    expect(await read("a.rdf", about('<e:p>a<!-- -->b<![CDATA[<c>]]>d</e:p><e:q rdf:parseType="Literal">a &lt; <b>c</b></e:q>'))).toEqual([
-      '<urn:s> <urn:e:p> "ab<c>d"',
-      '<urn:s> <urn:e:q> "a &lt; <b>c</b>"^^rdf:XMLLiteral',
-    ]);
+    expect(
+      await read(
+        "a.rdf",
+        about('<e:p>a<!-- -->b<![CDATA[<c>]]>d</e:p><e:q rdf:parseType="Literal">a &lt; <b>c</b></e:q>'),
+      ),
+    ).toEqual(['<urn:s> <urn:e:p> "ab<c>d"', '<urn:s> <urn:e:q> "a &lt; <b>c</b>"^^rdf:XMLLiteral']);
   });
 
   test("reads the encoding that it declares, and entities made of others", async () => {
-    const prolog = '<?xml version="1.0" encoding="ISO-8859-1"?><!DOCTYPE rdf:RDF [<!ENTITY a "Z"><!ENTITY b "&a;&#111;">]>';
+    const prolog =
+      '<?xml version="1.0" encoding="ISO-8859-1"?><!DOCTYPE rdf:RDF [<!ENTITY a "Z"><!ENTITY b "&a;&#111;">]>';
     expect(await read("a.owl", Buffer.from(about("<e:p>&b;ë</e:p>", prolog), "latin1"))).toEqual(ZOE);
   });
 
   test("reads no external entity, and refuses entities that multiply", async () => {
     const external = `<!DOCTYPE rdf:RDF [<!ENTITY a SYSTEM "file://${saved("text")}">]>`;
     await refuses("a.rdf", about("<e:p>&a;</e:p>", external), "syntax_error", /undefined entity/);
-    const laughs = Array.from({ length: 9 }, (_, n) => `<!ENTITY a${n + 1} "${`&a${n};`.repeat(10)}">`).join("");
-    await refuses("a.rdf", about("<e:p>&a9;</e:p>", `<!DOCTYPE rdf:RDF [<!ENTITY a0 "ha">${laughs}]>`), "over_limit", /entity/);
+    const laughs = Array.from({ length: 9 }, (_, n) => `<!ENTITY a${n + 1} "${`&a${n};`.repeat(10)}">`).join(
+      "",
+    );
+    await refuses(
+      "a.rdf",
+      about("<e:p>&a9;</e:p>", `<!DOCTYPE rdf:RDF [<!ENTITY a0 "ha">${laughs}]>`),
+      "over_limit",
+      /entity/,
+    );
   });
 
   test("says that OWL/XML is another format", () =>
-    refuses("a.owl", '<Ontology xmlns="http://www.w3.org/2002/07/owl#"><Prefix name="" IRI="urn:"/></Ontology>', "unsupported_format", /OWL\/XML/));
+    refuses(
+      "a.owl",
+      '<Ontology xmlns="http://www.w3.org/2002/07/owl#"><Prefix name="" IRI="urn:"/></Ontology>',
+      "unsupported_format",
+      /OWL\/XML/,
+    ));
 });
 
 test("a remote JSON-LD context comes from the configured map, and is never fetched", async () => {
   let requests = 0;
-  const server = createServer((_, response) => (requests++, response.end('{"@context":{}}'))).listen(0, "127.0.0.1");
+  const server = createServer((_, response) => (requests++, response.end('{"@context":{}}'))).listen(
+    0,
+    "127.0.0.1",
+  );
   onTestFinished(() => void server.close());
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}/context`;
@@ -122,11 +143,16 @@ test.each([
 });
 
 test("the default pipeline loads RDF, nothing of a bad file, and retracts what was removed", async () => {
-  const many = Array.from({ length: 30_000 }, (_, n) => `<urn:bad:${n}> <urn:e:p> "a text of some length" .\n`).join("");
+  const many = Array.from(
+    { length: 30_000 },
+    (_, n) => `<urn:bad:${n}> <urn:e:p> "a text of some length" .\n`,
+  ).join("");
   const files = { "in/a.ttl": SAMPLES["a.ttl"], "in/b.nq": SAMPLES["a.nq"], "in/bad.nt": `${many}oops` };
   const { ingest, select, remove } = await project(files, { sources: [{ pipeline: "default" }] });
-  const [{ errors }] = await ingest();
-  expect(errors).toMatchObject([{ key: "bad.nt", step: "rdf", code: "syntax_error", message: expect.stringContaining("line 30001") }]);
+  const { errors } = (await ingest()).manifest;
+  expect(errors).toMatchObject([
+    { key: "bad.nt", step: "rdf", code: "syntax_error", message: expect.stringContaining("line 30001") },
+  ]);
   expect(await select("SELECT ?name { ?file doc:name ?name }")).toEqual(["a.ttl", "b.nq", "bad.nt"]);
   const values = () => select("SELECT ?o { ?s <urn:e:p> ?o }");
   expect(await values()).toEqual(["Zoë"]);
@@ -141,9 +167,16 @@ test("the default pipeline loads RDF, nothing of a bad file, and retracts what w
 test("a file cannot write to the provenance graph, even with keep_graphs", async () => {
   const { ingest, select } = await project(
     { "in/a.trig": "<urn:docs/provenance> { <urn:s> <urn:e:p> 1 } <urn:own> { <urn:s> <urn:e:p> 2 }" },
-    { sources: [{ graph_name: "urn:docs" }], pipelines: { p: { steps: [{ id: "rdf", type: "rdf", params: { keep_graphs: true } }] } } },
+    {
+      sources: [{ graph_name: "urn:docs" }],
+      pipelines: { p: { steps: [{ id: "rdf", type: "rdf", params: { keep_graphs: true } }] } },
+    },
   );
   await ingest();
   const found = (graph: string) => select(`SELECT ?o { GRAPH <${graph}> { ?s <urn:e:p> ?o } }`);
-  expect(await Promise.all(["urn:docs/provenance", "urn:docs", "urn:own"].map(found))).toEqual([[], ["1"], ["2"]]);
+  expect(await Promise.all(["urn:docs/provenance", "urn:docs", "urn:own"].map(found))).toEqual([
+    [],
+    ["1"],
+    ["2"],
+  ]);
 });

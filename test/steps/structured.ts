@@ -11,7 +11,14 @@ export async function statementsOf(step, name: string, content: string | Uint8Ar
   if (!step.accepts.includes(mediaType)) throw new Error(`${step.type} does not accept ${mediaType}`);
   const params = step.params.parse(given);
   await step.check(params);
-  const job = { id: step.type, role: "step", file: { sha256, mediaType, size }, inputs: [], scope: "", reservedGraphs: [] };
+  const job = {
+    id: step.type,
+    role: "step",
+    file: { sha256, mediaType, size },
+    inputs: [],
+    scope: "",
+    reservedGraphs: [],
+  };
   const host = { content: bytes, tempPath: async () => `${scratch()}/spool` };
   const { failure, statements } = await perform(step, params, job, host, new AbortController().signal);
   if (failure) throw Object.assign(new Error(failure.message), failure);

@@ -21,7 +21,12 @@ export interface Expanded {
 type Resource = NamedNode | BlankNode;
 
 const named = (iri: string) => DataFactory.namedNode(iri);
-const [TYPE, FIRST, REST, NIL] = [named(rdf("type")), named(rdf("first")), named(rdf("rest")), named(rdf("nil"))];
+const [TYPE, FIRST, REST, NIL] = [
+  named(rdf("type")),
+  named(rdf("first")),
+  named(rdf("rest")),
+  named(rdf("nil")),
+];
 
 /** What may not stand in an IRI is percent-encoded. */
 function iriOf(text: string): NamedNode {
@@ -73,10 +78,12 @@ export function* quadsOf(nodes: Expanded[]): Iterable<Quad> {
       yield DataFactory.quad(cell, REST, rest, graph);
       cell = rest;
     }
-    for (const type of [node["@type"] ?? []].flat()) yield DataFactory.quad(subject, TYPE, resourceOf(type), graph);
+    for (const type of [node["@type"] ?? []].flat())
+      yield DataFactory.quad(subject, TYPE, resourceOf(type), graph);
     for (const item of node["@graph"] ?? []) termOf(item, subject);
     for (const item of node["@included"] ?? []) termOf(item, graph);
-    for (const [predicate, item] of valuesOf(node)) yield DataFactory.quad(subject, predicate, termOf(item, graph), graph);
+    for (const [predicate, item] of valuesOf(node))
+      yield DataFactory.quad(subject, predicate, termOf(item, graph), graph);
     for (const [predicate, item] of valuesOf(node["@reverse"] ?? {})) {
       yield DataFactory.quad(termOf(item, graph) as Resource, predicate, subject, graph);
     }

@@ -20,7 +20,7 @@ export interface JsonLdOptions {
 /** Enough to spread the cost of reading the context; few enough that their expansion is small. */
 const BATCH_RECORDS = 500;
 
-export async function expand(document: unknown, { base, contexts, context }: Omit<JsonLdOptions, "depth">) {
+async function expand(document: unknown, { base, contexts, context }: JsonLdOptions) {
   let missing: string | undefined;
   const documentLoader = (url: string) => {
     const written = url.startsWith(base) ? url.slice(base.length) : url;
@@ -30,7 +30,11 @@ export async function expand(document: unknown, { base, contexts, context }: Omi
     missing = written.replace(/\?.*/s, "?…");
     return Promise.reject(new Error("not configured"));
   };
-  const options = { base, documentLoader, ...(context !== undefined && { expandContext: { "@context": context } }) };
+  const options = {
+    base,
+    documentLoader,
+    ...(context !== undefined && { expandContext: { "@context": context } }),
+  };
   try {
     return (await jsonld.expand(document as never, options as never)) as Expanded[];
   } catch (error) {
@@ -42,9 +46,16 @@ export async function expand(document: unknown, { base, contexts, context }: Omi
   }
 }
 
+/** Throws, in the library's own words, if the supplied context is not valid. */
+export async function checkContext(options: JsonLdOptions): Promise<void> {
+  new Preparer(options.depth, true, options.contexts).learn(options.context);
+  await expand({}, options);
+}
+
 /** A long array or @graph is expanded a part at a time. */
 function* partsOf(value: unknown): Iterable<unknown> {
-  const isGraph = isObject(value) && Object.keys(value).every((key) => key === "@context" || key === "@graph");
+  const isGraph =
+    isObject(value) && Object.keys(value).every((key) => key === "@context" || key === "@graph");
   const items = isGraph ? value["@graph"] : value;
   if (!Array.isArray(items) || items.length <= BATCH_RECORDS) return yield value;
   for (let start = 0; start < items.length; start += BATCH_RECORDS) {
@@ -55,7 +66,10 @@ function* partsOf(value: unknown): Iterable<unknown> {
 
 function failureOf(error: unknown, line?: number): unknown {
   if (error instanceof RangeError) {
-    return new PermanentError("over_limit", "the file is nested deeper than JSON-LD can be read. Flatten it.");
+    return new PermanentError(
+      "over_limit",
+      "the file is nested deeper than JSON-LD can be read. Flatten it.",
+    );
   }
   if (!(error instanceof Error) || !error.name.startsWith("jsonld.")) return error;
   // The specification's name for the error; the library's message may quote the file.
@@ -65,8 +79,8 @@ function failureOf(error: unknown, line?: number): unknown {
 
 export async function* readRecords(records: Iterable<JsonRecord>, options: JsonLdOptions): Batches {
   const plain = options.context !== undefined;
-  const preparer = new Preparer(options.depth, plain);
-  for (const context of [options.context, ...options.contexts.values()]) preparer.learn(context);
+  const preparer = new Preparer(options.depth, plain, options.contexts);
+  preparer.learn(options.context);
 
   async function* readEach(batch: JsonRecord[]): AsyncIterable<Iterable<Quad>> {
     for (const { value, line } of batch) {
@@ -89,7 +103,8 @@ export async function* readRecords(records: Iterable<JsonRecord>, options: JsonL
   for (const record of records) {
     const { value, line } = record;
     // The library would take a string for a URL to fetch.
-    if (typeof value !== "object" || value === null) throw syntaxError(line ?? 1, "expected an object or an array");
+    if (typeof value !== "object" || value === null)
+      throw syntaxError(line ?? 1, "expected an object or an array");
     try {
       preparer.prepare(value);
     } catch (error) {

@@ -1,6 +1,6 @@
 // Ordinary JSON has keys with spaces, which JSON-LD drops in silence, and ids that are numbers, which it refuses.
 import type { Limit } from "../structured/limits.js";
-import { isObject } from "./contexts.js";
+import { type Contexts, findContext, isObject } from "./contexts.js";
 import { INTEGER_MARK } from "./records.js";
 
 export class Preparer {
@@ -12,15 +12,25 @@ export class Preparer {
   constructor(
     private readonly depth: Limit,
     private readonly plain: boolean,
-  ) {}
+    private readonly contexts: Contexts,
+  ) {
+    for (const context of contexts.values()) this.learn(context);
+  }
 
   /** Notes the terms of a context, and of those within it. */
   learn(context: unknown): void {
     for (const part of [context].flat().filter(isObject)) {
+      // The library's cache confuses a context that is imported with the same one used directly.
+      const imported = typeof part["@import"] === "string" && findContext(this.contexts, part["@import"]);
+      if (isObject(imported)) {
+        delete part["@import"];
+        Object.assign(part, { ...imported, ...part });
+      }
       for (const [term, definition] of Object.entries(part)) {
         const fields = isObject(definition) ? definition : { "@id": definition };
         this.terms.add(term);
-        if (fields["@id"] === "@id" || fields["@type"] === "@id" || fields["@type"] === "@vocab") this.idKeys.add(term);
+        if (fields["@id"] === "@id" || fields["@type"] === "@id" || fields["@type"] === "@vocab")
+          this.idKeys.add(term);
         if (fields["@type"] === "@json") this.jsonKeys.add(term);
         this.learn(fields["@context"]);
       }
@@ -37,7 +47,11 @@ export class Preparer {
     }
     if (value["@context"] && !verbatim) this.learn(value["@context"]);
     for (const [key, item] of Object.entries(value)) {
-      this.prepare(item, depth + 1, verbatim || key === "@context" || key === "@value" || this.jsonKeys.has(key));
+      this.prepare(
+        item,
+        depth + 1,
+        verbatim || key === "@context" || key === "@value" || this.jsonKeys.has(key),
+      );
       if (verbatim) continue;
       if (this.plain && this.idKeys.has(key)) {
         if (item === null || item === "") delete value[key];

@@ -19,7 +19,9 @@ const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?[1-9]\d
 /** Node 20 gives a reviver no source text, so ids of 64 bits are put in quotes first. */
 function parse(text: string): unknown {
   if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text.replace(STRING_OR_LONG_INTEGER, (token) => (token[0] === '"' ? token : `"${INTEGER_MARK}${token}"`)));
+  return JSON.parse(
+    text.replace(STRING_OR_LONG_INTEGER, (token) => (token[0] === '"' ? token : `"${INTEGER_MARK}${token}"`)),
+  );
 }
 
 /** V8's own message often has no position, and quotes the text. */
@@ -27,7 +29,9 @@ function failureOf(text: string, firstLine: number): Error {
   let failure = syntaxError(firstLine, "this is not JSON");
   try {
     const onError = (code: number, _offset: number, _length: number, line: number) => {
-      const words = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase();
+      const words = printParseErrorCode(code)
+        .replace(/\B[A-Z]/g, " $&")
+        .toLowerCase();
       throw (failure = syntaxError(firstLine + line, `this is not JSON (${words})`));
     };
     visit(text, { onError }, { disallowComments: true });

@@ -8,7 +8,7 @@ import { baseIri, baseOf } from "../structured/base-iri.js";
 import { type Batches, count, counted, limitOf, maxQuads } from "../structured/limits.js";
 import { checkEncoding, decode } from "../text/decode.js";
 import { readContext, readContexts } from "./contexts.js";
-import { expand, readRecords } from "./json-ld.js";
+import { checkContext, readRecords } from "./json-ld.js";
 import { recordsOf } from "./records.js";
 
 const jsonParams = z.strictObject({
@@ -22,17 +22,21 @@ const jsonParams = z.strictObject({
 });
 type JsonParams = z.infer<typeof jsonParams>;
 
-const contextsOf = async (params: JsonParams) => ({
+const optionsOf = async (params: JsonParams, base: string) => ({
+  base,
+  depth: limitOf(params, "max_depth"),
   context: await readContext(params.context),
   contexts: await readContexts(params.contexts),
 });
 
 async function* read(file: StepFile, params: JsonParams): Batches {
   const text = decode(await file.bytes(), params.encoding);
-  const options = { base: baseOf(file, params), depth: limitOf(params, "max_depth"), ...(await contextsOf(params)) };
+  const options = await optionsOf(params, baseOf(file, params));
   let mapped = false;
   for await (const batch of readRecords(recordsOf(text, file.mediaType === TYPES.jsonl), options)) {
-    const quads = Array.from(batch, ({ subject, predicate, object }) => DataFactory.quad(subject, predicate, object));
+    const quads = Array.from(batch, ({ subject, predicate, object }) =>
+      DataFactory.quad(subject, predicate, object),
+    );
     mapped ||= quads.length > 0;
     yield quads;
   }
@@ -53,8 +57,8 @@ export default defineStep<JsonParams>({
 
   async check(params) {
     if (params.encoding !== undefined) checkEncoding(params.encoding);
-    const options = { base: "quadmill://file/", ...(await contextsOf(params)) };
-    await expand({}, options).catch((error: unknown) => {
+    const options = await optionsOf(params, "quadmill://file/");
+    await checkContext(options).catch((error: unknown) => {
       throw new Error(`${params.context}: ${messageOf(error)}`, { cause: error });
     });
   },

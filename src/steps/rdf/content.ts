@@ -27,11 +27,18 @@ export async function* unpacked(file: StepFile, params: RdfParams): AsyncIterabl
 function decoderFor(head: Buffer) {
   const start = head.toString("latin1", 0, 200);
   const declared = /^<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)/i.exec(start)?.[1] ?? "utf-8";
-  const encoding = start.startsWith("\xff\xfe") ? "utf-16le" : start.startsWith("\xfe\xff") ? "utf-16be" : declared;
+  const encoding = start.startsWith("\xff\xfe")
+    ? "utf-16le"
+    : start.startsWith("\xfe\xff")
+      ? "utf-16be"
+      : declared;
   try {
     return new TextDecoder(encoding, { fatal: true });
   } catch {
-    throw new PermanentError("unknown_encoding", `the encoding ${encoding} is not known. Save the file as UTF-8.`);
+    throw new PermanentError(
+      "unknown_encoding",
+      `the encoding ${encoding} is not known. Save the file as UTF-8.`,
+    );
   }
 }
 

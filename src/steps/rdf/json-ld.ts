@@ -6,7 +6,11 @@ import { decode } from "../text/decode.js";
 import type { RdfParams, ReadOptions } from "./params.js";
 
 /** In memory, since an object's @context may come after all that it explains. */
-export async function* readJsonLd(bytes: AsyncIterable<Buffer>, params: RdfParams, options: ReadOptions): Batches {
+export async function* readJsonLd(
+  bytes: AsyncIterable<Buffer>,
+  params: RdfParams,
+  options: ReadOptions,
+): Batches {
   const limit = limitOf(params, "max_jsonld_size");
   const chunks = [];
   let size = 0;

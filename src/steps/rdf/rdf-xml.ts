@@ -51,7 +51,8 @@ class Reader extends RdfXmlParser {
 
   private endText(): void {
     const isMarkup = this.inside.activeTagStack.at(-1)?.childrenStringTags;
-    const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+    const escaped = (text: string) =>
+      text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
     if (this.text) super.onText(isMarkup ? escaped(this.text) : this.text);
     this.text = "";
   }
@@ -59,8 +60,15 @@ class Reader extends RdfXmlParser {
   protected override onTag(tag: Tag): void {
     const depth = this.inside.activeTagStack.length;
     this.reading.depth(depth + 1);
-    if (depth === 1 && tag.uri === "http://www.w3.org/2002/07/owl#" && /^(Prefix|Declaration)$/.test(tag.local)) {
-      throw new PermanentError("unsupported_format", "the file is OWL/XML, not RDF. Save it as RDF/XML or Turtle.");
+    if (
+      depth === 1 &&
+      tag.uri === "http://www.w3.org/2002/07/owl#" &&
+      /^(Prefix|Declaration)$/.test(tag.local)
+    ) {
+      throw new PermanentError(
+        "unsupported_format",
+        "the file is OWL/XML, not RDF. Save it as RDF/XML or Turtle.",
+      );
     }
     this.endText();
     super.onTag(tag);
@@ -74,13 +82,23 @@ class Reader extends RdfXmlParser {
   /** Ontologies define one entity by another. External ones stay undefined: nothing is fetched. */
   protected override onDoctype(doctype: string): void {
     const { ENTITIES } = this.inside.saxParser;
-    for (const [, name = "", , text = ""] of doctype.matchAll(/<!ENTITY\s+([^\s%]+)\s+(["'])([^]*?)\2\s*>/g)) {
+    for (const [, name = "", , text = ""] of doctype.matchAll(
+      /<!ENTITY\s+([^\s%]+)\s+(["'])([^]*?)\2\s*>/g,
+    )) {
       let size = 0;
-      ENTITIES[name] = text.replace(/&(#x?)?([^&;\s]+);/g, (reference, radix: string | undefined, id: string) => {
-        const value = radix ? String.fromCodePoint(parseInt(id, radix === "#" ? 10 : 16)) : (ENTITIES[id] ?? reference);
-        if ((size += value.length) <= MAX_ENTITY_CHARS) return value;
-        throw new PermanentError("over_limit", `an XML entity expands to over ${MAX_ENTITY_CHARS} characters.`);
-      });
+      ENTITIES[name] = text.replace(
+        /&(#x?)?([^&;\s]+);/g,
+        (reference, radix: string | undefined, id: string) => {
+          const value = radix
+            ? String.fromCodePoint(parseInt(id, radix === "#" ? 10 : 16))
+            : (ENTITIES[id] ?? reference);
+          if ((size += value.length) <= MAX_ENTITY_CHARS) return value;
+          throw new PermanentError(
+            "over_limit",
+            `an XML entity expands to over ${MAX_ENTITY_CHARS} characters.`,
+          );
+        },
+      );
     }
   }
 }

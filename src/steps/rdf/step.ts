@@ -18,7 +18,9 @@ async function read(file: StepFile, params: RdfParams): Promise<Batches> {
 async function* withoutGraphs(batches: Batches): Batches {
   for await (const batch of batches) {
     yield Array.from(batch, (quad) =>
-      quad.graph.termType === "DefaultGraph" ? quad : DataFactory.quad(quad.subject, quad.predicate, quad.object),
+      quad.graph.termType === "DefaultGraph"
+        ? quad
+        : DataFactory.quad(quad.subject, quad.predicate, quad.object),
     );
   }
 }

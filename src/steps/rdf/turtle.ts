@@ -12,13 +12,18 @@ type ParserError = Error & { context?: { line?: number } };
 function causeOf({ message }: ParserError): string {
   const prefix = /^Undefined prefix ("[^"]*")/.exec(message)?.[1];
   if (prefix) return `the prefix ${prefix} is not declared`;
-  if (/\beof\b|^Unexpected ""/.test(message)) return "the file ends in the middle of a statement";
-  if (message.startsWith("Expected punctuation")) return 'a ".", ";" or "," is missing here or on the line before';
+  if (/\beof\b|^Unexpected "" on/.test(message)) return "the file ends in the middle of a statement";
+  if (message.startsWith("Expected punctuation"))
+    return 'a ".", ";" or "," is missing here or on the line before';
   const cause = unquoted(message.replace(/ on line \d+\.$/, "")).replace(/ to follow$/, "");
   return cause === "Unexpected" ? "unexpected text, such as a space in an IRI or a quote left open" : cause;
 }
 
-export async function* readTurtle(text: AsyncIterable<string>, format: string, options: ReadOptions): Batches {
+export async function* readTurtle(
+  text: AsyncIterable<string>,
+  format: string,
+  options: ReadOptions,
+): Batches {
   const quads: Quad[] = [];
   let failure: Error | undefined;
   let [line, depth] = [1, 0];
