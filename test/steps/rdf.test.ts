@@ -149,7 +149,7 @@ test("the default pipeline loads RDF, nothing of a bad file, and retracts what w
   ).join("");
   const files = { "in/a.ttl": SAMPLES["a.ttl"], "in/b.nq": SAMPLES["a.nq"], "in/bad.nt": `${many}oops` };
   const { ingest, select, remove } = await project(files, { sources: [{ pipeline: "default" }] });
-  const { errors } = (await ingest()).manifest;
+  const { errors } = await ingest();
   expect(errors).toMatchObject([
     { key: "bad.nt", step: "rdf", code: "syntax_error", message: expect.stringContaining("line 30001") },
   ]);
