@@ -1,0 +1,80 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { api, type SourceList } from "./api.js";
+import { onUnauthorized } from "./http.js";
+import { FailuresPage } from "./pages/failures.js";
+import { FilesPage } from "./pages/files.js";
+import { KindPage } from "./pages/kind.js";
+import { ResourcePage } from "./pages/resource.js";
+import { RunPage } from "./pages/run.js";
+import { RunsPage } from "./pages/runs.js";
+import { SearchPage } from "./pages/search.js";
+import { SignIn } from "./pages/sign-in.js";
+import { SourcesPage } from "./pages/sources.js";
+import { SparqlPage } from "./pages/sparql.js";
+import { Heading } from "./parts/frame.js";
+import { TopBar } from "./parts/top-bar.js";
+import { href, type Route, useRoute } from "./route.js";
+import { type Load, useLoad } from "./use-load.js";
+
+export function App() {
+  const [locked, setLocked] = useState(false);
+  onUnauthorized(() => setLocked(true));
+  return locked ? <SignIn onDone={() => setLocked(false)} /> : <Console />;
+}
+
+function Console() {
+  const route = useRoute();
+  const status = useLoad(api.sources, [], (list) =>
+    list?.sources.some(({ running, queued }) => running || queued) ? 1000 : 4000,
+  );
+  const main = useRef<HTMLElement>(null);
+  const first = useRef(route.key);
+
+  // As after loading a page: reading starts from the top of what is new.
+  useEffect(() => {
+    if (route.key === first.current) return;
+    first.current = route.key;
+    scrollTo(0, 0);
+    if (!(document.activeElement instanceof HTMLInputElement)) main.current?.focus({ preventScroll: true });
+  }, [route.key]);
+
+  return (
+    <>
+      <button class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <TopBar route={route} failed={status.data?.sources.reduce((sum, { failed }) => sum + failed, 0) ?? 0} />
+      <main ref={main} tabIndex={-1}>
+        <CurrentPage key={route.key} route={route} status={status} />
+      </main>
+    </>
+  );
+}
+
+function CurrentPage({ route: { page, param }, status }: { route: Route; status: Load<SourceList> }) {
+  const list = { status, source: param("source"), after: param("after") };
+  switch (page) {
+    case "sources":
+      return <SourcesPage status={status} />;
+    case "search":
+      return <SearchPage text={param("q")?.trim()} after={param("after")} />;
+    case "files":
+      return <FilesPage {...list} contains={param("key")} />;
+    case "runs":
+      return <RunsPage {...list} />;
+    case "failures":
+      return <FailuresPage {...list} />;
+    case "run":
+      return <RunPage id={param("id") ?? "?"} />;
+    case "kind":
+      return <KindPage iri={param("iri") ?? ""} />;
+    case "resource":
+      return <ResourcePage iri={param("iri") ?? ""} />;
+    case "sparql":
+      return <SparqlPage given={param("query")} />;
+    default:
+      return (
+        <Heading title="There is no such page" below={<a href={href("sources")}>Go to the sources</a>} />
+      );
+  }
+}

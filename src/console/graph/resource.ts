@@ -1,0 +1,76 @@
+// What the graph says of one resource. One that a million passages mention costs the page no more than any other.
+import { ref, select, type Term } from "./sparql.js";
+import { loadThings, type Things } from "./things.js";
+import { compact } from "./vocabulary.js";
+
+/** The triples of one property, in one direction. */
+export interface Group {
+  /** Such as "schema:worksFor", or "^schema:worksFor" where the resource is the object. */
+  path: string;
+  property: string;
+  incoming: boolean;
+  count: number;
+  /** The first few. */
+  values: Term[];
+}
+
+export interface Resource {
+  groups: Group[];
+  things: Things;
+}
+
+export const FIRST_VALUES = 12;
+export const MAX_GROUPS = 100;
+
+/** They tie passages and evidence to the resource, and show as those. */
+const TIES = new Set([
+  "^schema:mentions",
+  "^doc:isChunkOf",
+  "^rdf:subject",
+  "^rdf:object",
+  "^qm:entity",
+  "^qm:chunk",
+]);
+
+export const isTie = ({ path }: Group) => TIES.has(path);
+
+/** `limits` asks for more values of some groups, by path. */
+export async function loadResource(
+  iri: string,
+  limits: Map<string, number>,
+  signal: AbortSignal,
+): Promise<Resource> {
+  const it = ref(iri);
+  const counts = await select<"p" | "way" | "count">(
+    `SELECT ?p ?way (COUNT(DISTINCT ?v) AS ?count) {
+      { ${it} ?p ?v BIND ("" AS ?way) } UNION { ?v ?p ${it} BIND ("^" AS ?way) }
+    } GROUP BY ?p ?way ORDER BY ?way ?p LIMIT ${MAX_GROUPS}`,
+    signal,
+  );
+  const groups = counts.map(({ p, way, count }): Group => ({
+    path: way.value + compact(p.value),
+    property: p.value,
+    incoming: way.value === "^",
+    count: Number(count.value),
+    values: [],
+  }));
+
+  const parts = groups.flatMap((group, index) => {
+    if (isTie(group)) return [];
+    const pattern = group.incoming ? `?v ${ref(group.property)} ${it}` : `${it} ${ref(group.property)} ?v`;
+    const limit = limits.get(group.path) ?? FIRST_VALUES;
+    return `{ SELECT DISTINCT (${index} AS ?group) ?v { ${pattern} } ORDER BY ?v LIMIT ${limit} }`;
+  });
+  const rows =
+    parts.length > 0 ? await select<"group" | "v">(`SELECT * { ${parts.join(" UNION ")} }`, signal) : [];
+  for (const { group, v } of rows) groups[Number(group.value)]?.values.push(v);
+
+  const linked = rows.filter(({ v }) => v.type === "uri").map(({ v }) => v.value);
+  return { groups, things: await loadThings([iri, ...linked], signal) };
+}
+
+export const groupAt = ({ groups }: Resource, path: string) => groups.find((group) => group.path === path);
+
+/** Quadmill's own bookkeeping, and plain values, are details. What links two things is a fact. */
+export const isDetail = ({ path, values }: Group) =>
+  /^\^?(doc|qm|rdf|prov):|^schema:mentions$/.test(path) || values.every(({ type }) => type === "literal");

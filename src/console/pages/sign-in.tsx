@@ -1,0 +1,45 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { api } from "../api.js";
+import { type RequestError, setToken } from "../http.js";
+import { Problem } from "../parts/frame.js";
+
+const wrong = () => new Error("That is not the daemon's token.");
+
+export function SignIn({ onDone }: { onDone: () => void }) {
+  const input = useRef<HTMLInputElement>(null);
+  const [error, setError] = useState<Error>();
+  useEffect(() => {
+    input.current?.focus();
+    input.current?.select();
+  }, [error]);
+
+  function submit(event: Event) {
+    event.preventDefault();
+    const token = input.current?.value.trim() ?? "";
+    // A header could not carry it.
+    if (/[^ -\u00ff]/.test(token)) return setError(wrong());
+    setToken(token);
+    api
+      .sources()
+      .then(onDone, (cause: RequestError) => setError(cause.code === "unauthorized" ? wrong() : cause));
+  }
+
+  return (
+    <main class="sign-in">
+      <form class="card" onSubmit={submit}>
+        <img src="console/icon.svg" alt="" width={44} height={44} />
+        <h1>Quadmill needs its token</h1>
+        <p class="muted">
+          It is the value of <code>server.token</code> in the daemon's configuration. This tab keeps it until
+          you close it.
+        </p>
+        <label>
+          Token
+          <input ref={input} type="password" autocomplete="current-password" required />
+        </label>
+        {error && <Problem error={error} />}
+        <button class="primary">Open the console</button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,49 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { capitalised } from "../format.js";
+import { Icon, type IconName } from "./icon.js";
+
+interface Props {
+  icon: IconName;
+  primary?: boolean;
+  /** Its whole name, where the text on it makes sense only beside its neighbours. */
+  label?: string;
+  /** May resolve to a few words on what happened. */
+  act: () => Promise<string | void>;
+  children: ComponentChildren;
+}
+
+/** A button whose work takes a while and may fail. The outcome shows beside it. */
+export function Action({ icon, primary, label, act, children }: Props) {
+  const [state, setState] = useState<{ busy?: boolean; said?: string; failed?: boolean }>({});
+
+  async function press() {
+    // Not `disabled`, which would take the keyboard's focus away.
+    if (state.busy) return;
+    setState({ busy: true });
+    try {
+      const done = { said: (await act()) ?? undefined };
+      setState(done);
+      setTimeout(() => setState((now) => (now === done ? {} : now)), 4000);
+    } catch (error) {
+      setState({ said: capitalised((error as Error).message), failed: true });
+    }
+  }
+
+  return (
+    <span class="action">
+      <span role="status" class={state.failed ? "bad" : "muted"}>
+        {state.said}
+      </span>
+      <button
+        class={primary ? "primary" : ""}
+        aria-label={label}
+        aria-disabled={state.busy}
+        onClick={() => void press()}
+      >
+        <Icon name={icon} />
+        {children}
+      </button>
+    </span>
+  );
+}
