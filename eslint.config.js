@@ -36,9 +36,26 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   { files: ["test/**/*.ts"], extends: [tseslint.configs.recommended] },
   {
-    files: ["src/**/*.ts"],
+    files: ["src/**/*.{ts,tsx}"],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
   },
   layering,
+  {
+    files: ["src/console/**/*.{ts,tsx}"],
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              regex: `^node:|^(\\.\\./)+(${rows.flat().join("|")})/`,
+              allowTypeImports: true,
+              message: "The console knows only the HTTP API and its types.",
+            },
+          ],
+        },
+      ],
+    },
+  },
 );

@@ -3,6 +3,7 @@ import Fastify, { type FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 import { guardAccess } from "./access.js";
 import { apiRoutes } from "./api/routes.js";
+import { consoleRoutes } from "./console.js";
 import { describeError, HttpError, MAX_BODY_BYTES } from "./http-error.js";
 import { metricsRoute } from "./metrics.js";
 import type { Service } from "./service.js";
@@ -48,6 +49,7 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
   healthRoutes(app, service);
   apiRoutes(app, service);
   sparqlRoutes(app, service);
+  consoleRoutes(app);
   return app;
 }
 
