@@ -21,7 +21,12 @@ const RULES = {
 
 /** What is wrong inside the ledger, a phrase for each broken rule. */
 export function audit(db: Database): string[] {
-  const damage = db.values<string>("PRAGMA quick_check(5)").filter((line) => line !== "ok");
+  const damage = db.read(() => {
+    // FTS5 would check its index against a list of segments that it cached before another process wrote. A
+    // query makes it read the list again.
+    db.value("SELECT rowid FROM chunk_words LIMIT 1");
+    return db.values<string>("PRAGMA quick_check(5)").filter((line) => line !== "ok");
+  });
   if (damage.length > 0) return damage;
   return Object.entries(RULES).flatMap(([rule, sql]) => {
     const count = db.values<number>(sql).reduce((sum, n) => sum + n, 0);

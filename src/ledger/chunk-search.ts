@@ -35,7 +35,7 @@ export function matchWords(
 
 /** The BM25 score of a chunk of average length that has each term once, by FTS5's formula. */
 export function fullScore(db: Database, terms: string[]): number {
-  const rows = db.value<number>("SELECT count(*) FROM chunks")!;
+  const rows = db.value<number>("SELECT held FROM chunk_counts")!;
   return terms.reduce((sum, term) => {
     const having = db.value<number>("SELECT count(*) FROM chunk_words(?)", term)!;
     return sum + Math.max(1e-6, Math.log((rows - having + 0.5) / (having + 0.5)));

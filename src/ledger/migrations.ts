@@ -152,6 +152,10 @@ export const MIGRATIONS: readonly string[] = [
     words, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
   );
 
+  -- One row: how many chunks the index holds, and how many have left since it was last merged.
+  CREATE TABLE chunk_counts (held INTEGER NOT NULL, removed INTEGER NOT NULL) STRICT;
+  INSERT INTO chunk_counts VALUES (0, 0);
+
   CREATE TABLE shared (
     graph_id INTEGER NOT NULL,
     triple TEXT NOT NULL,
