@@ -16,6 +16,7 @@ export const registry: Registry = {
   deidentify: built("privacy/deidentify.js"),
   pii: built("privacy/pii.js"),
   rdf: built("rdf/step.js"),
+  table: built("table/step.js"),
   json: built("json/step.js"),
   shacl: built("shacl.js"),
 };

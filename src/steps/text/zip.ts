@@ -11,15 +11,18 @@ function unzip(bytes: Buffer, filter: (entry: { name: string; originalSize: numb
   }
 }
 
-/** Refuses by the sizes that the directory states, before anything is inflated. No entry is inflated beyond its own. */
-export function checkUnpackedSize(bytes: Buffer, reading: Reading): void {
+/** By the sizes that the directory states, before anything is inflated. No entry is inflated beyond its own. */
+export function unpackedSize(bytes: Buffer): number {
   let total = 0;
   unzip(bytes, ({ originalSize }) => {
     total += originalSize;
     return false;
   });
-  countUnpacked(reading, total);
+  return total;
 }
+
+export const checkUnpackedSize = (bytes: Buffer, reading: Reading): void =>
+  countUnpacked(reading, unpackedSize(bytes));
 
 export const entriesOf = (bytes: Buffer, names: RegExp): Entries =>
   unzip(bytes, ({ name }) => names.test(name));

@@ -1,0 +1,73 @@
+// "Generating RDF from Tabular Data on the Web", for a table that has no metadata but its header.
+import type { Quad, Quad_Object, Quad_Subject } from "@rdfjs/types";
+import { DataFactory } from "n3";
+import { PermanentError } from "../../errors.js";
+import { encodeName } from "../../rdf/iri.js";
+import { dcterms, rdf, xsd } from "../../rdf/vocabulary.js";
+import { columnLetters, type Table } from "./sheet.js";
+
+const named = (iri: string) => DataFactory.namedNode(iri);
+const csvw = (name: string) => `http://www.w3.org/ns/csvw#${name}`;
+const fact = (subject: Quad_Subject, predicate: string, object: Quad_Object) =>
+  DataFactory.quad(subject, named(predicate), object);
+
+/** A column's name is a variable of a URI template (RFC 6570), which has no "-" or "~". */
+const nameOf = (title: string) => encodeName(title).replaceAll("-", "%2D").replaceAll("~", "%7E");
+
+function checkDistinct({ columns, sheet }: Table): void {
+  const seen = new Map<string, number>();
+  for (const [index, name] of columns.entries()) {
+    const earlier = seen.get(name);
+    if (name && earlier !== undefined) {
+      const both = [earlier, index].map((column) => columnLetters(column).toUpperCase()).join(" and ");
+      const of = sheet.name === undefined ? "" : ` of the sheet ${JSON.stringify(sheet.name)}`;
+      throw new PermanentError(
+        "ambiguous_table",
+        `the columns ${both}${of} have the same name. Rename one, or set header_row.`,
+      );
+    }
+    seen.set(name, index);
+  }
+}
+
+export interface CsvwOptions {
+  url: string;
+  fileIri: string;
+  standard: boolean;
+}
+
+export function* csvwQuads(tables: Table[], { url, fileIri, standard }: CsvwOptions): Iterable<Quad> {
+  const group = DataFactory.blankNode();
+  if (standard) yield fact(group, rdf("type"), named(csvw("TableGroup")));
+  for (const table of tables) {
+    checkDistinct(table);
+    const { name } = table.sheet;
+    const prefix = `${url}#${tables.length > 1 ? `${encodeName(name ?? "")}/` : ""}`;
+    const node = DataFactory.blankNode();
+    if (standard) {
+      yield fact(group, csvw("table"), node);
+      yield fact(node, rdf("type"), named(csvw("Table")));
+      yield fact(node, csvw("url"), named(url));
+      yield fact(node, dcterms("source"), named(fileIri));
+      if (name !== undefined) yield fact(node, dcterms("title"), DataFactory.literal(name));
+    }
+    const predicates: string[] = [];
+    let number = 0;
+    for (const { cells, line } of table.rows) {
+      const subject = DataFactory.blankNode();
+      if (standard) {
+        const row = DataFactory.blankNode();
+        yield fact(node, csvw("row"), row);
+        yield fact(row, rdf("type"), named(csvw("Row")));
+        yield fact(row, csvw("rownum"), DataFactory.literal(String(++number), named(xsd("integer"))));
+        yield fact(row, csvw("url"), named(`${prefix}row=${line}`));
+        yield fact(row, csvw("describes"), subject);
+      }
+      for (const [index, cell] of cells.entries()) {
+        if (!cell) continue;
+        predicates[index] ??= prefix + nameOf(table.columns[index] || `_col.${index + 1}`);
+        yield fact(subject, predicates[index], DataFactory.literal(cell));
+      }
+    }
+  }
+}

@@ -1,0 +1,194 @@
+// A file of CONSTRUCT queries as Tarql takes them, rewritten into what Oxigraph can run on a batch of rows.
+import { DataFactory } from "n3";
+import sparqljs, { type ConstructQuery, type Expression, type Pattern, type Triple } from "sparqljs";
+import { PREFIXES } from "../../rdf/vocabulary.js";
+import { lineBreaksIn } from "../structured/line-error.js";
+import { APF, call, OWN, rewriteFunction, ruleOf, TARQL, variable } from "./functions.js";
+import { transform } from "./syntax-tree.js";
+
+export interface Split {
+  column: string;
+  separator: RegExp;
+  target: string;
+}
+
+export interface Query {
+  /** The query, given a VALUES block for the rows and one for each split. */
+  text(rows: string, splits: string[]): string;
+  /** The variables that a row supplies. */
+  inputs: string[];
+  splits: Split[];
+  /** For each BIND that is watched, what to say when it loses a value. */
+  losses: string[];
+}
+
+export interface Mapping {
+  queries: Query[];
+  /** The variables that the mapping tests with BOUND or COALESCE. A table need not have them. */
+  optional: Set<string>;
+}
+
+/** The subject of the triples that report a lost value. The predicate ends in the number of the BIND. */
+export const LOST = "urn:quadmill:lost:";
+
+const MARKER = "urn:quadmill:mapping:";
+
+const TOKEN =
+  /("""|'''|"|')(?:\\[^]|(?!\1)[^\\])*\1|<[^<>\s"]*>|#.*|(?<![\w?$:-])(PREFIX|BASE|CONSTRUCT)(?![\w:-])/gi;
+
+/** Each is led by as many line breaks as came before it, so that an error names the right line. */
+function queryTexts(text: string): string[] {
+  const starts = [0];
+  let inQuery = false;
+  for (const { 2: keyword, index } of text.matchAll(TOKEN)) {
+    if (!keyword) continue;
+    if (inQuery) starts.push(index);
+    inQuery = keyword.toUpperCase() === "CONSTRUCT";
+  }
+  return starts.map(
+    (start, n) => "\n".repeat(lineBreaksIn(text, 0, start)) + text.slice(start, starts[n + 1]),
+  );
+}
+
+const values = (name: string): Pattern => ({
+  type: "service",
+  name: DataFactory.namedNode(MARKER + name),
+  silent: false,
+  patterns: [],
+});
+
+/** `?part apf:strSplit (?column ",")`, which the parser has spelled out as a list. */
+function splitsOf(triples: Triple[]): Split[] {
+  const next = (node: unknown, name: string) =>
+    triples.find(
+      ({ subject, predicate }) =>
+        subject.equals(node as never) && (predicate as { value?: string }).value === PREFIXES.rdf + name,
+    )?.object;
+  const calls = triples.filter(
+    ({ predicate }) => (predicate as { value?: string }).value === `${APF}strSplit`,
+  );
+  if (triples.length !== calls.length * 5) {
+    throw new Error(
+      "a triple pattern in WHERE has nothing to match: a mapping sees only the row, through its variables",
+    );
+  }
+  return calls.map(({ subject, object }) => {
+    const [column, separator] = [next(object, "first"), next(next(object, "rest"), "first")];
+    if (
+      subject.termType !== "Variable" ||
+      column?.termType !== "Variable" ||
+      separator?.termType !== "Literal"
+    ) {
+      throw new Error('write apf:strSplit as ?part apf:strSplit (?column ",")');
+    }
+    return { column: column.value, separator: new RegExp(separator.value), target: subject.value };
+  });
+}
+
+function variablesIn(tree: unknown): string[] {
+  const names: string[] = [];
+  transform(tree, (node) => void (node.termType === "Variable" && names.push(node.value as string)));
+  return names;
+}
+
+/** SPARQL leaves a BIND that fails unbound, so "1,5" would vanish. A further triple reports where that happened. */
+function watchLosses(query: ConstructQuery): string[] {
+  const losses: string[] = [];
+  for (const pattern of [...(query.where ?? [])]) {
+    const rule = pattern.type === "bind" && ruleOf(pattern.expression);
+    if (!rule) continue;
+    const lost = variable(`${OWN}lost${losses.length}`);
+    const condition = call("&&", call("!", call("bound", pattern.variable)), rule.holdsValue);
+    const expression: Expression = call("if", condition, variable(`${OWN}line`), call("coalesce"));
+    query.where?.push({ type: "bind", variable: lost, expression });
+    (query.template ??= []).push({
+      subject: DataFactory.namedNode(LOST),
+      predicate: DataFactory.namedNode(LOST + losses.length),
+      object: lost,
+    });
+    const from = [...new Set(variablesIn(pattern.expression))].map((name) => `?${name}`).join(", ");
+    losses.push(`the value of ${from || `?${pattern.variable.value}`} ${rule.advice}`);
+  }
+  return losses;
+}
+
+function compileQuery(
+  query: ConstructQuery,
+  prefixes: Record<string, string>,
+  mapping: Mapping,
+  base: string,
+): void {
+  const { limit, offset = 1, group } = query as { limit?: number; offset?: number; group?: unknown };
+  // "OFFSET 1" is Tarql's old way to say that there is a header.
+  if (limit !== undefined || offset > 1 || group)
+    throw new Error("LIMIT, OFFSET and GROUP BY are not supported; filter on ?ROWNUM");
+  if (query.values) query.where?.unshift({ type: "values", values: query.values });
+  transform(query.where, (node) => {
+    if (node.operator === "bound" || node.operator === "coalesce")
+      for (const name of variablesIn(node)) mapping.optional.add(name);
+  });
+  const losses = watchLosses(query);
+  const splits: Split[] = [];
+  const bound = new Set<string>();
+  let calls = 0;
+
+  const patterns = transform(query.where ?? [], (node) => {
+    if (node.type === "service" || node.type === "query")
+      throw new Error("SERVICE and subqueries are not supported: a mapping sees one row");
+    if (node.type === "values")
+      for (const name of (node.values as object[]).flatMap(Object.keys)) bound.add(name.slice(1));
+    if (node.type === "bind") {
+      const [name = ""] = variablesIn(node.variable);
+      if (variablesIn(node.expression).includes(name))
+        throw new Error(`BIND cannot change ?${name}; bind a new variable`);
+      bound.add(name);
+    }
+    if (node.type !== "bgp")
+      return rewriteFunction(node, prefixes, () => `${mapping.queries.length}.${calls++}`);
+    return {
+      type: "group",
+      patterns: splitsOf(node.triples as Triple[]).map((split) => values(String(splits.push(split) - 1))),
+    };
+  });
+  for (const { target } of splits) bound.add(target);
+  if (splits.some(({ column }) => bound.has(column))) throw new Error("apf:strSplit splits only a column");
+  const used = [...variablesIn([query.template, patterns]), ...splits.map(({ column }) => column)];
+  const inputs = [...new Set(used.filter((name) => !bound.has(name)))];
+
+  const where = [{ ...values("rows"), patterns }] as Pattern[];
+  const { template } = query;
+  const text = new sparqljs.Generator().stringify({
+    type: "query",
+    queryType: "CONSTRUCT",
+    base,
+    prefixes: {},
+    template,
+    where,
+  });
+  const marker = new RegExp(`SERVICE <${MARKER}(\\w+)>( \\{\\s*\\})?`, "g");
+  mapping.queries.push({
+    inputs,
+    splits,
+    losses,
+    // LATERAL lets a nested group, such as an OPTIONAL, see the row.
+    text: (rows, parts) =>
+      text.replace(marker, (_, name: string, empty = "") =>
+        name === "rows" ? `${rows} LATERAL${empty as string}` : (parts[Number(name)] ?? ""),
+      ),
+  });
+}
+
+/** Throws if it is not a mapping that can be run. */
+export function compileMapping(text: string, baseIRI: string): Mapping {
+  const mapping: Mapping = { queries: [], optional: new Set() };
+  const prefixes: Record<string, string> = { ...PREFIXES, tarql: TARQL, apf: APF };
+  for (const queryText of queryTexts(text)) {
+    const query = new sparqljs.Parser({ prefixes, baseIRI }).parse(queryText);
+    if (query.type !== "query" || query.queryType !== "CONSTRUCT")
+      throw new Error("expected a SPARQL CONSTRUCT query");
+    Object.assign(prefixes, query.prefixes);
+    baseIRI = query.base ?? baseIRI;
+    compileQuery(query, prefixes, mapping, baseIRI);
+  }
+  return mapping;
+}

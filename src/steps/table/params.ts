@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { size } from "../../config/units.js";
+import { baseIri } from "../structured/base-iri.js";
+import { count, maxQuads } from "../structured/limits.js";
+
+export const tableParams = z.strictObject({
+  /** A file of SPARQL CONSTRUCT queries. Without it, the default mapping of CSV on the Web. */
+  mapping: z.string().min(1).optional(),
+  mode: z.enum(["minimal", "standard"]).default("minimal"),
+  base_iri: baseIri,
+  header_row: z.union([count, z.literal("none")], { error: 'expected a line number, or "none"' }).optional(),
+  sheet: z.coerce.string().min(1).optional(),
+  delimiter: z
+    .string()
+    .regex(/^[^"\r\n]$/, { error: 'expected one character, such as ";" or "\\t"' })
+    .optional(),
+  quotes: z.boolean().default(true),
+  encoding: z.string().optional(),
+  // A CSV file is read as one string, and V8's longest has 536 million characters.
+  max_size: size.default("500MB"),
+  max_unpacked_size: size.default("1GB"),
+  max_quads: maxQuads,
+});
+
+export type TableParams = z.infer<typeof tableParams>;
+
+export const LIMITS = ["max_size", "max_unpacked_size", "max_quads"];

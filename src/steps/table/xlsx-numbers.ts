@@ -1,0 +1,63 @@
+// A worksheet keeps dates and padded codes as numbers. Only the cell's format tells them apart.
+import ssf from "ssf";
+import { readXml } from "./xml-events.js";
+
+const BUILT_IN = ssf.get_table();
+
+/** These built-in formats are dates whose spelling depends on an East Asian locale (ECMA-376, 18.8.30). */
+const isLocalDate = (id: number) => (id >= 27 && id <= 36) || (id >= 50 && id <= 58);
+
+type Speller = (value: number) => string;
+
+// Excel keeps 15 digits. Those after them are the noise of binary fractions.
+const PLAIN = new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 15 });
+const plain: Speller = (value) => (Number.isSafeInteger(value) ? String(value) : PLAIN.format(value));
+
+function spellerOf(format: string, date1904: boolean): Speller {
+  if (/^0[-0\\. ]*$/.test(format)) {
+    return (value) => {
+      const shown = ssf.format(format, value);
+      return Number(shown.replace(/(?<=\d)[- ]/g, "")) === value ? shown : plain(value);
+    };
+  }
+  if (!ssf.is_date(format)) return plain;
+  if (/\[[hms]+\]/i.test(format)) return (value) => ssf.format("[hh]:mm:ss", value) || plain(value);
+  const codes = format.replace(/"[^"]*"|\[[^\]]*\]|\\./g, "");
+  const [showsDay, showsTime] = [/[dy]/i.test(codes), /[hs]/i.test(codes)];
+  return (days) => {
+    // Excel takes 1900 for a leap year.
+    const epoch = date1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, days > 0 && days < 60 ? 31 : 30);
+    const moment = new Date(epoch + Math.round(days * 86_400_000));
+    if (!(moment.getUTCFullYear() <= 9999)) return plain(days);
+    const [day = "", time = ""] = moment
+      .toISOString()
+      .replace(/(\.000)?Z/, "")
+      .split("T");
+    if (showsTime) return !showsDay && days < 1 ? time : `${day}T${time}`;
+    // As shown, so that a column of dates stays one, whatever times its cells hide.
+    return day;
+  };
+}
+
+/** Gives the text of a number in a cell of that style. */
+export function numberSpeller(styles: Uint8Array | undefined, date1904: boolean) {
+  const formats = new Map<number, string>();
+  const spellers: Speller[] = [];
+  let section = "";
+  readXml(styles, {
+    open(name, { numFmtId = "0", formatCode = "" }) {
+      const id = Number(numFmtId);
+      if (name === "numFmt" && section === "numFmts") formats.set(id, formatCode);
+      else if (name === "xf" && section === "cellXfs") {
+        spellers.push(
+          spellerOf(formats.get(id) ?? (isLocalDate(id) ? "yyyy" : (BUILT_IN[id] ?? "")), date1904),
+        );
+      } else if (name === "numFmts" || name === "cellXfs") section = name;
+    },
+    close(name) {
+      if (name === section) section = "";
+    },
+  });
+  return (text: string, style: number) =>
+    Number.isFinite(Number(text)) ? (spellers[style] ?? plain)(Number(text)) : text;
+}

@@ -1,0 +1,40 @@
+import { SaxesParser } from "saxes";
+import { corrupt } from "../text/reading.js";
+
+export interface XmlHandlers {
+  open(name: string, attributes: Record<string, string | undefined>): void;
+  /** `text` is all that came since the last tag. */
+  close?(name: string, text: string): void;
+}
+
+const CHUNK_BYTES = 1 << 16;
+
+/** Some writers put a prefix on every element. */
+const local = (name: string) => name.slice(name.indexOf(":") + 1);
+
+/** Yields after each chunk, so that the caller can take what its handlers have gathered. */
+export function* xmlChunks(bytes: Uint8Array, handlers: XmlHandlers): Iterable<void> {
+  const parser = new SaxesParser();
+  let text = "";
+  parser.on("error", () => {
+    throw corrupt("a workbook");
+  });
+  parser.on("text", (piece) => (text += piece));
+  parser.on("cdata", (piece) => (text += piece));
+  parser.on("opentag", ({ name, attributes }) => {
+    text = "";
+    handlers.open(local(name), attributes);
+  });
+  parser.on("closetag", ({ name }) => handlers.close?.(local(name), text));
+  const decoder = new TextDecoder();
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+    parser.write(decoder.decode(bytes.subarray(start, start + CHUNK_BYTES), { stream: true }));
+    yield;
+  }
+  parser.close();
+}
+
+/** A part that is not there is empty. */
+export function readXml(bytes: Uint8Array | undefined, handlers: XmlHandlers): void {
+  if (bytes) Array.from(xmlChunks(bytes, handlers));
+}
