@@ -13,6 +13,8 @@ export async function restoreFromArchive(pass: Pass): Promise<void> {
   const { ledger, archiver, source, archiveAt, signal } = pass;
   if (!archiver) return;
   const archive = archiver.storage.root;
+  // A ledger from a backup knows best up to here, and the archive of what came after.
+  const knownUntilMs = ledger.archives.lastRecordMs(source.id);
   await writeOrigins(ledger, source, archiveAt, signal);
 
   for await (const page of archiver.storage.list(
@@ -32,7 +34,7 @@ export async function restoreFromArchive(pass: Pass): Promise<void> {
       for (const origin of origins) {
         const { iri, key, sha256, size, version, metadata } = origin;
         const known = ledger.objects.byIri({ sourceId: source.id, sha256, iri });
-        if (known && known.profileId !== profileId) continue;
+        if (known && known.profileId !== profileId && writtenMs <= knownUntilMs) continue;
         const state = restoredState(origin);
         if (!state) {
           if (known) commit.drop(known);

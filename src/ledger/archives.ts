@@ -97,6 +97,10 @@ export class Archives {
     );
   }
 
+  lastRecordMs(sourceId: number): number {
+    return this.db.value<number>("SELECT last_record_ms FROM sources WHERE id = ?", sourceId)!;
+  }
+
   /** A time for naming a source's next record: later than its last one, even if the clock went back. */
   nextRecordMs(sourceId: number, notBeforeMs = Date.now()): number {
     return this.db.write(() =>

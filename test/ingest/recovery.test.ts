@@ -69,6 +69,21 @@ test("a backup of a live ledger restores to the same graph, and catches up in on
   expect((await restored.ingest()).counts).toMatchObject({ unchanged: 1, ingested: 1 });
 });
 
+test("a rebuild on a restored backup brings back what was consumed after it", async () => {
+  const first = await project(
+    { "in/early.txt": "a" },
+    { sources: [{ output_path: "out", on_removed: "retract" }] },
+  );
+  await first.ingest();
+  mkdirSync(join(first.dir, "restored"));
+  await first.mill.backup(join(first.dir, "restored/ledger.sqlite"));
+  first.write({ "in/late.txt": "b" });
+  await first.ingest({ delete_from_input: true });
+  const restored = await first.reopen({ dataDir: "restored" });
+  expect((await restored.mill.rebuild()).steps.words.executed).toBe(1);
+  expect([await restored.graph(), await restored.verify()]).toEqual([await first.graph(), []]);
+});
+
 test("verify finds missing and wrong copies, and repairs those whose source is still there", async () => {
   const { ingest, write, remove, dir, verify } = await project(
     { "in/lost.txt": "1" },

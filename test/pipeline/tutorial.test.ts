@@ -1,36 +1,14 @@
 // Runs the code of docs/writing-a-step.md and docs/pipelines.md, as a reader would.
-import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { pipeline, step } from "../../src/pipeline/builder.js";
+import { blocksOf, ROOT, shell } from "../support/pages.js";
 import { scratch, writeFiles } from "../support/scratch.js";
 import { compile } from "./harness.js";
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
-
-/** A page's code blocks. One that follows "`name`:" is that file. */
-function blocksOf(page: string) {
-  const text = readFileSync(join(root, "docs", page), "utf8");
-  const blocks = [...text.matchAll(/(?:`([\w./-]+)`:\n\n)?^```(\w+)\n(.*?)^```/gms)];
-  return {
-    files: Object.fromEntries(blocks.filter(([, name]) => name).map(([, name, , code]) => [name, code])),
-    first: (language: string) => blocks.find((block) => block[2] === language)![3],
-  };
-}
-
-const { files, first } = blocksOf("writing-a-step.md");
-
-function shell(cwd: string, script: string) {
-  const env = { ...process.env, NODE: process.execPath, MAIN: join(root, "dist/cli/main.js") };
-  return spawnSync("sh", ["-ec", `quadmill() { "$NODE" "$MAIN" "$@"; }\n${script}`], {
-    cwd,
-    env,
-    encoding: "utf8",
-  });
-}
+const { files, first } = blocksOf("docs/writing-a-step.md");
 
 it("the tutorial goes from an empty folder to an answer in under 30 lines", () => {
   const typed = files["notes/monday.md"] + files["tickets.js"] + files["quadmill.yaml"] + first("sh");
@@ -55,13 +33,13 @@ it("the tutorial goes from an empty folder to an answer in under 30 lines", () =
 it("the tutorial's own test passes", () => {
   const folder = scratch(files);
   mkdirSync(join(folder, "node_modules"));
-  symlinkSync(root, join(folder, "node_modules/quadmill"));
+  symlinkSync(ROOT, join(folder, "node_modules/quadmill"));
   const { status, stderr } = shell(folder, '"$NODE" tickets.test.mjs');
   expect(status, stderr).toBe(0);
 });
 
 it("the reference's pipeline is the same in YAML and in code", async () => {
-  const { first } = blocksOf("pipelines.md");
+  const { first } = blocksOf("docs/pipelines.md");
   const code = `${first("js").replace(/^import .*/, "")} return reports;`;
   const folder = scratch({
     "steps/invoice.js": "module.exports = () => {};",

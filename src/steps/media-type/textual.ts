@@ -12,9 +12,10 @@ export function openingText(head: Buffer, named: string | undefined): string | u
   }
   // A tenth of random bytes are such characters. Real text has a stray one at most.
   // eslint-disable-next-line no-control-regex -- control characters are what is being counted
-  const controls = text.match(/[\0-\x08\x0e-\x19\x1c-\x1f]/g)?.length ?? 0;
+  const control = /[\0-\x08\x0e-\x19\x1c-\x1f]/g;
   const strays = text.length / 50 + (named?.startsWith("text/") ? 2 : 0);
-  return controls > strays ? undefined : text.replace(/^\xef\xbb\xbf/, "");
+  for (let count = 1; control.test(text); count++) if (count > strays) return undefined;
+  return text.replace(/^\xef\xbb\xbf/, "");
 }
 
 /** The name of the first element, past any declaration, comment or document type. */
