@@ -103,7 +103,7 @@ test.each([
 );
 
 test("reads a file that is nested as deep as the limit allows", async () => {
-  expect(await read("a.json", `${'{"a":'.repeat(1000)}1${"}".repeat(1000)}`)).toHaveLength(1000);
+  expect(await read("a.json", `${'{"a":'.repeat(500)}1${"}".repeat(500)}`)).toHaveLength(500);
 });
 
 test("says so when the context maps nothing", () =>

@@ -17,7 +17,7 @@ const jsonParams = z.strictObject({
   base_iri: baseIri,
   encoding: z.string().optional(),
   max_size: size.default("200MB"),
-  max_depth: count.default(1000),
+  max_depth: count.default(500),
   max_quads: maxQuads,
 });
 type JsonParams = z.infer<typeof jsonParams>;
