@@ -1,8 +1,4 @@
-# yaml-language-# Empty, and so off, unless .env turns on the workers.
-queue:
-  redis_url: ${REDIS_URL}
-
-server: $schema=quadmill.schema.json
+# yaml-language-server: $schema=quadmill.schema.json
 
 # The configuration of docker-compose.yml, which sets these variables.
 
@@ -14,6 +10,10 @@ s3:
 store:
   query_url: ${STORE_URL}/query
   update_url: ${STORE_URL}/update
+
+# Empty, and so off, unless .env turns on the workers.
+queue:
+  redis_url: ${REDIS_URL}
 
 server:
   token: ${QUADMILL_TOKEN}

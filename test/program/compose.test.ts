@@ -74,6 +74,14 @@ async function plainProcesses(all) {
   return { local, start, healthy };
 }
 
+test("the image's build context holds what the build reads and the package ships", () => {
+  const { files, scripts } = JSON.parse(readFileSync("package.json", "utf8"));
+  const read = [...scripts.build.matchAll(/ ([\w-]+)\//g)].map(([, folder]) => folder);
+  const admitted = readFileSync(".dockerignore", "utf8").split("\n");
+  for (const name of ["src", ...read, ...files]) if (name !== "dist") expect(admitted).toContain(`!${name}`);
+  for (const name of files) expect(dockerfile).toContain(`/app/${name}`);
+});
+
 describeWith(["docker-compose"], "docker-compose.yml", () => {
   test("pins its images, publishes ports on loopback alone, and keeps data in volumes", async () => {
     const all = await services({ ...SECRETS, COMPOSE_PROFILES: "*" });
@@ -135,6 +143,8 @@ describeWith(
         await healthy(all.valkey.healthcheck.test.slice(1));
       }
       const daemon = start("daemon");
+      await vi.waitFor(() => expect(daemon.log).not.toBe(""), PATIENT);
+      expect(daemon.log).toContain('"url":');
       await healthy(JSON.parse(/HEALTHCHECK.*?CMD (\[.*?\])\n/s.exec(dockerfile)![1]));
       if (all.worker) {
         await vi.waitFor(() => expect(daemon.log).toContain("is waiting for a worker"), PATIENT);
