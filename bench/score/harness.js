@@ -29,7 +29,7 @@ export async function rowsThrough(steps, texts, pattern) {
     pipelines: { scored: { steps: [{ id: "text", type: "text" }, ...steps] } },
   });
   try {
-    const [manifest] = await mill.ingest();
+    const manifest = await mill.ingest();
     if (manifest.status !== "succeeded")
       throw new Error(`the run failed: ${JSON.stringify(manifest.errors[0])}`);
     const select = async (where) => {

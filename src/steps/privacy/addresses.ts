@@ -88,7 +88,7 @@ function isAddress(tokens: Token[], text: string): boolean {
   });
 }
 
-export function findAddresses(text: string): Span[] {
+export function findAddresses(text: string, others: readonly Span[]): Span[] {
   if (!/\d/.test(text)) return [];
   const tokens = Array.from(
     text.matchAll(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:[-/][\p{L}\p{M}\p{N}]+)*/gu),
@@ -100,10 +100,12 @@ export function findAddresses(text: string): Span[] {
     }),
   );
   const cased = /\p{Lu}/u.test(text);
+  const taken = new Uint8Array(text.length);
+  for (const { start, end } of others) taken.fill(1, start, end);
   const groups: Token[][] = [];
   let previous: Token | undefined;
   for (const token of tokens) {
-    const member = belongs(token, cased) && !CALENDAR.has(token.key);
+    const member = !taken[token.start] && belongs(token, cased) && !CALENDAR.has(token.key);
     if (member && previous && joined(previous, token, text)) groups.at(-1)?.push(token);
     else if (member) groups.push([token]);
     previous = member ? token : undefined;

@@ -21,6 +21,18 @@ const ofName = ({ start, end, kind }: Name): Finding => ({
   kind: kind?.toLowerCase() ?? "other_name",
 });
 
+/** What is known by its form, in order of precedence. */
+function byForm(text: string): Finding[] {
+  const identifiers = findIdentifiers(text).flatMap(({ start, end, kind }) =>
+    IDENTIFIERS[kind] ? [{ start, end, kind: IDENTIFIERS[kind] }] : [],
+  );
+  const numbers = findNumbers(text);
+  const firm = [...identifiers, ...numbers.filter(({ kind }) => kind !== "address")];
+  // The digits of a phone number or an account must not pass for a house number.
+  const addresses = findAddresses(text, firm).map((span) => ({ ...span, kind: "address" }));
+  return [...firm, ...addresses, ...numbers.filter(({ kind }) => kind === "address")];
+}
+
 /**
  * In reading order. Where two overlap, the one given first stays whole, and what the other has beyond it is
  * kept as well: dropping it would leave that part in the text.
@@ -101,18 +113,9 @@ export async function findPersonalData(
   for (const person of people.values()) echoes.add(person, "person");
   const passages = texts.map((text, index) => {
     const placeholders = findPlaceholders(text);
-    const identifiers = findIdentifiers(text).map(({ start, end, kind }) => ({
-      start,
-      end,
-      kind: IDENTIFIERS[kind] ?? "",
-    }));
     const formed = [
       ...own.flatMap(({ kind, find }) => find(text).map((span) => ({ ...span, kind }))),
-      ...[
-        ...identifiers,
-        ...findNumbers(text),
-        ...findAddresses(text).map((span) => ({ ...span, kind: "address" })),
-      ].filter(wanted),
+      ...byForm(text).filter(wanted),
     ];
     const person = people.get(text) ?? "";
     const start = text.indexOf(person);

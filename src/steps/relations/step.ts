@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { PermanentError } from "../../errors.js";
 import { defineStep } from "../../pipeline/step.js";
+import { chunksInput } from "../chunk/value.js";
 import { entitiesInput } from "../entities/value.js";
 import { factsByPatterns, patternParams } from "./by-patterns.js";
 import { factQuads, type FactsValue } from "./facts.js";
@@ -33,6 +35,12 @@ export default defineStep<z.infer<typeof relationsParams>, FactsValue>({
     if (params.method === "llm")
       return output(await factsByLlm({ inputs, ask, signal }, params), `llm:${params.model}`);
     const found = entitiesInput(inputs);
+    if (!found && chunksInput(inputs)) {
+      throw new PermanentError(
+        "invalid_pipeline",
+        'patterns relate entities, so "after" must name an entities step.',
+      );
+    }
     return found && output(factsByPatterns(found, params), "patterns");
   },
 });

@@ -11,7 +11,8 @@ export const FUNCTION_WORDS = wordSet(`
   upon via is are was were be been being am has have had do does did would shall should can could might must
   not no yes all any both each either every few many more most much neither other several some such there here
   then than also however although though because while whereas whether once thus hence please dear hi hello hey
-  thanks regards sincerely today yesterday tomorrow now ok oh re cc`);
+  thanks regards sincerely today yesterday tomorrow now ok oh re cc later earlier meanwhile afterwards instead
+  maybe perhaps`);
 
 export const CALENDAR = wordSet(`
   january february march april may june july august september october november december jan feb mar apr jun jul
@@ -129,7 +130,7 @@ export const CONTEXTS = [
   {
     kind: "Organization",
     after: opening(
-      ` (?:has )?(?:acquired|acquires|announced|employs|merged|was (?:founded|acquired)|is (?:based|headquartered))|(?:,| is| was) an? (?:\\w+ ){0,2}(?:${BODIES}|subsidiary)`,
+      ` (?:has )?(?:acquired|acquires|announced|employs|merged|was (?:founded|acquired)|is (?:based|headquartered) in)|(?:,| is| was) an? (?:\\w+ ){0,2}(?:${BODIES}|subsidiary)`,
     ),
   },
   { kind: "Person", after: opening(" (?:said|says|told|replied|asked)") },

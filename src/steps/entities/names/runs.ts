@@ -103,7 +103,12 @@ function trimmed(all: Word[], text: string): Run {
       const verb =
         hasTag(first, "Adverb", "Gerund", "Expression") ||
         (all.length > 2 && /^(ask|call|contact|email|meet|see|tell|visit)$/.test(first));
-      if (cues.CALENDAR.has(first) && named) from = 1;
+      // The verb of a headline, at which the run before this one ended.
+      const continues =
+        /\p{Lu}\p{L}* $/u.test(text.slice(Math.max(0, start - 24), start)) &&
+        !/\b(?:The|An?) $/.test(text.slice(Math.max(0, start - 5), start));
+      if (continues && !isHead(first) && hasTag(first, "PresentTense", "PastTense")) from = 1;
+      else if (cues.CALENDAR.has(first) && named) from = 1;
       else if (opens && isEnglish(first) && (verb || (named && !headed))) from = 1;
       else if (hasTag(first, "Demonym") && named && !headed) from = 1;
     }

@@ -1,0 +1,90 @@
+// Prints the scores of entities, personal data, search and relations. Exits with 1 if one misses its target.
+//   npm run score -- [--data FOLDER] [--model NAME_OR_FOLDER] [--no-model] [--every N] [TASK...]
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { scoreEntities } from "./entities.js";
+import { readLines } from "./harness.js";
+import { scorePrivacy } from "./privacy.js";
+import { scoreBuiltIn, scoreOwnPatterns } from "./relations.js";
+import { scoreSearch } from "./search.js";
+
+const { values: options, positionals: tasks } = parseArgs({
+  allowPositionals: true,
+  options: {
+    data: { type: "string", default: join(process.env.QUADMILL_TEST_DATA ?? "../shared/data", "gold") },
+    model: { type: "string", default: process.env.QUADMILL_TEST_NER_MODEL },
+    "no-model": { type: "boolean" },
+    every: { type: "string", default: "1" },
+  },
+});
+
+const gold = (name) =>
+  readLines(join(options.data, name)).filter((_, index) => index % Number(options.every) === 0);
+const byModel = {
+  method: "model",
+  model: options.model?.startsWith(".") ? resolve(options.model) : options.model,
+};
+const figures = ({ precision, recall }) => `precision ${precision.toFixed(1)}, recall ${recall.toFixed(1)}`;
+
+async function entities(params, target) {
+  const { whole, heldOut } = await scoreEntities(gold("ner-wikigold.jsonl"), params);
+  return [
+    `F1 ${whole.f1.toFixed(1)} (${figures(whole)})`,
+    `F1 ${heldOut.f1.toFixed(1)}`,
+    `F1 ${target}`,
+    whole.f1 >= target,
+  ];
+}
+
+async function privacy(params, target) {
+  const { whole, heldOut } = await scorePrivacy(gold("pii-presidio.jsonl"), params);
+  return [
+    figures(whole),
+    figures(heldOut),
+    `precision 85, recall ${target}`,
+    whole.precision >= 85 && whole.recall >= target,
+  ];
+}
+
+async function search(embed) {
+  const { ndcg } = await scoreSearch(join(options.data, "ir-xquad"), { embed });
+  return [`nDCG@10 ${ndcg.toFixed(3)}`, "", "0.95", ndcg >= 0.95];
+}
+
+async function relations(score) {
+  const result = await score(gold("rel-text2kg.jsonl"));
+  return [`F1 ${result.f1.toFixed(1)} (${figures(result)}; ${result.found} facts)`, "", "", true];
+}
+
+const ROWS = [
+  ["entities", "default", () => entities({}, 48)],
+  ["entities", "model", () => entities(byModel, 78)],
+  ["privacy", "default", () => privacy({}, 60)],
+  ["privacy", "model", () => privacy(byModel, 80)],
+  ["search", "default", () => search(false)],
+  ["search", "model", () => search(true)],
+  ["relations", "built-in patterns", () => relations(scoreBuiltIn)],
+  ["relations", "a user's patterns", () => relations(scoreOwnPatterns)],
+];
+
+const unknown = tasks.find((task) => !ROWS.some(([name]) => name === task));
+if (unknown) {
+  console.error(`There is no task "${unknown}". The tasks are entities, privacy, search and relations.`);
+  process.exit(2);
+}
+
+const print = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+print("task", "method", "score", "on the held-out half", "at least");
+print(...Array(5).fill("---"));
+for (const [task, method, run] of ROWS) {
+  if ((tasks.length > 0 && !tasks.includes(task)) || (method === "model" && options["no-model"])) continue;
+  try {
+    const [score, heldOut, target, met] = await run();
+    print(task, method, score, heldOut, met ? target : `${target}: MISSED`);
+    if (!met) process.exitCode = 1;
+  } catch (error) {
+    print(task, method, "not measured", "", "");
+    console.error(error.message);
+    process.exitCode = 1;
+  }
+}
