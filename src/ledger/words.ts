@@ -6,7 +6,6 @@ export const TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N*
 
 /** Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not set each word apart. */
 const UNSPACED =
-  // eslint-disable-next-line no-misleading-character-class -- ranges of single code points
   /[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0edf\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\u{20000}-\u{323af}]+/gu;
 
 /** Soft hyphens, variation selectors, and the vowel points of Hebrew and Arabic, which writers mostly omit. */

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { DataFactory } from "n3";
@@ -109,12 +110,12 @@ test("after any history, a search gives what it gives after one clean run, score
   };
   const property = fc.asyncProperty(
     fc.array(edit, { minLength: 12, maxLength: 20 }),
-    async (edits: any[]) => {
+    async (edits) => {
       const lived = await lineProject({ "one/.keep": "", "two/.keep": "" }, { sources });
       for (const { path, content, remove, run, again } of edits) {
         if (run) await lived.ingest({ source: run, rerun: again ? ["lines"] : [] });
         else if (path) lived.write({ [path]: content });
-        else [lived.write({ [remove]: "" }), lived.remove(remove)];
+        else rmSync(join(lived.dir, remove), { force: true });
       }
       expect(await answers(lived)).toEqual(await answers(await lived.reopen({ dataDir: "clean" })));
       expect(await lived.verify()).toEqual([]);

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -46,7 +46,7 @@ const reader = ({ messages }) =>
 const jobs = (count: number, firm = "Acme") =>
   sections(...Array.from({ length: count }, (_, n) => `P${n} works for ${firm}.`));
 
-async function llmProject(files, answer, { params = {}, retries = 0, steps = {}, ...settings } = {} as any) {
+async function llmProject(files, answer, { params = {}, retries = 0, steps = {}, ...settings } = {}) {
   const server = await mockServer(answer);
   const all = {
     method: "llm",
@@ -265,6 +265,18 @@ test("before a step with sensitive inputs, no answer is kept", async () => {
   const { ingest, count, requests } = await llmProject({ "in/a.md": jobs(1) }, reader, { steps });
   expect((await ingest()).status).toBe("succeeded");
   expect([requests.length, count("answers")]).toEqual([1, 0]);
+});
+
+test("what deidentify removes reaches no model, no kept answer and no index", async () => {
+  const steps = { clean: { type: "deidentify", after: ["text"] }, chunk: { after: ["clean"] } };
+  const files = { "in/a.txt": "Ada works for Acme. Write to quillon@example.org about it." };
+  const { ingest, requests, names, count, mill, dir } = await llmProject(files, reader, { steps });
+  expect((await ingest()).status).toBe("succeeded");
+  expect([await names("quillon"), await names("write"), count("answers")]).toEqual([[], ["a.txt"], 1]);
+  await mill.close();
+  expect(JSON.stringify(requests) + readFileSync(join(dir, "data/ledger.sqlite"), "latin1")).not.toContain(
+    "quillon",
+  );
 });
 
 describeWith(["QUADMILL_TEST_DATA"], "the Text2KGBench ontologies", () => {
