@@ -14,6 +14,7 @@ const LINES = RECORDS.map((record) => JSON.stringify(record)).join("\n");
 
 test.each([
   ["an array", "a.json", JSON.stringify(RECORDS, null, 2)],
+  ["an array named .jsonl", "a.jsonl", JSON.stringify(RECORDS, null, 2)],
   ["JSON Lines", "a.jsonl", `${LINES}\n`],
   ["JSON Lines named .json", "a.json", LINES],
   ["a BOM, CRLF and empty lines", "a.ndjson", `\ufeff${LINES.replace("\n", "\r\n\r\n")}\r\n`],
@@ -104,6 +105,16 @@ test.each([
 
 test("reads a file that is nested as deep as the limit allows", async () => {
   expect(await read("a.json", `${'{"a":'.repeat(500)}1${"}".repeat(500)}`)).toHaveLength(500);
+});
+
+test("respells a time that has one meaning, and stops at one that has more", async () => {
+  const context = { at: { "@id": "urn:at", "@type": "http://www.w3.org/2001/XMLSchema#dateTime" } };
+  expect(await read("a.json", '{"at": "2024-01-02 03:04:05+0100"}', context)).toEqual([
+    '_:0 <urn:at> "2024-01-02T03:04:05+01:00"^^xsd:dateTime',
+  ]);
+  await expect(read("a.json", '{"at": "01/02/2024 03:04"}', context)).rejects.toMatchObject(
+    failure("invalid_value", /urn:at/),
+  );
 });
 
 test("says so when the context maps nothing", () =>

@@ -23,7 +23,7 @@ export async function statementsOf(step, name: string, content: string | Uint8Ar
   const { failure, statements } = await perform(step, params, job, host, new AbortController().signal);
   if (failure) throw Object.assign(new Error(failure.message), failure);
   const all: string[] = [];
-  for await (const batch of readSpooled(statements)) all.push(...batch);
+  for await (const batch of readSpooled(statements ?? [])) all.push(...batch);
   return all;
 }
 

@@ -62,6 +62,11 @@ describe("the default mapping", () => {
     ]);
   });
 
+  test("reads plain text only when it is given a delimiter", async () => {
+    expect(await read("a\tb\n\t1", { delimiter: "\t" }, "a.txt")).toEqual(['_:0 <#b> "1"']);
+    expect(await read("Dear Bo,\nyes, we will.", {}, "a.txt")).toEqual([]);
+  });
+
   test("names an unnamed column by its position, and gives nothing for no rows", async () => {
     expect(await read(",a-b\n0,x\n")).toEqual(['_:0 <#_col.1> "0"', '_:0 <#a%2Db> "x"']);
     expect([await read(""), await read("a,b\n")]).toEqual([[], []]);
@@ -175,6 +180,17 @@ describe("a CONSTRUCT mapping", () => {
     );
     expect(await mapped(content, query("COALESCE(xsd:decimal(?v))"))).toEqual(first);
     expect(await mapped(content, query("xsd:decimal(?v)", "FILTER(?ROWNUM < 4)"))).toEqual(first);
+  });
+
+  test("casts the spellings of spreadsheets that have one meaning, and no others", async () => {
+    const query =
+      "CONSTRUCT { :s :p ?n, ?t } WHERE { BIND(xsd:decimal(?a) AS ?n) BIND(xsd:dateTime(?b) AS ?t) }";
+    expect(await mapped("a,b\n1.1E-01,2024-01-02 03:04:05", query)).toEqual([
+      '<urn:s> <urn:p> "0.11"^^xsd:decimal',
+      '<urn:s> <urn:p> "2024-01-02T03:04:05"^^xsd:dateTime',
+    ]);
+    await fails(mapped("a,b\n１２,", query), "invalid_value", /\?a/);
+    await fails(mapped("a,b\n1,01/02/2024 03:04", query), "invalid_value", /\?b/);
   });
 
   test("says which column is missing, unless the mapping allows for that", async () => {

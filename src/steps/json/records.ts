@@ -56,9 +56,11 @@ function* linesOf(text: string): Iterable<JsonRecord> {
   }
 }
 
-/** Exports of JSON Lines are often named ".json", so a text whose first line is a whole object is read by line. */
-export function recordsOf(text: string, byLine: boolean): Iterable<JsonRecord> {
-  if (byLine || !text.trim() || /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(text)) return linesOf(text);
+/** Each form is often given the other's name, so the first line counts for more. */
+export function recordsOf(text: string, namedAsLines: boolean): Iterable<JsonRecord> {
+  const opensDocument = /^\s*[[{][ \t]*[\r\n]/.test(text);
+  const hasLines = /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(text);
+  if (hasLines || (namedAsLines && !opensDocument) || !text.trim()) return linesOf(text);
   try {
     return [{ value: parse(text) }];
   } catch {

@@ -8,6 +8,7 @@ import { baseIri, baseOf } from "../structured/base-iri.js";
 import { type Batches, count, counted, limitOf, maxQuads } from "../structured/limits.js";
 import { checkEncoding, decode } from "../text/decode.js";
 import { readContext, readContexts } from "./contexts.js";
+import { withDate } from "./dates.js";
 import { checkContext, readRecords } from "./json-ld.js";
 import { recordsOf } from "./records.js";
 
@@ -35,7 +36,7 @@ async function* read(file: StepFile, params: JsonParams): Batches {
   let mapped = false;
   for await (const batch of readRecords(recordsOf(text, file.mediaType === TYPES.jsonl), options)) {
     const quads = Array.from(batch, ({ subject, predicate, object }) =>
-      DataFactory.quad(subject, predicate, object),
+      DataFactory.quad(subject, predicate, withDate(object, predicate.value)),
     );
     mapped ||= quads.length > 0;
     yield quads;

@@ -28,6 +28,13 @@ const cast = (type: string, value: Expression): Expression => ({
 /** An expression that is an error. */
 const NOTHING = call("coalesce");
 
+/** Spellings that spreadsheets and databases write, and that have one meaning: TRUE, 1.5E+03, a space for the T. */
+const RESPELLINGS = new Map<string, (value: Expression) => Expression>([
+  ["boolean", (value) => call("lcase", value)],
+  ["decimal", (value) => call("str", cast("double", value))],
+  ["dateTime", (value) => call("replace", value, text(" "), text("T"))],
+]);
+
 const INTEGERS = /^(int|long|short|byte|unsigned\w+|(non)?(positive|negative)Integer)$/i;
 
 /** An operator in lower case, or a function's IRI. */
@@ -99,9 +106,8 @@ export function rewriteFunction(
   const type = castOf(name) ?? "";
   if (INTEGERS.test(type)) return cast("integer", argument);
   if (type === "anyURI") return call("strdt", call("str", argument), DataFactory.namedNode(xsd(type)));
-  // Spreadsheets write TRUE.
-  if (type === "boolean") return call("coalesce", cast(type, argument), cast(type, call("lcase", argument)));
-  return undefined;
+  const respell = RESPELLINGS.get(type);
+  return respell && call("coalesce", cast(type, argument), cast(type, respell(argument)));
 }
 
 /** For a cast or an IRI: when its failure loses a value, as that of "N/A" or of an empty cell does not. */
@@ -120,7 +126,7 @@ export function ruleOf(expression: Expression): { holdsValue: Expression; advice
   const type = castOf(name);
   if (type === undefined) return undefined;
   return {
-    holdsValue: has(type === "boolean" ? "^(y|yes|n|no|t|f)$" : "[0-9]"),
+    holdsValue: has(type === "boolean" ? "^(y|yes|n|no|t|f)$" : "\\d"),
     advice: `is not spelled as an xsd:${type}, and is not guessed. Respell it with REPLACE, or use COALESCE(xsd:${type}(…)) to leave it out.`,
   };
 }

@@ -16,7 +16,7 @@ async function sheetsOf(file: StepFile, params: TableParams): Promise<Sheet[]> {
 export default defineStep<TableParams>({
   type: "table",
   version: "1",
-  accepts: [TYPES.csv, TYPES.tsv, TYPES.xlsx],
+  accepts: [TYPES.csv, TYPES.tsv, TYPES.xlsx, TYPES.txt],
   params: tableParams,
   files: ["mapping"],
   settings: LIMITS,
@@ -29,6 +29,8 @@ export default defineStep<TableParams>({
   },
 
   async run({ file, params }) {
+    // Excel saves tab-delimited text as .txt, but so is prose.
+    if (file.mediaType === TYPES.txt && params.delimiter === undefined) return;
     limitOf(params, "max_size")(file.size);
     const sheets = await sheetsOf(file, params);
     const url = baseOf(file, params);
