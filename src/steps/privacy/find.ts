@@ -13,6 +13,8 @@ import type { FindParams } from "./params.js";
 import { findUncasedNames, nameInField } from "./people.js";
 import { findPlaceholders } from "./placeholders.js";
 
+const MAX_ECHO_CHARS = 120;
+
 const IDENTIFIERS: Record<string, Kind> = { EmailAddress: "email", URL: "url" };
 
 const ofName = ({ start, end, kind }: Name): Finding => ({
@@ -65,6 +67,8 @@ class Echoes {
   readonly #seen = new Set<string>();
 
   add(text: string, kind: string): void {
+    // What is longer was found by its form, and will be again. As a phrase it would cost the square of its length.
+    if (text.length > MAX_ECHO_CHARS) return;
     const parts = kind === "person" ? text.split(/[\s,]+/) : [];
     for (const phrase of [text, ...parts]) {
       const key = phrase.toLowerCase();

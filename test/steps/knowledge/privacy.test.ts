@@ -34,6 +34,10 @@ test("figures, versions and ordinary words stay", async () => {
   expect(await cleaned(text)).toBe(text);
 });
 
+test("a URL of 200 kB is removed like any other", async () => {
+  expect(await cleaned(`See https://example.org/${"a/".repeat(100_000)} now`)).toBe("See [URL] now");
+});
+
 test("kinds narrow what is removed, and patterns add to it", async () => {
   const params = { kinds: ["email"], patterns: [{ label: "Staff", pattern: "S\\d{4}" }] };
   expect(await cleaned("Anna Berg (S1234, a@example.org) of Oslo", params)).toBe(

@@ -2,7 +2,7 @@
 // drops what follows token 512, so this tokenizes word by word and reads long text in windows.
 import { checkModel, loadModel, type Model } from "../../models/load.js";
 import { type Name, type Span, spanOf } from "../span.js";
-import { namesOf, parseLabel } from "./labels.js";
+import { type Candidate, candidatesOf, namesOf, parseLabel } from "./labels.js";
 
 /** Models learn names from sentences, and attention costs the square of this. */
 const WINDOW_TOKENS = 192;
@@ -72,8 +72,7 @@ async function classifyAll(ids: number[], model: Model, signal: AbortSignal): Pr
   return labels;
 }
 
-export async function namesByModel(text: string, name: string, signal: AbortSignal): Promise<Name[]> {
-  const model = await loadModel(name, "token-classification");
+async function read(text: string, model: Model, signal: AbortSignal): Promise<Candidate[]> {
   const words = tokenize(text, model);
   const labels = await classifyAll(
     words.flatMap(({ ids }) => ids),
@@ -87,5 +86,17 @@ export async function namesByModel(text: string, name: string, signal: AbortSign
     token += ids.length;
     return { start, end, probabilities };
   });
-  return namesOf(scored, labelsOf(model), text);
+  return candidatesOf(scored, labelsOf(model), text);
+}
+
+/** The names in each of one file's texts. */
+export async function namesByModel(
+  texts: readonly string[],
+  name: string,
+  signal: AbortSignal,
+): Promise<Name[][]> {
+  const model = await loadModel(name, "token-classification");
+  const candidates = [];
+  for (const text of texts) candidates.push(await read(text, model, signal));
+  return namesOf(candidates);
 }

@@ -29,8 +29,5 @@ export async function findNames(
 ): Promise<Name[][]> {
   if (method === "none") return texts.map(() => []);
   if (method === "rules") return (await import("./by-rules.js")).namesByRules(texts);
-  const { namesByModel } = await import("./by-model.js");
-  const names = [];
-  for (const text of texts) names.push(await namesByModel(text, model, signal));
-  return names;
+  return (await import("./by-model.js")).namesByModel(texts, model, signal);
 }

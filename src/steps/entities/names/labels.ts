@@ -1,4 +1,5 @@
 // From a model's scores for each word to names.
+import { foldName } from "../entity.js";
 import type { Name, NameKind, Span } from "../span.js";
 import { TITLES } from "./cues.js";
 
@@ -19,6 +20,15 @@ export interface ScoredWord extends Span {
   /** For each label, adding up to 1. */
   probabilities: number[];
 }
+
+/** A name whose class is still open. */
+export interface Candidate extends Span {
+  key: string;
+  /** For each of the model's classes, those that we have no kind for too. */
+  chances: { kind?: NameKind; chance: number }[];
+}
+
+const SURE = 0.98;
 
 /** Of a scheme such as O, B-PER, I-PER. */
 export function parseLabel(label: string): Label {
@@ -53,25 +63,49 @@ function groupsOf(words: ScoredWord[], labels: Label[], text: string): ScoredWor
   return groups;
 }
 
-export function namesOf(words: ScoredWord[], labels: Label[], text: string): Name[] {
+export function candidatesOf(words: ScoredWord[], labels: Label[], text: string): Candidate[] {
   const written = ({ start, end }: Span) => text.slice(start, end);
   return groupsOf(words, labels, text).flatMap((group) => {
     const members = group.filter((word) => /[\p{L}\p{N}]/u.test(written(word)));
-    const [best] = labels
-      .filter(({ type }) => type !== "O")
-      .map(({ type, kind }) => ({
-        kind,
-        total: sum(members.map((word) => chance(word, labels, (label) => label.type === type))),
-      }))
-      .sort((a, b) => b.total - a.total);
-    const confidence = Math.round((1000 * (best?.total ?? 0)) / members.length) / 1000;
-
     const [first, last] = [members[0], members.at(-1)];
-    if (!best?.kind || !first || !last) return [];
-    const span = { start: first.start, end: last.end };
-    if (best.kind === "Person" && /.['’]s$/.test(written(span))) span.end -= 2;
-    const name = written(span).replace(/\.$/, "");
-    const slight = /^[\p{Lu}\p{Ll}]$/u.test(name) || (name.length <= 3 && TITLES.has(name.toLowerCase()));
-    return slight ? [] : [{ ...span, kind: best.kind, confidence }];
+    if (!first || !last) return [];
+    const key = foldName(written({ start: first.start, end: last.end }));
+    if (/^\p{Ll}$/u.test(key) || (key.length <= 3 && TITLES.has(key))) return [];
+    const chances = [...new Map(labels.map((label) => [label.type, label.kind]))]
+      .filter(([type]) => type !== "O")
+      .map(([type, kind]) => ({
+        kind,
+        chance:
+          sum(members.map((word) => chance(word, labels, (label) => label.type === type))) / members.length,
+      }));
+    return [{ start: first.start, end: last.end, key, chances }];
   });
+}
+
+const likeliest = (chances: number[]) => chances.indexOf(Math.max(...chances));
+
+/** Where the model is unsure of a name's class, the file's other mentions decide: one name should be one entity. */
+export function namesOf(texts: Candidate[][]): Name[][] {
+  const votes = new Map<string, number[]>();
+  for (const { key, chances } of texts.flat()) {
+    votes.set(
+      key,
+      chances.map(({ chance }, index) => chance + (votes.get(key)?.[index] ?? 0)),
+    );
+  }
+  return texts.map((candidates) =>
+    candidates.flatMap(({ start, end, key, chances }) => {
+      const best = chances.find(({ chance }) => chance >= SURE) ?? chances[likeliest(votes.get(key) ?? [])];
+      if (!best?.kind) return [];
+      const possessive = best.kind === "Person" && /.'s$/.test(key);
+      return [
+        {
+          start,
+          end: possessive ? end - 2 : end,
+          kind: best.kind,
+          confidence: Math.round(best.chance * 1000) / 1000,
+        },
+      ];
+    }),
+  );
 }
