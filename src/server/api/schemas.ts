@@ -42,6 +42,10 @@ const step = z
     skipped: count,
     failed: count,
     ms: z.number(),
+    usage: z
+      .object({ calls: count, input_tokens: count, output_tokens: count, computed: count, reused: count })
+      .optional()
+      .describe("Only for a step that embedded, or asked a language model, in this run."),
   })
   .meta({ id: "Step" });
 
