@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { describeWith } from "../support/needs.js";
+import { mockServer } from "../support/openai-mock.js";
 import { type S3Server, startMinio } from "../support/s3-servers.js";
 import { VALKEY_PASSWORD } from "../support/valkey.js";
 import { fleet, plugin, until } from "./fleet.js";
@@ -229,6 +230,24 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     expect(steps.calls.usage).toMatchObject({ calls: 3, input_tokens: 10, computed: 1, reused: 1 });
     expect((await f.graph()).filter((line) => line.includes('<urn:calls> "80000"'))).toHaveLength(2);
     expect(f.parcels("in")).toEqual([]);
+  });
+
+  test("embed keeps to max_calls across processes, with the worker's key, and the next run goes on", async () => {
+    const server = await mockServer(({ input }) => ({
+      body: { data: input.map((_, index) => ({ index, embedding: [1, 2] })) },
+    }));
+    const params = { base_url: server.base_url, model: "m", api_key: "${KEY}", max_calls: 2 };
+    const steps = [
+      { id: "text", type: "text" },
+      { id: "chunk", type: "chunk", after: ["text"] },
+      { id: "embed", type: "embed", after: ["chunk"], params },
+    ];
+    const files = { "in/a.txt": "One.", "in/b.txt": "Two.", "in/c.txt": "Three." };
+    const f = await fleet(files, { ...folder(steps), processes: 2 }, { KEY: "run" });
+    await f.worker([], { KEY: "worker" });
+    expect(await f.ingest().manifest).toMatchObject({ errors: [{ code: "call_limit" }] });
+    expect(await f.ingest().manifest).toMatchObject({ status: "succeeded", errors: [] });
+    expect(server.requests.map(({ key }) => key)).toEqual(Array(3).fill("Bearer worker"));
   });
 
   test("the jobs of a killed run are dropped, and the next run clears away its parcels", async () => {
