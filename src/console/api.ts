@@ -35,5 +35,5 @@ export const api = {
   runNow: (source: string) => start(source, "runs"),
   retry: (source: string) => start(source, "retry"),
   download: async ({ sha256, name }: Pick<ApiFile, "sha256" | "name">) =>
-    save(await request(`api/files/${encodeURIComponent(sha256)}/content`), name),
+    save(await (await request(`api/files/${encodeURIComponent(sha256)}/content`)).blob(), name),
 };

@@ -42,9 +42,9 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   );
 }
 
-/** Hands a response to the browser as a file. It loses its type, so that it can never open as a page of ours. */
-export async function save(response: Response, name: string): Promise<void> {
-  const url = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+/** Hands the browser a file. It has no type of its own, so that it can never open as a page of ours. */
+export function save(content: BlobPart, name: string): void {
+  const url = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href: url, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }

@@ -27,22 +27,32 @@ export const ofKind = (kind: string, limit: number, signal: AbortSignal) =>
     signal,
   );
 
-/** Only letters and digits, so a word needs no escaping in a query or in a pattern. */
-export const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+/** Nearly every text has these. */
+const COMMON =
+  /^([a-z]|an|and|are|as|at|by|did|do|does|for|how|in|is|it|of|on|or|the|to|was|what|when|where|which|who)$/;
 
-/** Things with all the words in one of their names, the shortest names first; or the one whose IRI this is. */
+/** The words that matter. They hold only letters and digits, so they need no escaping in a query. */
+export function wordsOf(text: string): string[] {
+  const words = [...new Set(text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu))];
+  const rare = words.filter((word) => !COMMON.test(word));
+  return (rare.length > 0 ? rare : words).slice(0, 12);
+}
+
+/** Things with the words in a name, those with most of them and the shortest first; or the one whose IRI this is. */
 export async function named(text: string, signal: AbortSignal): Promise<Thing[]> {
   if (isIri(text)) {
     const found = await thingsOf(`SELECT (${ref(text)} AS ?thing) { ${ref(text)} ?p ?o } LIMIT 1`, signal);
     if (found.length > 0) return found;
   }
-  const tests = wordsOf(text)
-    .slice(0, 12)
-    .map((word) => `CONTAINS(LCASE(STR(?name)), "${word}")`);
-  if (tests.length === 0) return [];
+  const points = wordsOf(text).map((word) => `IF(CONTAINS(?lower, "${word}"), ${word.length}, 0)`);
+  if (points.length === 0) return [];
   const patterns = [...NAMING, "skos:altLabel"].map((property) => `{ ?thing ${property} ?name }`);
-  const query = `SELECT ?thing { ${patterns.join(" UNION ")} FILTER (isIRI(?thing) && ${tests.join(" && ")}) }
-    GROUP BY ?thing ORDER BY MIN(STRLEN(STR(?name))) ?thing LIMIT 24`;
+  const query = `SELECT ?thing {
+      ${patterns.join(" UNION ")}
+      BIND (LCASE(STR(?name)) AS ?lower)
+      BIND (${points.join(" + ")} AS ?points)
+      FILTER (?points > 0 && isIRI(?thing))
+    } GROUP BY ?thing ORDER BY DESC(MAX(?points)) MIN(STRLEN(?lower)) ?thing LIMIT 16`;
   return thingsOf(query, signal);
 }
 

@@ -22,8 +22,8 @@ const DULL = new Set([
 
 /** A file and what it mentions are two steps apart, by way of a passage. The picture joins them directly. */
 async function throughPassages(iri: string, resource: Resource, signal: AbortSignal): Promise<Neighbour[]> {
-  const incoming = groupAt(resource, "^schema:mentions") !== undefined;
-  if (!incoming && !groupAt(resource, "^doc:isChunkOf")) return [];
+  const incoming = groupAt(resource, "~schema:mentions") !== undefined;
+  if (!incoming && !groupAt(resource, "~doc:isChunkOf")) return [];
   const [near, far] = incoming ? ["schema:mentions", "doc:isChunkOf"] : ["doc:isChunkOf", "schema:mentions"];
   const rows = await select<"other">(
     `SELECT ?other { ?chunk ${near} ${ref(iri)} ; ${far} ?other } GROUP BY ?other ORDER BY DESC(COUNT(*)) ?other LIMIT ${MOST}`,

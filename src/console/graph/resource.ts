@@ -1,11 +1,11 @@
-// What the graph says of one resource. One that a million passages mention costs the page no more than any other.
+// What the graph says of one resource. However many triples it has, the page gets only the first few of each property.
 import { ref, select, type Term } from "./sparql.js";
 import { loadThings, type Things } from "./things.js";
 import { compact } from "./vocabulary.js";
 
 /** The triples of one property, in one direction. */
 export interface Group {
-  /** Such as "schema:worksFor", or "^schema:worksFor" where the resource is the object. */
+  /** Such as "schema:worksFor". It starts with ^ where the resource is the object, and with ~ for a tie. */
   path: string;
   property: string;
   incoming: boolean;
@@ -22,17 +22,11 @@ export interface Resource {
 export const FIRST_VALUES = 12;
 export const MAX_GROUPS = 100;
 
-/** They tie passages and evidence to the resource, and show as those. */
-const TIES = new Set([
-  "^schema:mentions",
-  "^doc:isChunkOf",
-  "^rdf:subject",
-  "^rdf:object",
-  "^qm:entity",
-  "^qm:chunk",
-]);
+/** These tie our own passages and statements to the resource, and show as those. Used by anything else, they are facts. */
+const TIES = ["schema:mentions", "doc:isChunkOf", "rdf:subject", "rdf:object", "qm:entity", "qm:chunk"];
+const IS_OURS = "EXISTS { { ?v doc:isChunkOf ?file } UNION { ?v qm:chunk ?chunk } }";
 
-export const isTie = ({ path }: Group) => TIES.has(path);
+export const isTie = ({ path }: Group) => path.startsWith("~");
 
 /** `limits` asks for more values of some groups, by path. */
 export async function loadResource(
@@ -43,14 +37,15 @@ export async function loadResource(
   const it = ref(iri);
   const counts = await select<"p" | "way" | "count">(
     `SELECT ?p ?way (COUNT(DISTINCT ?v) AS ?count) {
-      { ${it} ?p ?v BIND ("" AS ?way) } UNION { ?v ?p ${it} BIND ("^" AS ?way) }
+      { ${it} ?p ?v BIND ("" AS ?way) }
+      UNION { ?v ?p ${it} BIND (IF(?p IN (${TIES.join()}) && ${IS_OURS}, "~", "^") AS ?way) }
     } GROUP BY ?p ?way ORDER BY ?way ?p LIMIT ${MAX_GROUPS}`,
     signal,
   );
   const groups = counts.map(({ p, way, count }): Group => ({
     path: way.value + compact(p.value),
     property: p.value,
-    incoming: way.value === "^",
+    incoming: way.value !== "",
     count: Number(count.value),
     values: [],
   }));
@@ -58,8 +53,9 @@ export async function loadResource(
   const parts = groups.flatMap((group, index) => {
     if (isTie(group)) return [];
     const pattern = group.incoming ? `?v ${ref(group.property)} ${it}` : `${it} ${ref(group.property)} ?v`;
+    const untied = group.incoming && TIES.includes(compact(group.property)) ? `FILTER NOT ${IS_OURS}` : "";
     const limit = limits.get(group.path) ?? FIRST_VALUES;
-    return `{ SELECT DISTINCT (${index} AS ?group) ?v { ${pattern} } ORDER BY ?v LIMIT ${limit} }`;
+    return `{ SELECT DISTINCT (${index} AS ?group) ?v { ${pattern} ${untied} } ORDER BY ?v LIMIT ${limit} }`;
   });
   const rows =
     parts.length > 0 ? await select<"group" | "v">(`SELECT * { ${parts.join(" UNION ")} }`, signal) : [];

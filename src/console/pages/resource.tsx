@@ -110,6 +110,9 @@ function Neighbours({ iri, resource }: Props) {
   );
 }
 
+/** What a document says of itself comes before these. */
+const OURS = /^\^?(doc|qm):/;
+
 const INCOMING = new Map([
   ["^qm:content", "Found at"],
   ["^rdf:type", "Of this kind"],
@@ -118,6 +121,7 @@ const INCOMING = new Map([
 function Details({ resource: { groups, things }, onMore }: Props) {
   const details = groups.filter((group) => isDetail(group) && !isTie(group) && group.path !== "doc:content");
   if (details.length === 0) return null;
+  details.sort((a, b) => Number(OURS.test(a.path)) - Number(OURS.test(b.path)));
 
   function show(term: Term, { path }: Group) {
     if (path === "rdf:type")

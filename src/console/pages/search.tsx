@@ -5,7 +5,8 @@ import { compact, inWords, lookOf } from "../graph/vocabulary.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
 import { Icon } from "../parts/icon.js";
 import { Pager } from "../parts/list.js";
-import { anyOf, PassageItem } from "../parts/passage.js";
+import { PassageItem } from "../parts/passage.js";
+import { marking } from "../parts/prose.js";
 import { Chips } from "../parts/thing.js";
 import { href } from "../route.js";
 import { useLoad } from "../use-load.js";
@@ -61,14 +62,10 @@ function Overview() {
   );
 }
 
-/** Marking these would light up every line. */
-const COMMON =
-  /^([a-z]|an|and|are|as|at|by|did|do|does|for|how|in|is|it|of|on|or|the|to|was|what|when|where|which|who)$/;
-
 function Found({ text, after }: { text: string; after?: string }) {
   const names = useLoad(async (signal) => (after ? [] : named(text, signal)));
   const passages = useLoad((signal) => api.search({ q: text, after, limit: "20" }, signal));
-  const marks = anyOf(wordsOf(text).filter((word) => !COMMON.test(word)));
+  const marks = marking(wordsOf(text));
   return (
     <>
       <Heading above="Search" title={text} />

@@ -44,6 +44,7 @@ export function SourcesPage({ status }: { status: Load<SourceList> }) {
 
 function SourceCard({ source, onStarted }: { source: Source; onStarted: () => void }) {
   const { name, last_run: run, running, failed } = source;
+  const error = source.last_error ?? run?.error;
   const live = run?.status === "running" && running;
   return (
     <section class="card source" aria-label={name}>
@@ -82,7 +83,7 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
         )}
       </p>
       {live && <Progress counts={run.counts} />}
-      {run?.error && !running && <Problem error={new Error(run.error.message)} />}
+      {error && !running && <Problem error={new Error(error.message)} />}
       <dl class="figures">
         <Figure label="Files">
           <a href={href("files", { source: name })}>{number(source.files)}</a>

@@ -88,5 +88,5 @@ function Asked({ query, onCancel }: { query: string; onCancel: () => void }) {
       </div>
     );
   }
-  return load.error ? <Problem error={load.error} /> : <AnswerCard query={query} answer={load.data!} />;
+  return load.error ? <Problem error={load.error} /> : <AnswerCard answer={load.data!} />;
 }

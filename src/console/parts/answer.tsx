@@ -25,20 +25,30 @@ export async function loadAnswer(query: string, signal: AbortSignal): Promise<An
   return { ...body, ms: performance.now() - started };
 }
 
-export function AnswerCard({ query, answer }: { query: string; answer: Answer }) {
-  const download = (title: string, type: string, extension: string) => (
-    <Action
-      icon="download"
-      label={`Download as ${title}`}
-      act={async () => save(await ask(query, type), `answer.${extension}`)}
-    >
-      {title}
-    </Action>
-  );
-  const took = duration(answer.ms);
+/** The endpoint's own CSV is the standard's, in which a spreadsheet would run a document's text as a formula. */
+async function asCsv(names: string[], rows: Row[]): Promise<string> {
+  const { default: Papa } = await import("papaparse");
+  const data = rows.map((row) => names.map((name) => row[name]?.value ?? ""));
+  const escapeFormulae = /^(?![+-]?[\d.]+(e[+-]?\d+)?$)[=+\-@\t\r]/i;
+  // Excel needs the byte order mark to read UTF-8.
+  return `\ufeff${Papa.unparse({ fields: names, data }, { escapeFormulae })}`;
+}
+
+const download = (title: string, extension: string, text: () => string | Promise<string>) => (
+  <Action
+    icon="download"
+    label={`Download as ${title}`}
+    act={async () => save(await text(), `answer.${extension}`)}
+  >
+    {title}
+  </Action>
+);
+
+export function AnswerCard({ answer: { ms, ...answer } }: { answer: Answer }) {
+  const took = duration(ms);
   if ("turtle" in answer) {
     return (
-      <Card title="Answer" aside={[took, download("Turtle", "text/turtle", "ttl")]}>
+      <Card title="Answer" aside={[took, download("Turtle", "ttl", () => answer.turtle)]}>
         <Wide label="Triples">
           <pre>{shortened(answer.turtle, MAX_TURTLE_CHARS).trim() || "No triples."}</pre>
         </Wide>
@@ -52,18 +62,16 @@ export function AnswerCard({ query, answer }: { query: string; answer: Answer })
       </Card>
     );
   }
-  const rows = answer.results.bindings;
+  const [names, rows] = [answer.head.vars ?? [], answer.results.bindings];
+  const aside = [
+    `${counted(rows.length, "row")} in ${took}`,
+    download("CSV", "csv", () => asCsv(names, rows)),
+    download("JSON", "json", () => JSON.stringify(answer)),
+  ];
   return (
-    <Card
-      title="Answer"
-      aside={[
-        `${counted(rows.length, "row")} in ${took}`,
-        download("CSV", "text/csv", "csv"),
-        download("JSON", RESULTS_JSON, "json"),
-      ]}
-    >
+    <Card title="Answer" aside={aside}>
       {rows.length > 0 ? (
-        <Rows names={answer.head.vars ?? []} rows={rows} />
+        <Rows names={names} rows={rows} />
       ) : (
         <p class="muted">Nothing in the graph matches.</p>
       )}

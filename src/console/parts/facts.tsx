@@ -33,7 +33,7 @@ export function OwnFacts({
   const self: Term = { type: "uri", value: iri };
   const load = useLoad(
     async (signal) => {
-      if (!groupAt(resource, "^rdf:subject") && !groupAt(resource, "^rdf:object")) return [];
+      if (!groupAt(resource, "~rdf:subject") && !groupAt(resource, "~rdf:object")) return [];
       const values = resource.groups.flatMap((group) => group.values);
       const shown = values
         .filter(({ type, value }) => type === "uri" && isIri(value))

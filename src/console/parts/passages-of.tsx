@@ -5,7 +5,8 @@ import { groupAt, type Resource } from "../graph/resource.js";
 import { ref, select } from "../graph/sparql.js";
 import { useLoad } from "../use-load.js";
 import { Card, Loaded } from "./frame.js";
-import { anyOf, PassageItem } from "./passage.js";
+import { PassageItem } from "./passage.js";
+import { marking } from "./prose.js";
 
 interface Choice {
   title: string;
@@ -21,7 +22,7 @@ interface Choice {
 export function passagesFor(iri: string, resource: Resource): Choice | undefined {
   const it = ref(iri);
   const values = (path: string) => groupAt(resource, path)?.values.map(({ value }) => value) ?? [];
-  const [inFile, mentioning] = [groupAt(resource, "^doc:isChunkOf"), groupAt(resource, "^schema:mentions")];
+  const [inFile, mentioning] = [groupAt(resource, "~doc:isChunkOf"), groupAt(resource, "~schema:mentions")];
   if (inFile) {
     return {
       title: "Text",
@@ -74,7 +75,14 @@ export function PassagesOf({
                 {...passage}
                 file={file?.iri === iri ? undefined : file}
                 brief={brief}
-                marks={anyOf(marked ?? mentions.map(({ name }) => name))}
+                marks={
+                  marked
+                    ? marking(marked)
+                    : marking(
+                        mentions.map(({ name }) => name),
+                        mentions,
+                      )
+                }
               />
             ))}
           </ul>
