@@ -105,7 +105,7 @@ async function start(program: string, launch: Launch, triesLeft = 2): Promise<S3
   throw new Error(`${program} did not start:\n${said}`);
 }
 
-export const startMinio = () =>
+export const startMinio = (env: Record<string, string> = {}) =>
   start("minio", (folder, [port]) => ({
     args: ["server", join(folder, "data"), "--quiet", "--address", `127.0.0.1:${port}`],
     env: {
@@ -114,6 +114,7 @@ export const startMinio = () =>
       MINIO_UPDATE: "off",
       MINIO_BROWSER: "off",
       MINIO_CALLHOME_ENABLE: "off",
+      ...env,
     },
   }));
 
