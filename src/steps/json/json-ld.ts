@@ -1,6 +1,6 @@
 // JSON values to quads, by their own @context or by one that is supplied.
 import type { Quad } from "@rdfjs/types";
-import jsonld from "jsonld";
+import jsonld, { type JsonLdDocument, type Options } from "jsonld";
 import { messageOf, PermanentError } from "../../errors.js";
 import type { Batches, Limit } from "../structured/limits.js";
 import { syntaxError } from "../structured/line-error.js";
@@ -36,7 +36,7 @@ async function expand(document: unknown, { base, contexts, context }: JsonLdOpti
     ...(context !== undefined && { expandContext: { "@context": context } }),
   };
   try {
-    return (await jsonld.expand(document as never, options as never)) as Expanded[];
+    return (await jsonld.expand(document as JsonLdDocument, options as Options.Expand)) as Expanded[];
   } catch (error) {
     if (missing === undefined) throw error;
     throw new PermanentError(
@@ -57,7 +57,10 @@ function* partsOf(value: unknown): Iterable<unknown> {
   const isGraph =
     isObject(value) && Object.keys(value).every((key) => key === "@context" || key === "@graph");
   const items = isGraph ? value["@graph"] : value;
-  if (!Array.isArray(items) || items.length <= BATCH_RECORDS) return yield value;
+  if (!Array.isArray(items) || items.length <= BATCH_RECORDS) {
+    yield value;
+    return;
+  }
   for (let start = 0; start < items.length; start += BATCH_RECORDS) {
     const part = items.slice(start, start + BATCH_RECORDS);
     yield isGraph ? { ...value, "@graph": part } : part;

@@ -14,14 +14,18 @@ export interface JsonRecord {
  */
 export const INTEGER_MARK = "\udfff";
 
-const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?[1-9]\d{15,}(?![\d.eE])(?!\s*:)/g;
+/** An escape, a quote or a long integer. A pattern for a whole string would overflow the stack on a long one. */
+const TOKEN = /\\.|"|(?<![\d.eE+-])-?[1-9]\d{15,}(?![\d.eE])(?!\s*:)/g;
 
 /** Node 20 gives a reviver no source text, so ids of 64 bits are put in quotes first. */
 function parse(text: string): unknown {
   if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(
-    text.replace(STRING_OR_LONG_INTEGER, (token) => (token[0] === '"' ? token : `"${INTEGER_MARK}${token}"`)),
-  );
+  let inString = false;
+  const quoted = text.replace(TOKEN, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token.length <= 2 ? token : `"${INTEGER_MARK}${token}"`;
+  });
+  return JSON.parse(quoted);
 }
 
 /** V8's own message often has no position, and quotes the text. */

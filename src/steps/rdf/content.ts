@@ -9,7 +9,10 @@ import { corrupt } from "../text/reading.js";
 import type { RdfParams } from "./params.js";
 
 export async function* unpacked(file: StepFile, params: RdfParams): AsyncIterable<Buffer> {
-  if (!file.mediaType.endsWith("+gzip")) return yield* file.stream();
+  if (!file.mediaType.endsWith("+gzip")) {
+    yield* file.stream();
+    return;
+  }
   const limit = limitOf(params, "max_unpacked_size");
   let size = 0;
   try {
