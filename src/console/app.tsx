@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, type SourceList } from "./api.js";
 import { onUnauthorized } from "./http.js";
 import { FailuresPage } from "./pages/failures.js";
@@ -22,20 +22,23 @@ export function App() {
   return locked ? <SignIn onDone={() => setLocked(false)} /> : <Console />;
 }
 
+/** These stay in place when a filter changes, so that the filter keeps the focus. */
+const LISTS = new Set(["files", "runs", "failures"]);
+
 function Console() {
   const route = useRoute();
   const status = useLoad(api.sources, [], (list) =>
     list?.sources.some(({ running, queued }) => running || queued) ? 1000 : 4000,
   );
   const main = useRef<HTMLElement>(null);
-  const first = useRef(route.key);
+  const shown = useRef(route.key);
 
   // As after loading a page: reading starts from the top of what is new.
-  useEffect(() => {
-    if (route.key === first.current) return;
-    first.current = route.key;
+  useLayoutEffect(() => {
+    if (route.key === shown.current) return;
+    shown.current = route.key;
     scrollTo(0, 0);
-    if (!(document.activeElement instanceof HTMLInputElement)) main.current?.focus({ preventScroll: true });
+    if (!document.activeElement?.matches("input, select")) main.current?.focus({ preventScroll: true });
   }, [route.key]);
 
   return (
@@ -45,7 +48,7 @@ function Console() {
       </button>
       <TopBar route={route} failed={status.data?.sources.reduce((sum, { failed }) => sum + failed, 0) ?? 0} />
       <main ref={main} tabIndex={-1}>
-        <CurrentPage key={route.key} route={route} status={status} />
+        <CurrentPage key={LISTS.has(route.page) ? route.page : route.key} route={route} status={status} />
       </main>
     </>
   );

@@ -164,6 +164,10 @@ describeWith(["chromium"], "the console", () => {
     };
     await shows(`${HTML}.pdf`);
     await tab(page, "Files").click();
+    await page.getByLabel("Source").focus();
+    await page.keyboard.press("End");
+    await textOf(page.getByRole("row")).toMatch(/^(?!.*examples: ).*odd: /);
+    expect(await page.evaluate("document.activeElement.value")).toBe("odd");
     await page.getByRole("link", { name: `${HTML}.md` }).click();
     await shows("Title <script>alert(2)</script>");
     await shows(`The quokka says ${HTML} twice.`);

@@ -7,7 +7,10 @@ import { type ListProps, Pager, revision, SourceFilter } from "../parts/list.js"
 import { useLoad } from "../use-load.js";
 
 export function FailuresPage({ status, source, after }: ListProps) {
-  const load = useLoad((signal) => api.failures({ source, after }, signal), [revision(status)]);
+  const load = useLoad(
+    (signal) => api.failures({ source, after }, signal),
+    [source, after, revision(status)],
+  );
 
   function retry(name: string) {
     if (status.data?.sources.find((each) => each.name === name)?.configured === false) {

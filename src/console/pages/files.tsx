@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { api, type ApiFile } from "../api.js";
 import { bytes } from "../format.js";
 import { Empty, Heading, Loaded, Time } from "../parts/frame.js";
@@ -40,8 +40,12 @@ const COLUMNS: Column<ApiFile>[] = [
 
 export function FilesPage({ status, source, after, contains }: ListProps & { contains?: string }) {
   const params = { source, key: contains };
-  const load = useLoad((signal) => api.files({ ...params, after }, signal), [revision(status)]);
+  const load = useLoad(
+    (signal) => api.files({ ...params, after }, signal),
+    [source, contains, after, revision(status)],
+  );
   const [typed, setTyped] = useState(contains ?? "");
+  useLayoutEffect(() => setTyped(contains ?? ""), [contains]);
   const submit = (event: Event) => {
     event.preventDefault();
     go(href("files", { source, key: typed }));

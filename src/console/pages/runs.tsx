@@ -30,7 +30,7 @@ const COLUMNS: Column<RunSummary>[] = [
 export function RunsPage({ status, source, after }: ListProps) {
   const load = useLoad(
     (signal) => api.runs({ source, after }, signal),
-    [revision(status)],
+    [source, after, revision(status)],
     (page) => (page?.runs.some((run) => run.status === "running") ? 1000 : undefined),
   );
   return (

@@ -29,7 +29,7 @@ export async function loadAnswer(query: string, signal: AbortSignal): Promise<An
 async function asCsv(names: string[], rows: Row[]): Promise<string> {
   const { default: Papa } = await import("papaparse");
   const data = rows.map((row) => names.map((name) => row[name]?.value ?? ""));
-  const escapeFormulae = /^(?![+-]?[\d.]+(e[+-]?\d+)?$)[=+\-@\t\r]/i;
+  const escapeFormulae = /^(?![+-]?[\d.]+(e[+-]?\d+)?$)\s*[=+\-@]/i;
   // Excel needs the byte order mark to read UTF-8.
   return `\ufeff${Papa.unparse({ fields: names, data }, { escapeFormulae })}`;
 }

@@ -87,6 +87,7 @@ export function Pipeline({ run }: { run: Run }) {
           >
             <header title={`${id}: ${step.role} of type ${step.type}`}>
               <strong>{id}</strong>
+              <span class="after muted">after {step.after.join(" and ") || "the file"}</span>
               <span class="muted">{duration(step.ms)}</span>
             </header>
             <div class="counts">

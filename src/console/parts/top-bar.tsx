@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { number } from "../format.js";
 import { hasToken } from "../http.js";
 import { go, href, type Page, type Route } from "../route.js";
@@ -52,8 +52,8 @@ function signOut(): void {
 function SearchBox({ searched }: { searched: string }) {
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(searched);
-  useEffect(() => setText(searched), [searched]);
-  useEffect(() => {
+  useLayoutEffect(() => setText(searched), [searched]);
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       const typing =
         event.target instanceof HTMLElement &&
