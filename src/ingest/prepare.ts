@@ -23,7 +23,7 @@ export interface Job {
   scope: Scope;
   archive?: ObjectStorage;
   /** Any archive that this source has had, by its root. */
-  archiveAt(root: string): ObjectStorage;
+  archiveAt: (root: string) => ObjectStorage;
   remover?: Remover;
   onRemoved: "retract" | "keep";
   reservedGraphs: string[];

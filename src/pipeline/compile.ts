@@ -54,7 +54,7 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
     if (twin)
       say(["type"], `"${twin.id}" has the same type and version but other code; give each its own type`);
     try {
-      nodes.push(await compileNode(node, resolved, declared, !unstored.has(node.id), baseDir));
+      nodes.push(compileNode(node, resolved, declared, !unstored.has(node.id), baseDir));
     } catch (error) {
       say([], (error as Error).message);
     }
@@ -155,13 +155,13 @@ function checkNode(node: Declared, { description }: Resolved, types: Types, say:
   }
 }
 
-async function compileNode(
+function compileNode(
   node: Declared,
   { code, version, description }: Resolved,
   all: readonly Declared[],
   mayStore: boolean,
   baseDir: string,
-): Promise<CompiledNode> {
+): CompiledNode {
   const { id, role, params, filters, onViolation } = node;
   const { type, accepts, reads = [], network, ttlMs, settingsHash } = description;
   const after = node.edges.map((edge) => edge.id);
