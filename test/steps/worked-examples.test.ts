@@ -47,3 +47,22 @@ test("the clinical example joins notes to events by encounter, or by a window th
   const sixHours = readFileSync(path, "utf8").replace("PT24H", "PT6H");
   expect(short(await ask(sixHours))).toEqual([rows[1], rows[2], "n2,012,,,,,", rows[4]]);
 });
+
+test("the manual's pipeline, mapping and context work as it says", async () => {
+  const page = readFileSync("docs/structured-data.md", "utf8");
+  const block = (language: string) => page.split(`\`\`\`${language}\n`)[1].split("```")[0];
+  const cwd = scratch({
+    "quadmill.yaml": `sources: [{ name: in, input_path: in, pipeline: lake }]\n${block("yaml")}`,
+    "people.rq": block("sparql"),
+    "orders.rq": "CONSTRUCT { [] <https://example.org/order> ?id } WHERE {}",
+    "tickets.jsonld": block("json"),
+    "in/hr/people.csv": "id,full name,age,skills\n007,Zoë,41,a;b",
+    "in/orders/1.csv": "id\no1",
+    "in/orders/2-draft.csv": "id\no2",
+    "in/tickets/all.jsonl": '{"id": 2, "blocked_by": 1}',
+  });
+  expect(await quadmill(["ingest"], { cwd })).toMatchObject({ code: 0 });
+  const query = 'SELECT ?o { ?s ?p ?o FILTER(STRSTARTS(STR(?p), "https://example.org/")) } ORDER BY STR(?o)';
+  const { stdout } = await quadmill(["query", query, "--format", "csv"], { cwd });
+  expect(stdout.trim().split(/\r?\n/)).toEqual(["o", "41", "a", "b", "https://example.org/ticket/1", "o1"]);
+});
