@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { benchFolder, noteText, startDaemon } from "./daemon.js";
+import { benchFolder, noteText, startDaemon } from "./support/daemon.js";
 
 const FILES = Number(process.argv[2] ?? 10_000);
 const TARGET_MS = 100;

@@ -4,7 +4,8 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { benchFolder, noteText, startDaemon } from "./daemon.js";
+import { median, treeMegabytes } from "./support/measure.js";
+import { benchFolder, noteText, startDaemon } from "./support/daemon.js";
 
 const TICKS = Number(process.argv[2] ?? 1000);
 const LIVE = 100;
@@ -25,8 +26,6 @@ const childrenOf = (pid) =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
 const family = (pid) => [pid, ...childrenOf(pid).flatMap(family)];
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
-const residentMb = (pid) =>
-  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1000;
 
 function sample() {
   const pids = family(daemon.pid);
@@ -39,8 +38,8 @@ function sample() {
   );
   return {
     processes: pids.length,
-    "daemon MB": residentMb(daemon.pid),
-    "all processes MB": total(pids.map(residentMb)),
+    "daemon MB": treeMegabytes(daemon.pid) - total(childrenOf(daemon.pid).map(treeMegabytes)),
+    "all processes MB": treeMegabytes(daemon.pid),
     descriptors: total(pids.map((pid) => readdirSync(`/proc/${pid}/fd`).length)),
     "ledger MB": ledgerBytes / 1e6,
     "data folder MB": total(sizes) / 1e6,
@@ -81,7 +80,7 @@ function quarters(name) {
   const size = Math.floor(samples.length / 4);
   return [0, 1, 2, 3].map((quarter) => {
     const values = samples.slice(quarter * size, (quarter + 1) * size).map((taken) => taken[name]);
-    return values.sort((a, b) => a - b)[Math.floor(size / 2)];
+    return median(values);
   });
 }
 

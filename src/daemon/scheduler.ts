@@ -17,6 +17,8 @@ interface Lane extends Note {
   /** Not set once a reload has dropped the source. */
   source?: Source;
   stopTicker?: () => void;
+  /** The next tick, as it was last worked out. */
+  next?: { asOf: number; at: Date };
   /** A run has yet to start for the last tick or request. */
   wanted: boolean;
   /** The part of `owed` that no run has started on. */
@@ -31,6 +33,15 @@ interface Lane extends Note {
 const BUSY_RETRY_MS = 1000;
 /** A webhook calls once for each object, and each run lists the whole source. */
 const BURST_MS = 1000;
+
+/** Working it out takes a millisecond of the HTTP thread, and the console asks for every source each second. */
+function nextRunOf(lane: Lane): Date | undefined {
+  if (lane.source?.schedule === undefined) return undefined;
+  const now = Date.now();
+  if (!lane.next || now < lane.next.asOf || now >= lane.next.at.getTime())
+    lane.next = { asOf: now, at: nextTick(lane.source.schedule, lane.source.timezone) };
+  return lane.next.at;
+}
 
 export class Scheduler {
   readonly #lanes = new Map<string, Lane>();
@@ -53,7 +64,7 @@ export class Scheduler {
   configure(sources: readonly Source[]): void {
     for (const lane of this.#lanes.values()) {
       lane.stopTicker?.();
-      lane.source = lane.stopTicker = undefined;
+      lane.source = lane.stopTicker = lane.next = undefined;
     }
     for (const source of sources) {
       const { name, schedule, timezone } = source;
@@ -87,9 +98,9 @@ export class Scheduler {
   }
 
   activity(name: string): Activity {
-    const { working, wanted, wake, source, error } = this.#lane(name);
-    const nextRunAt = source?.schedule === undefined ? undefined : nextTick(source.schedule, source.timezone);
-    return { running: working !== undefined && !wake, queued: wanted, nextRunAt, error };
+    const lane = this.#lane(name);
+    const { working, wanted, wake, error } = lane;
+    return { running: working !== undefined && !wake, queued: wanted, nextRunAt: nextRunOf(lane), error };
   }
 
   /** Aborts the runs, and waits for them to commit what is finished. The next start makes up for them. */

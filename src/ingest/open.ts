@@ -4,6 +4,7 @@ import type { Config, ConfigInput } from "../config/schema.js";
 import { Refusal } from "../errors.js";
 import { backUp } from "../ledger/backup.js";
 import { type PipelineInput, toPipelineConfig } from "../pipeline/builder.js";
+import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import type { Quadmill } from "./api.js";
 import { download } from "./download.js";
 import { forgetFile, forgetSource } from "./forget.js";
@@ -40,11 +41,11 @@ export async function open(
 
   const closing = new AbortController();
   const working = new Set<Promise<unknown>>();
-  const linked = (signal?: AbortSignal) =>
-    signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
-  const tracked = async <T>(work: () => Promise<T>): Promise<T> => {
+  const linked = (signal: AbortSignal | undefined, closed: AbortSignal) =>
+    signal ? AbortSignal.any([signal, closed]) : closed;
+  const tracked = async <T>(work: (signal: AbortSignal) => Promise<T>, given?: AbortSignal): Promise<T> => {
     if (closing.signal.aborted) throw new Refusal("closed", "This Quadmill was closed. Open another.");
-    const promise = work();
+    const promise = withLinkedAbort([closing.signal], ({ signal }) => work(linked(given, signal)));
     working.add(promise);
     return promise.finally(() => working.delete(promise));
   };
@@ -52,27 +53,28 @@ export async function open(
   return {
     config,
     validate: () => validate(workspace),
-    ingest: (options = {}) =>
-      tracked(() => ingest(workspace, { ...options, signal: linked(options.signal) })),
+    ingest: (options = {}) => tracked((signal) => ingest(workspace, { ...options, signal }), options.signal),
     rebuild: (options = {}) =>
-      tracked(() => ingest(workspace, { ...options, signal: linked(options.signal) }, { rebuild: true })),
+      tracked((signal) => ingest(workspace, { ...options, signal }, { rebuild: true }), options.signal),
     query: (
       sparql,
       { resultsType = "application/sparql-results+json", graphType = "text/turtle", ...options } = {},
     ) => workspace.store.query({ ...options, sparql, resultsType, graphType }),
     search: (text, options = {}) =>
-      tracked(async () =>
-        (await import("./search.js")).search(workspace, text, options, linked(options.signal)),
+      tracked(
+        async (signal) => (await import("./search.js")).search(workspace, text, options, signal),
+        options.signal,
       ),
     text: (file) => tracked(async () => (await import("./file-text.js")).fileText(workspace, file)),
     export: (graph) => workspace.store.export(graph, closing.signal),
-    content: (sha256, { signal = closing.signal } = {}) => tracked(() => download(workspace, sha256, signal)),
+    content: (sha256, options = {}) =>
+      tracked((signal) => download(workspace, sha256, signal), options.signal),
     status: () => status(workspace),
     failures: (source) => failures(workspace, source),
     runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),
     run: (runId) => manifestById(workspace, runId),
     diff: (options = {}) => diff(workspace, options),
-    verify: (options = {}) => verify(workspace, options, linked(options.signal)),
+    verify: (options = {}) => verify(workspace, options, linked(options.signal, closing.signal)),
     forget: (what) =>
       tracked(() =>
         "file" in what

@@ -178,3 +178,13 @@ test("why a run could not start is kept until one does", async () => {
   await pass(MINUTE);
   expect(scheduler.activity("a").error).toBeUndefined();
 });
+
+test("the next run follows the clock and the configuration", async () => {
+  const { scheduler } = scheduling([source("a", "0 * * * *")]);
+  const next = () => scheduler.activity("a").nextRunAt.toISOString().slice(11, 16);
+  expect(next()).toBe("01:00");
+  await pass(61 * MINUTE);
+  expect(next()).toBe("02:00");
+  scheduler.configure([source("a", "30 * * * *")]);
+  expect(next()).toBe("01:30");
+});

@@ -5,9 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
-
-const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+import { QUADMILL } from "./measure.js";
 
 /** A folder with an empty `in`, removed when the benchmark ends. */
 export function benchFolder() {
@@ -23,7 +21,7 @@ export const noteText = (n) =>
 
 export async function startDaemon(folder, config) {
   writeFileSync(join(folder, "quadmill.yaml"), JSON.stringify(config));
-  const child = spawn(process.execPath, [COMMAND, "daemon", "--port", "0"], {
+  const child = spawn(QUADMILL[0], [QUADMILL[1], "daemon", "--port", "0"], {
     cwd: folder,
     stdio: ["ignore", "inherit", "pipe"],
   });
