@@ -2,8 +2,10 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { quadmill } from "../support/cli.js";
 import { conforms } from "../support/conforms.js";
 import { collect, project } from "../support/project.js";
+import { scratch } from "../support/scratch.js";
 
 const inRepository = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
@@ -31,4 +33,12 @@ test("the examples answer a question from two files, citing both; a fact leaves 
   await ingest();
   expect(await owned()).toEqual([]);
   expect(await select("SELECT ?fact { ?fact rdf:predicate schema:parentOrganization }")).toEqual([]);
+});
+
+test("the pipelines in the manual are valid", async () => {
+  const pages = ["knowledge", "privacy"].map((name) => readFileSync(inRepository(`docs/${name}.md`), "utf8"));
+  const pipelines = [...pages.join("").matchAll(/```yaml\npipelines:\n(.*?)```/gs)].map(([, text]) => text);
+  expect(pipelines).toHaveLength(3);
+  const cwd = scratch({ "quadmill.yaml": `pipelines:\n${pipelines.join("")}` });
+  expect(await quadmill(["validate"], { cwd })).toMatchObject({ code: 0 });
 });

@@ -9,6 +9,7 @@ import { messageOf } from "../../errors.js";
 import { iriProblem } from "../../rdf/iri-check.js";
 import { PREFIXES, rdf, rdfs, schema, skos } from "../../rdf/vocabulary.js";
 import { decode } from "../text/decode.js";
+import { tidyName } from "./entity.js";
 import { expandIri } from "./iri-param.js";
 import { NAME_KINDS } from "./span.js";
 import type { Entity } from "./value.js";
@@ -55,7 +56,7 @@ function fromTable(text: string): Entry[] {
     const [iri = "", label = "", others = "", type = ""] = columns.map((at) => row[at]?.trim());
     if (!label) throw new Error(`${where}it has no label`);
     const builtIn = NAME_KINDS.find((kind) => kind.toLowerCase() === type.toLowerCase());
-    const entity: Entity = { iri: checkedIri(iri, where), label };
+    const entity: Entity = { iri: checkedIri(iri, where), label: tidyName(label) };
     if (type) entity.class = builtIn ? schema(builtIn) : checkedIri(expandIri(type), where);
     return [{ entity, preferred: [label], others: others.split("|").filter((other) => other.trim()) }];
   });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createReadStream, existsSync } from "node:fs";
 import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import deidentify from "../../../src/steps/privacy/deidentify.js";
@@ -52,7 +53,7 @@ async function hub() {
   return {
     close,
     env: {
-      HF_ENDPOINT: `http://127.0.0.1:${(server.address() as any).port}`,
+      HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
       QUADMILL_MODEL_CACHE: scratch(),
     },
   };

@@ -96,7 +96,7 @@ describe("surrogates", () => {
 
 describe("the pii guard", () => {
   const inspect = async (value, quads = [], params = {}) =>
-    pii.inspect({ value, quads: async () => quads, params: await checked(pii, params) } as any);
+    pii.inspect({ value, quads: async () => quads, params: await checked(pii, params) } as never);
   const { namedNode, literal, quad } = DataFactory;
 
   test("names kinds and counts, never the data", async () => {
