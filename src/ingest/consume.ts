@@ -1,9 +1,11 @@
 // Deleting source objects. One goes only when its copy has been read back, its triples are durable in the store,
 // the intent is in the ledger and in the archive, and it is still the object that was read.
+import { QuadmillError } from "../errors.js";
 import type { StoredObject } from "../ledger/objects.js";
+import { wouldTakeCopy } from "../storage/open.js";
 import type { Remover } from "../storage/storage.js";
 import type { Archiver } from "./archiver.js";
-import { Content } from "./content.js";
+import { Content, pathOfPlace } from "./content.js";
 import { inBatches, inParallel } from "./in-parallel.js";
 import { writeOrigins } from "./origins.js";
 import { isHere, type Pass, placesOf, type Survey } from "./pass.js";
@@ -62,6 +64,14 @@ export async function consume(pass: Pass, remover: Remover, archiver: Archiver):
       if (!(await remover.settled(object, signal))) return;
       const content = new Content(object, placesOf(pass, object), pass.spool, signal);
       await archiver.ensure(object.key, content, { verify: true }).finally(() => content.dispose());
+      const copy = {
+        storage: archiver.storage,
+        key: ledger.archives.copyKey(object.archive!, object.sha256)!,
+      };
+      if (await wouldTakeCopy({ storage: pass.input, key: object.key }, copy)) {
+        const message = `It is not deleted, because it is also its own archived copy, ${pathOfPlace(copy)}. Keep the archive apart from the source.`;
+        throw new QuadmillError("own_copy", message);
+      }
       safe.push(object);
     });
 

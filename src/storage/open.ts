@@ -3,7 +3,7 @@ import type { S3Config } from "../config/schema.js";
 import { FolderStorage } from "./folder/folder-storage.js";
 import { sweep, type Swept } from "./folder/holding.js";
 import { openFolderArchive, openFolderInput } from "./folder/open.js";
-import { openFolderRemover } from "./folder/remover.js";
+import { leadsTo, openFolderRemover } from "./folder/remover.js";
 import { displayPath, isS3, parseS3 } from "./location.js";
 import { Bucket } from "./s3/bucket.js";
 import { openS3Archive, openS3Input } from "./s3/open.js";
@@ -55,6 +55,15 @@ export async function openRemover(
   else throw new TypeError(`${storage.root} was not opened by openInput or storageAt`);
   if (!options.dryRun) return remover;
   return { ...remover, remove: () => Promise.reject(new TypeError("A dry run deletes nothing")) };
+}
+
+/** Whether deleting the object would take the copy with it: they are one key, or a link or a mount makes them one. */
+export async function wouldTakeCopy(
+  object: { storage: ObjectStorage; key: string },
+  copy: { storage: ObjectStorage; key: string },
+): Promise<boolean> {
+  const [own, its] = [displayPath(object.storage.root, object.key), displayPath(copy.storage.root, copy.key)];
+  return isS3(own) || isS3(its) ? own === its : leadsTo(its, own);
 }
 
 /** Unlinks the files that have been held for `holdMs`, and puts back those of them that changed. */

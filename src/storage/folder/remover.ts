@@ -1,5 +1,6 @@
 import type { BigIntStats } from "node:fs";
-import { access, constants, lstat, stat } from "node:fs/promises";
+import { access, constants, lstat, realpath, stat } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { pause } from "../retry.js";
 import type { Expected, Remover } from "../storage.js";
 import { folderError, ifAbsent } from "./errors.js";
@@ -14,6 +15,16 @@ const MAX_WAITS = 3;
 /** A rename changes the ctime, so this is all that can be compared across one. */
 const sameFile = (a: BigIntStats, b: BigIntStats) =>
   a.ino === b.ino && a.size === b.size && a.mtimeNs === b.mtimeNs;
+
+/** Whether `path` ends at that very entry of a folder. Another hard link to its file does not. */
+export async function leadsTo(path: string, entry: string): Promise<boolean> {
+  const real = await realpath(path);
+  if (basename(real) !== basename(entry)) return false;
+  const [a, b] = await Promise.all(
+    [real, entry].map((each) => stat(dirname(each), { bigint: true }).catch(ifAbsent)),
+  );
+  return a?.dev === b?.dev && a?.ino === b?.ino;
+}
 
 async function settled(path: string, settleMs: number, signal: AbortSignal): Promise<boolean> {
   let waitedOn: string | undefined;
