@@ -1,14 +1,17 @@
 // The records under <archive>/.quadmill/origins/. With the copies, they let `rebuild` bring back the objects that
 // the source no longer holds. Each is JSON Lines: a header, then origins. Their names sort in the order written.
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import { QuadmillError } from "../errors.js";
+import { codeOf, QuadmillError, Refusal } from "../errors.js";
 import type { Origin } from "../ledger/archives.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredSource } from "../ledger/sources.js";
 import { iriProblem } from "../rdf/iri-check.js";
+import { pathOf } from "../rdf/path.js";
+import { isS3, rootOf } from "../storage/location.js";
 import type { ObjectStorage } from "../storage/storage.js";
 import { pathOfPlace } from "./content.js";
 
@@ -65,15 +68,36 @@ export async function writeOrigins(
     for (let waiting; (waiting = ledger.archives.waitingOrigins(id, archive)).length > 0;) {
       const body = Buffer.from([header, ...waiting.map(({ origin }) => origin), ""].join("\n"));
       const key = `${FOLDER}${String(ledger.archives.nextRecordMs(id)).padStart(14, "0")}-${randomBytes(8).toString("hex")}.jsonl`;
-      await archiveAt(archive).write(
-        key,
-        body.length,
-        () => Readable.from([body], { objectMode: false }),
-        signal,
-      );
-      ledger.archives.originsWritten(id, archive, waiting.at(-1)!.id);
+      let lastId = waiting.at(-1)!.id;
+      try {
+        await archiveAt(archive).write(
+          key,
+          body.length,
+          () => Readable.from([body], { objectMode: false }),
+          signal,
+        );
+      } catch (error) {
+        // An archive that was given up, or removed, must not hold its source up for ever.
+        const inUse = settings.output_path !== undefined && rootOf(settings.output_path) === archive;
+        const needed =
+          (inUse && codeOf(error) !== "bucket_not_found") || ledger.archives.holdsFor(id, archive);
+        if (needed || signal.aborted) throw error;
+        lastId = Number.MAX_SAFE_INTEGER;
+      }
+      ledger.archives.originsWritten(id, archive, lastId);
     }
   }
+}
+
+/** An unmounted archive would be made anew on the disk below it, and the only copies would go there. */
+export function refuseLostArchive({ archives }: Ledger, sourceId: number, root: string): void {
+  if (isS3(root) || existsSync(pathOf(root + FOLDER))) return;
+  if (archives.archivesOwed(sourceId).includes(root) || !archives.holdsFor(sourceId, root, "consumed"))
+    return;
+  throw new Refusal(
+    "archive_missing",
+    `The archive ${pathOf(root)} lacks the records of what was consumed into it, so nothing more is deleted. Is its disk mounted? If they are lost, run "quadmill verify --repair".`,
+  );
 }
 
 /** An archive's records, oldest first. */

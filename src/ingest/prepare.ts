@@ -10,6 +10,7 @@ import type { ObjectStorage, Remover, Scope } from "../storage/storage.js";
 import type { IngestOptions } from "./api.js";
 import { chooseSource, type KnownSource, knownSources } from "./choose-source.js";
 import { conflict, ownConflict } from "./conflicts.js";
+import { refuseLostArchive } from "./origins.js";
 import type { Workspace } from "./workspace.js";
 
 /** One run's source, checked and ready. */
@@ -77,6 +78,8 @@ export async function prepare(
   const { output_path, recursive, include, exclude } = settings;
   const archive =
     output_path === undefined ? undefined : await openArchive(output_path, { s3: s3.output }, signal);
+  if (settings.delete_from_input && archive && stored)
+    refuseLostArchive(workspace.ledger, stored.id, archive.root);
   const guard = {
     allowUnguarded: settings.allow_unguarded_delete,
     settleMs: toMs(settings.settle),

@@ -22,6 +22,13 @@ export function originState(object: NewObject): Origin["state"] {
   return object.deleting ? "deleting" : object.state;
 }
 
+/** Whether a rebuild would make the same of a record of either, its state apart. */
+export function sameOrigin(a: NewObject, b: NewObject): boolean {
+  const facts = ({ archive, key, mediaType, modifiedMs, metadata }: NewObject) =>
+    JSON.stringify([archive, key, mediaType, modifiedMs, metadata]);
+  return facts(a) === facts(b);
+}
+
 /** Which copies the archives hold, and which origins they have yet to be told. */
 export class Archives {
   constructor(private readonly db: Database) {}
@@ -71,6 +78,13 @@ export class Archives {
       archive,
       JSON.stringify(origin),
     );
+  }
+
+  /** Whether the archive is where some object of the source has its copy. It may read all of them. */
+  holdsFor(sourceId: number, archive: string, state?: NewObject["state"]): boolean {
+    const sql = `SELECT 1 FROM objects WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?)
+      AND archive = ? AND state = ifnull(?, state)`;
+    return this.db.value(sql, sourceId, archive, state ?? null) !== undefined;
   }
 
   archivesOwed(sourceId: number): string[] {

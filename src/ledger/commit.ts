@@ -1,5 +1,5 @@
 import { provenanceGraph } from "../rdf/iri.js";
-import { originState } from "./archives.js";
+import { originState, sameOrigin } from "./archives.js";
 import { updateIndex } from "./chunk-index.js";
 import type { Database } from "./database.js";
 import {
@@ -56,11 +56,8 @@ export class Commit {
 
     const [was, is] = [old ? originState(old) : "present", originState(object)];
     // A record of "deleting" already means consumed, once the object is gone.
-    const news =
-      was === is
-        ? is !== "present" && old?.archive !== object.archive
-        : was !== "deleting" || is !== "consumed";
-    if (news) archives.queueOrigin(object, is);
+    const sameState = was === is || (was === "deleting" && is === "consumed");
+    if (!sameState || (old && is !== "present" && !sameOrigin(old, object))) archives.queueOrigin(object, is);
     return { id, newFile };
   }
 

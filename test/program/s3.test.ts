@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { AssumeRoleProvider } from "minio/dist/esm/AssumeRoleProvider.mjs";
 import { Parser } from "n3";
 import pMap from "p-map";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
@@ -223,6 +225,60 @@ describeWith(["minio"], "from MinIO", () => {
       { [`b.${digits("b")}.txt`]: "b" },
     ]);
     expect(await rebuilt.graph()).toEqual(await first.graph());
+  });
+
+  test("an archive whose bucket is gone holds up neither deletion into a new one, nor forgetting the source", async () => {
+    const archives = [await minio.makeBucket(), await minio.makeBucket()];
+    const destroy = async (bucket) => {
+      for (const { name } of await collect(minio.client.listObjectsV2(bucket, "", true)))
+        await minio.client.removeObject(bucket, name);
+      await minio.client.removeBucket(bucket);
+    };
+    const into = (bucket) => ({ s3: minio.s3, sources: [{ output_path: `s3://${bucket}/` }] });
+    const first = await project({ "in/a.txt": "a", "in/b.txt": "a" }, into(archives[0]));
+    await first.ingest();
+    await destroy(archives[0]);
+    renameSync(join(first.dir, "in/b.txt"), join(first.dir, "in/c.txt"));
+    const second = await first.reopen(into(archives[1]));
+    expect(await second.ingest({ delete_from_input: true })).toMatchObject({
+      errors: [],
+      counts: { deleted: 2 },
+    });
+    await destroy(archives[1]);
+    await second.mill.forget({ source: "in" });
+    expect(await second.graph()).toEqual([]);
+  });
+
+  test("the policy in the manual is enough to empty an inbox, verify and rebuild", async () => {
+    const bucket = await minio.makeBucket({ versioned: true });
+    await putAll(minio, bucket, { "inbox/a.txt": "a", "inbox/large.txt": "b".padEnd(9 * 2 ** 20) });
+    const manual = readFileSync(join(import.meta.dirname, "../../docs/operations.md"), "utf8");
+    const policy = /```json\n(.*?)```/s.exec(manual)[1].replaceAll(":::lake", `:::${bucket}`);
+    const { accessKey, secretKey, sessionToken } = await new AssumeRoleProvider({
+      stsEndpoint: minio.endpoint,
+      accessKey: minio.s3.access_key_id,
+      secretKey: minio.s3.secret_access_key,
+      region: minio.s3.region,
+      policy,
+    }).getCredentials();
+    const s3 = {
+      ...minio.s3,
+      access_key_id: accessKey,
+      secret_access_key: secretKey,
+      session_token: sessionToken,
+    };
+    const source = { input_path: `s3://${bucket}/inbox`, output_path: `s3://${bucket}/archive` };
+    const { ingest, verify, reopen } = await project({}, { s3, sources: [source] });
+    expect(await ingest({ delete_from_input: true })).toMatchObject({ errors: [], counts: { deleted: 2 } });
+    const left = await collect(minio.client.listObjects(bucket, "inbox/", true, { IncludeVersion: true }));
+    expect([left, await verify()]).toEqual([[], []]);
+    const rebuilt = await reopen({ dataDir: "new" });
+    await rebuilt.mill.rebuild();
+    expect(await rebuilt.labels()).toEqual(["a", "b"]);
+
+    await putAll(minio, bucket, { "other/c.txt": "c" });
+    const outside = await ingest({ input_path: `s3://${bucket}/other/`, pipeline: "none" });
+    expect(outside.errors).toMatchObject([{ code: "access_denied" }]);
   });
 
   test("each mistake is one line, exit 2, and no data folder", async () => {
