@@ -68,8 +68,11 @@ export async function ingest(
       const { queue } = workspace.config;
       if (queue?.redis_url)
         workers = await (await import("./delegate.js")).delegate(workspace, job, queue, controller.signal);
-      ledger.write(() => ledger.sources.update(sourceId, source));
-      return await run(workspace, begin(workspace, ledger, job, sourceId, controller, workers), rebuild);
+      ledger.write(() => {
+        ledger.sources.update(sourceId, source);
+        if (rebuild) ledger.sources.setRebuilding(sourceId, true);
+      });
+      return await run(workspace, begin(workspace, ledger, job, sourceId, controller, workers));
     } finally {
       await workers?.close();
       release();
@@ -141,8 +144,10 @@ function begin(
   };
 }
 
-async function run(workspace: Workspace, pass: Pass, rebuild: boolean): Promise<Run> {
+async function run(workspace: Workspace, pass: Pass): Promise<Run> {
   const { report, signal, options } = pass;
+  // Any run finishes a rebuild that was cut short: half of the records give a graph that never was.
+  const rebuild = pass.source.rebuilding === 1;
   const progress = setInterval(() => {
     try {
       options.onProgress?.(report.current());
@@ -189,6 +194,7 @@ async function greetStore(
 async function finishRebuild({ store }: Workspace, pass: Pass, lostLedgers: string[]): Promise<void> {
   reportUnclaimedCopies(pass);
   for (const id of lostLedgers) await store.dropMarker(id, pass.signal);
+  pass.ledger.sources.setRebuilding(pass.source.id, false);
 }
 
 function end({ config }: Workspace, { ledger, report, committer, runId, profile }: Pass): void {

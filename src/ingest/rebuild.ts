@@ -27,6 +27,11 @@ export async function restoreFromArchive(pass: Pass): Promise<void> {
     }
   }
 
+  if (archiver.found.size === 0) {
+    const message = `The archive ${pathOfPlace({ storage: archiver.storage, key: "" })} holds no copies. If it should, check output_path and that its disk is mounted, and rebuild again.`;
+    pass.report.warn({ key: null, step: null, code: "empty_archive", message });
+  }
+
   const profileId = ledger.sources.ensureProfile({ ...pass.profile, pipelineId: RESTORED }).id;
   for await (const { header, origins, writtenMs } of readOrigins(archive, archiveAt, signal)) {
     if (!isRecordOf(source, header)) continue;

@@ -3,7 +3,7 @@ import { QuadmillError } from "../errors.js";
 import type { Commit } from "../ledger/commit.js";
 import type { StoredObject } from "../ledger/objects.js";
 import { inScope } from "../storage/scope.js";
-import type { Pass, Survey } from "./pass.js";
+import { isHere, type Pass, type Survey } from "./pass.js";
 
 const MASS_REMOVAL_MIN_OBJECTS = 20;
 
@@ -12,7 +12,7 @@ export function removals(survey: Survey, presentAtStart: number): Iterable<Store
   const { ledger, profile, seen, settings, stored, report } = survey;
   const covered = inScope(survey.scope, survey.input.root);
   // A source that has moved leaves nothing behind, whatever its filters were.
-  const moved = (id: number) => !ledger.objects.byId(id)!.iri.startsWith(survey.input.root);
+  const moved = (id: number) => survey.scope.only !== undefined || !isHere(survey, ledger.objects.byId(id)!);
   function* missing() {
     for (const { id, key } of ledger.objects.presentKeys(profile.sourceId)) {
       if (!seen.has(id) && (covered(key) || moved(id))) yield ledger.objects.byId(id)!;
@@ -23,14 +23,16 @@ export function removals(survey: Survey, presentAtStart: number): Iterable<Store
   if (count === 0) return [];
 
   const unmounted = report.counts.listed === 0 && Boolean(stored?.device) && stored?.device !== survey.device;
-  const most =
-    survey.onRemoved === "retract" &&
-    presentAtStart >= MASS_REMOVAL_MIN_OBJECTS &&
-    count * 2 > presentAtStart;
+  // What came in since the last listing that was believed must not water the share down: the objects of a
+  // mistyped input_path would lift the hold on the next run.
+  const total = [presentAtStart, stored?.presentBefore ?? 0].find(
+    (present) => present >= MASS_REMOVAL_MIN_OBJECTS && count * 2 > present,
+  );
+  const most = survey.onRemoved === "retract" && total !== undefined;
   if (survey.options.allow_mass_removal || !(unmounted || most)) return missing();
   const what = unmounted
     ? `${settings.input_path} is empty and on another file system than before, as if it were not mounted`
-    : `${count} of the ${presentAtStart} objects of ${settings.input_path} are missing`;
+    : `${count} of the ${Math.max(total!, count)} objects of ${settings.input_path} are missing`;
   const message = `${what}, so nothing was retracted. If they were removed on purpose, run again with --allow-mass-removal.`;
   report.leftUndone(new QuadmillError("mass_removal", message));
   return undefined;
@@ -46,14 +48,12 @@ export function settleRemovals(pass: Pass, presentAtStart: number): void {
       ledger.runs.noteChange(pass.runId, { key: object.key, before: object.sha256, after: null });
     });
   }
-  const covered = inScope(pass.scope, pass.input.root);
+  // Out of scope too: excluding a key that cannot be read is one way to mend it, and a wider run finds it again.
   for (const { key } of ledger.stalls.ofSource(profile.sourceId)) {
-    if (covered(key) && !pass.stalled.has(key))
-      committer.add(() => ledger.stalls.clear(profile.sourceId, key));
+    if (!pass.stalled.has(key)) committer.add(() => ledger.stalls.clear(profile.sourceId, key));
   }
   committer.flush();
-  if (pass.device !== (pass.source.device ?? undefined))
-    ledger.sources.setDevice(profile.sourceId, pass.device);
+  ledger.sources.listingBelieved(profile.sourceId, pass.device);
 }
 
 /** What becomes of an object that has left its key. One that `moved` with its source lives on under a new IRI. */

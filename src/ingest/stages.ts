@@ -29,6 +29,7 @@ export async function runStages(pass: Pass): Promise<void> {
   await settleIntents(pass);
 
   const presentAtStart = ledger.objects.countPresent(pass.profile.sourceId);
+  ledger.sources.listingBegun(pass.profile.sourceId, presentAtStart);
   const listing = { complete: false };
   await work(pass, triageListing(pass, listing));
   if (listing.complete) settleRemovals(pass, presentAtStart);
@@ -71,4 +72,6 @@ async function work(pass: Pass, items: Iterable<ToReview> | AsyncIterable<ToRead
     if (unreached >= OUTAGE_OBJECTS) pass.stop(error);
   });
   pass.committer.flush();
+  // A commit on the timer may have failed after the last item began.
+  pass.signal.throwIfAborted();
 }

@@ -69,6 +69,7 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
     return pass.committer.add((commit) => commit.retain(previous, verdict.links));
   }
 
+  const consumedBefore = same !== undefined && (same.state === "consumed" || same.consumedBefore);
   const object: NewObject = {
     ...identity,
     key,
@@ -82,8 +83,8 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
     modifiedMs: version === listed.version ? listed.modifiedMs : read.modifiedMs,
     state: "present",
     deleting: false,
-    consumedBefore: same !== undefined && (same.state === "consumed" || same.consumedBefore),
-    archive: archiver?.storage.root ?? null,
+    consumedBefore,
+    archive: archiver?.storage.root ?? (consumedBefore ? same.archive : null),
     linkedTo: foreign ?? null,
     dueMs: foreign === undefined ? UNASKED : verdict.expiresMs,
   };
@@ -91,7 +92,9 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
     const { id, newFile } = commit.put(object, verdict.links);
     pass.seen.add(id);
     if (stall) ledger.stalls.clear(profile.sourceId, key);
-    if (previous && previous.id !== id) retire(pass, commit, previous, { moved: previous.sha256 === sha256 });
+    // If the source has moved up or down a folder, the object that had this key may have taken another by now.
+    if (previous && previous.id !== id && ledger.objects.byId(previous.id)?.key === key)
+      retire(pass, commit, previous, { moved: previous.sha256 === sha256 });
     report.counts[countFor(pass, previous, id, newFile)]++;
     if (previous?.sha256 !== sha256)
       ledger.runs.noteChange(pass.runId, { key, before: previous?.sha256 ?? null, after: sha256 });

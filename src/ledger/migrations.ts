@@ -20,6 +20,8 @@ export const MIGRATIONS: readonly string[] = [
     only TEXT,
     settings TEXT NOT NULL,
     device TEXT,
+    present_before INTEGER,
+    rebuilding INTEGER NOT NULL DEFAULT 0,
     last_success_ms INTEGER,
     last_record_ms INTEGER NOT NULL DEFAULT 0
   ) STRICT;

@@ -21,6 +21,10 @@ export interface StoredSource extends NewSource {
   id: number;
   /** The file system that its folder was on at the last listing that was believed. */
   device: string | null;
+  /** How many objects were present after that listing. Null unless a run has begun since. */
+  presentBefore: number | null;
+  /** 1 from the start of a rebuild until one reaches its end. */
+  rebuilding: number;
   lastSuccessMs: number | null;
 }
 
@@ -44,7 +48,8 @@ export class Sources {
   all(): StoredSource[] {
     return this.db
       .all<Omit<StoredSource, "settings"> & { settings: string }>(
-        "SELECT id, name, root, only, settings, device, last_success_ms AS lastSuccessMs FROM sources ORDER BY name",
+        `SELECT id, name, root, only, settings, device, present_before AS presentBefore, rebuilding,
+           last_success_ms AS lastSuccessMs FROM sources ORDER BY name`,
       )
       .map((row) => ({ ...row, settings: JSON.parse(row.settings) as Settings }));
   }
@@ -75,8 +80,20 @@ export class Sources {
     );
   }
 
-  setDevice(id: number, device: string | undefined): void {
-    this.db.write(() => this.db.run("UPDATE sources SET device = ? WHERE id = ?", device ?? null, id));
+  listingBegun(id: number, present: number): void {
+    const sql = "UPDATE sources SET present_before = ? WHERE id = ? AND present_before IS NULL";
+    this.db.write(() => this.db.run(sql, present, id));
+  }
+
+  listingBelieved(id: number, device: string | undefined): void {
+    const sql = "UPDATE sources SET device = ?, present_before = NULL WHERE id = ?";
+    this.db.write(() => this.db.run(sql, device ?? null, id));
+  }
+
+  setRebuilding(id: number, rebuilding: boolean): void {
+    this.db.write(() =>
+      this.db.run("UPDATE sources SET rebuilding = ? WHERE id = ?", Number(rebuilding), id),
+    );
   }
 
   /** Its objects must have been dropped first. */

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, renameSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
@@ -40,6 +40,44 @@ test("rebuild also works after the lost ledger's place was taken by an ordinary 
   await later.ingest();
   await later.mill.rebuild();
   expect(await later.labels()).toEqual(["a", "b"]);
+});
+
+test("rebuild gives a file that was consumed twice at one key its later time", async () => {
+  const first = await project({}, { sources: [{ output_path: "out", delete_from_input: true }] });
+  for (const seconds of [1e9, 2e9]) {
+    first.write({ "in/a.txt": "a" });
+    utimesSync(join(first.dir, "in/a.txt"), seconds, seconds);
+    await first.ingest();
+  }
+  const rebuilt = await first.reopen({ dataDir: "new" });
+  await rebuilt.mill.rebuild();
+  expect(await rebuilt.graph()).toEqual(await first.graph());
+});
+
+test("a rebuild that was cut short is finished by the next ordinary run", async () => {
+  const first = await project(
+    { "in/forgotten.txt": "a" },
+    { sources: [{ output_path: "out", delete_from_input: true }] },
+  );
+  await first.ingest();
+  await first.mill.forget({ file: sha256Of("a") });
+  first.write({ "in/kept.txt": "b" });
+  await first.ingest();
+  const records = "out/.quadmill/origins";
+  const second = Object.entries(textsIn(join(first.dir, records))).sort()[1];
+  first.write({ [`${records}/${second[0]}`]: "{" });
+  const rebuilt = await first.reopen({ dataDir: "new" });
+  expect((await rebuilt.mill.rebuild()).status).toBe("failed");
+  first.write({ [`${records}/${second[0]}`]: second[1] });
+  await rebuilt.ingest();
+  expect(await rebuilt.objects()).toEqual(["kept.txt Consumed"]);
+  first.write({ [`${records}/${second[0]}`]: "{" });
+  expect((await rebuilt.ingest()).status).toBe("succeeded");
+});
+
+test("a rebuild says so if its archive is empty", async () => {
+  const { mill } = await project({ "in/a.txt": "a" }, { sources: [{ output_path: "typo" }] });
+  expect((await mill.rebuild()).warnings).toMatchObject([{ code: "empty_archive" }]);
 });
 
 test("a damaged record stops a rebuild, and is named", async () => {

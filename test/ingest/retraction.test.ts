@@ -134,7 +134,7 @@ test("a folder that is missing, or empty on another file system, retracts nothin
   remove("in/a.txt");
   const { Ledger } = await import("../../src/ledger/ledger.js");
   const ledger = Ledger.open(join(dir, "data"));
-  ledger.sources.setDevice(ledger.sources.all()[0].id, "a disk that is now unmounted");
+  ledger.sources.listingBelieved(ledger.sources.all()[0].id, "a disk that is now unmounted");
   ledger.close();
   expect((await ingest()).errors[0].message).toMatch(/not mounted/);
   remove("in");
