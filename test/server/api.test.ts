@@ -3,10 +3,11 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Validator } from "@seriousme/openapi-schema-validator";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { resolveConfig } from "../../src/config/load.js";
 import { startDaemon } from "../../src/daemon/daemon.js";
+import { Spool } from "../../src/ingest/spool.js";
 import { until } from "../cli/project.js";
 import { writeFiles } from "../support/scratch.js";
 
@@ -235,6 +236,15 @@ describe("a file's bytes", () => {
     const spooled = () =>
       readdirSync(join(folder, "data/tmp"), { recursive: true }).filter((name) => /\/[\w-]{36}$/.test(name));
     await expect.poll(spooled, { timeout: 30_000 }).toEqual([]);
+  });
+
+  test("are checked as they pass if the spool has no room, and wrong ones end short", async () => {
+    const full = vi.spyOn(Spool.prototype, "reserve").mockResolvedValue(undefined);
+    onTestFinished(() => full.mockRestore());
+    const url = contentOf("docs/large.bin");
+    expect(hash(await (await fetch(url)).bytes())).toBe(hash(FILES["docs/large.bin"]));
+    writeFiles(folder, { "docs/large.bin": randomBytes(3_000_000) });
+    await expect((await fetch(url)).bytes()).rejects.toThrow("terminated");
   });
 
   test("come from the archive once the source has others, and from nowhere that has the wrong ones", async () => {
