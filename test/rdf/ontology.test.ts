@@ -17,6 +17,9 @@ const EXAMPLE = `
   <${FILE}#chunk/01> a doc:Chunk ; doc:isChunkOf <${FILE}> ; doc:chunk_index 0 ; doc:content "Acme" ; qm:page 1 .
   <${FILE}#entities/02> a qm:Mention ; qm:chunk <${FILE}#chunk/01> ; qm:entity <urn:x:acme> ;
     qm:start 0 ; qm:end 4 ; qm:confidence 0.9 .
+  <urn:x:acme> rdfs:label "Acme" .
+  <${FILE}#relations/04> a rdf:Statement ; rdf:subject <urn:x:acme> ; rdf:predicate schema:name ;
+    rdf:object "Acme" ; qm:chunk <${FILE}#chunk/01> ; qm:evidence "Acme" ; qm:extractor "patterns" .
 }
 <urn:x:g/provenance> {
   <urn:quadmill:run:1> a prov:Activity, qm:Run ; qm:source "inbox" ;
@@ -45,6 +48,7 @@ test.each([
   ["an object whose file is gone", "https://example.org/their-file", "urn:sha256:00", /content> breaks Or/],
   ["a chunk whose file is gone", `isChunkOf <${FILE}>`, "isChunkOf <urn:x:f>", /isChunkOf> breaks Class/],
   ["a mention that ends before it starts", "qm:start 0", "qm:start 5", /start> breaks LessThan/],
+  ["a fact with no evidence", 'qm:evidence "Acme" ;', "", /evidence> breaks MinCount/],
   ["a result of a step that is not described", "a qm:Step ;", "", /step> breaks Class/],
   ["a term that the vocabulary lacks", "qm:page", "qm:leaf", /leaf> is not in the vocabulary/],
 ])("%s is reported", async (_, good, bad, problem) => {
