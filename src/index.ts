@@ -19,7 +19,7 @@ export { defaultPipeline } from "./steps/pipelines.js";
 
 export type { PipelineConfig } from "./config/pipeline-schema.js";
 export type { FailedFile, Finding, IngestOptions, ObjectDiff, Quadmill, Run, Status } from "./ingest/api.js";
-export type { Hit, SearchOptions } from "./ingest/api.js";
+export type { FileContent, Hit, SearchOptions } from "./ingest/api.js";
 export type { Manifest } from "./ingest/manifest.js";
 export type { Configuration, OpenOptions } from "./ingest/open.js";
 export type { PipelineBuilder } from "./pipeline/builder.js";

@@ -27,7 +27,7 @@ function command(usage: string, description: string, load: () => Promise<Handler
     .description(description)
     .action(async function (this: Command) {
       const { run } = await load();
-      process.exitCode = await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
+      process.exitCode = await run(this.optsWithGlobals<never>(), ...(this.processedArgs as never[]));
     });
 }
 

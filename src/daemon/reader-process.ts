@@ -1,5 +1,4 @@
 // The entry of a process that reads the ledger for the daemon. SQLite is synchronous, and HTTP must not wait.
-import type { Config } from "../config/schema.js";
 import type { Reports } from "../server/service.js";
 import { packError, type Answer, type Question } from "./messages.js";
 import { openReports } from "./reports.js";
@@ -8,7 +7,7 @@ let reports: Reports | undefined;
 
 async function answer({ config, report, argument }: Question): Promise<Answer> {
   try {
-    reports ??= openReports(config as Config);
+    reports ??= openReports(config);
     return { value: await reports[report](argument as never) };
   } catch (error) {
     return { error: packError(error) };
