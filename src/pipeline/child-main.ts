@@ -86,7 +86,15 @@ async function performJob(request: PerformRequest): Promise<Performed> {
   send({ kind: "started" });
   Atomics.store(limitKiB, 0, Math.min(Math.ceil(maxMemoryBytes / 1024), 2 ** 31 - 1));
   Atomics.notify(limitKiB, 0);
-  const performed = await perform(node.definition, node.params, job, host, new AbortController().signal);
+  const { signal } = new AbortController();
+  const performed = await perform(
+    node.definition,
+    node.params,
+    job,
+    host,
+    signal,
+    Object.keys(module.sources ?? {}),
+  );
   returned = true;
   Atomics.store(limitKiB, 0, 0);
   return performed;

@@ -1,6 +1,6 @@
 // What the compiler needs to know of a definition, as plain data: a plug-in is described in a child process.
-import { z } from "zod";
-import { duration, toMs } from "../config/units.js";
+import { resolve } from "node:path";
+import { toMs } from "../config/units.js";
 import { codeOf, messageOf } from "../errors.js";
 import type { Definition } from "./guard.js";
 import { hashJson } from "./hash.js";
@@ -13,37 +13,11 @@ import {
   type ParamProblem,
   type Params,
 } from "./params.js";
-
-const names = z.array(z.string()).readonly().optional();
-
-const traitsSchema = z.object({
-  type: z.string().min(1),
-  version: z.string().min(1).optional(),
-  accepts: names,
-  gives: z.string().optional(),
-  takes: names,
-  reads: z.array(z.enum(["name", "metadata"])).optional(),
-  files: z.union([z.custom((files) => typeof files === "function"), names]).optional(),
-  secrets: names,
-  settings: names,
-  ttl: duration.optional(),
-  store: z.boolean().optional(),
-  sensitive_inputs: z.boolean().optional(),
-  parallel_safe: z.boolean().optional(),
-  params: z
-    .custom(
-      (schema) => typeof (schema as z.ZodType | null)?.safeParseAsync === "function",
-      "expected a zod schema",
-    )
-    .optional(),
-});
+import { traitsOf, type Traits } from "./traits.js";
 
 export type Role = "step" | "guard";
 
-export interface Description extends Omit<
-  z.infer<typeof traitsSchema>,
-  "params" | "files" | "secrets" | "settings"
-> {
+export interface Description extends Omit<Traits, "params" | "files" | "secrets" | "settings" | "network"> {
   /** Effective params without secrets and settings, and with hashes for paths. */
   identity: Params;
   settingsHash: string;
@@ -69,12 +43,7 @@ export function asDefinition(exported: unknown, role: Role): Definition {
 }
 
 export async function describe(definition: Definition, given: Params, baseDir: string): Promise<Description> {
-  const checked = traitsSchema.safeParse(definition);
-  if (!checked.success) {
-    const issues = checked.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-    throw new Error(`its definition is not valid (${issues.join("; ")})`);
-  }
-  const { secrets = [], settings = [], ...traits } = checked.data;
+  const { secrets = [], settings = [], ...traits } = traitsOf(definition);
   delete traits.params;
   delete traits.files;
   const { params, problems } = await parseParams(definition, given, baseDir);
@@ -84,7 +53,8 @@ export async function describe(definition: Definition, given: Params, baseDir: s
   const secretValues: string[] = [];
   const identity: Params = {};
   const tuning: Params = {};
-  for (const [key, parsed] of Object.entries(params)) {
+  // A schema that transforms the whole may leave no trace of a given param that JSON could hold.
+  for (const [key, parsed] of Object.entries({ ...given, ...params })) {
     if (secrets.includes(key)) {
       await mapStrings([given[key], parsed], (text) => secretValues.push(text));
       continue;
@@ -94,7 +64,7 @@ export async function describe(definition: Definition, given: Params, baseDir: s
     if (!isJson(value)) problems.push({ path: [key], message: "expected a value that JSON can hold" });
     else if (files.includes(key)) {
       value = await mapStrings(value, (path) =>
-        hashPath(path).catch((error: unknown) => {
+        hashPath(resolve(baseDir, path)).catch((error: unknown) => {
           const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
           problems.push({ path: [key], message: `cannot read ${path}: ${cause}` });
         }),

@@ -1,3 +1,5 @@
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
 import { codeOf, messageOf } from "../errors.js";
 import type { ErrorClass, StepFailure } from "./results.js";
 
@@ -13,7 +15,18 @@ function chain(error: unknown, depth = 0): unknown[] {
   return cause === undefined || depth === 4 ? [error] : [error, ...chain(cause, depth + 1)];
 }
 
-export function failureOf(error: unknown): StepFailure {
+/** The innermost line of one of these files on the error's stack, as " (at name.js:12)". */
+export function placeIn(sources: readonly string[], error: unknown): string {
+  for (const frame of error instanceof Error ? (error.stack?.match(/^\s+at .*/gm) ?? []) : []) {
+    const [, before = "", line] = /^(.*?):(\d+):\d+\)?$/.exec(frame) ?? [];
+    const path = sources.find((path) => before.endsWith(path) || before.endsWith(pathToFileURL(path).href));
+    if (path) return ` (at ${basename(path)}:${line})`;
+  }
+  return "";
+}
+
+/** An error that the step did not mean to throw is given its place in `sources`, the files of a plug-in. */
+export function failureOf(error: unknown, sources: readonly string[] = []): StepFailure {
   const permanent = (error as { permanent?: unknown } | null | undefined)?.permanent === true;
   const marked = (pattern: RegExp) =>
     chain(error).find((link) => pattern.test(codeOf(link) ?? (link instanceof Error ? link.name : "")));
@@ -22,12 +35,16 @@ export function failureOf(error: unknown): StepFailure {
   if (timeout) kind = "timeout";
   else if (connection) kind = "connection";
 
-  let message = messageOf(error) || "the step threw an error with no message";
+  // Clients of web services often throw a plain object.
+  const said = (error as { message?: unknown } | null | undefined)?.message;
+  let message =
+    (typeof said === "string" ? said : messageOf(error)) || "the step threw an error with no message";
   const reason = timeout ?? connection;
   if (reason && !message.includes(messageOf(reason))) message += `: ${messageOf(reason)}`;
 
   const own = codeOf(error) ?? "";
   const code = /^[a-z][a-z0-9_]{0,63}$/.test(own) ? own : reason ? kind : "step_failed";
+  if (code === "step_failed" && !permanent) message += placeIn(sources, error);
   return { code, class: kind, message, permanent };
 }
 

@@ -29,10 +29,12 @@ export function identify(
       accepts: node.accepts?.toSorted(),
       filters: node.filters,
       store: node.storeValue,
+      // A result that had none, or a longer one, is looked at again only if the pipeline changes.
+      ttl_ms: node.ttlMs,
       on_violation: node.onViolation,
     })),
   });
   const id = `plid-${sha256(graph)}`;
-  const settings = sorted.map(({ policy, limits, ttlMs }) => ({ policy, limits, ttlMs }));
+  const settings = sorted.map(({ policy, limits }) => ({ policy, limits }));
   return { graph, id, configId: `plcid-${hashJson({ id, parallelism, settings })}` };
 }

@@ -47,6 +47,8 @@ export async function perform(
   job: Job,
   host: Host,
   signal: AbortSignal,
+  /** The files of a plug-in. */
+  sources: readonly string[] = [],
 ): Promise<Performed> {
   const used = { id: false, inputNames: false, reservedGraphs: false };
   try {
@@ -76,7 +78,7 @@ export async function perform(
     // After the quads, since a generator may fill in the value as it goes.
     return { used, statements, value: toJson(output.value) };
   } catch (error) {
-    return { used, failure: failureOf(error) };
+    return { used, failure: failureOf(error, sources) };
   }
 }
 
@@ -86,7 +88,7 @@ function fileOf({ file }: Job, host: Host): StepFile {
     if ("path" in content) yield* createReadStream(content.path);
     else if (content.length > 0) yield Buffer.from(content);
   }
-  return {
+  const given: StepFile = {
     ...structuredClone(file),
     iri: fileIri(file.sha256),
     async bytes() {
@@ -96,6 +98,17 @@ function fileOf({ file }: Job, host: Host): StepFile {
     },
     stream: () => Readable.from(chunks(), { objectMode: false }),
   };
+  // Left undefined, these would reach the graph as the text "undefined".
+  for (const [key, trait] of Object.entries({ key: "name", name: "name", metadata: "metadata" })) {
+    if (key in given) continue;
+    const message = `the step read file.${key}, so its definition needs reads: ["${trait}"].`;
+    Object.defineProperty(given, key, {
+      get() {
+        throw new PermanentError("undeclared_read", message);
+      },
+    });
+  }
+  return given;
 }
 
 async function guardedQuads(host: Host): Promise<Quad[]> {
@@ -127,10 +140,18 @@ const isIterable = (value: unknown) =>
 
 function toJson(value: unknown): string | undefined {
   try {
-    return JSON.stringify(value);
+    return JSON.stringify(value, refuseOpaque);
   } catch (error) {
     throw new PermanentError("invalid_output", `the step's value is not JSON: ${messageOf(error)}`);
   }
+}
+
+/** JSON would make an empty object of a Set, a Map or a promise that was not awaited. */
+function refuseOpaque(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind === "Object") return value;
+  throw new Error(`it holds a ${kind}. Give plain objects, arrays, strings, numbers and booleans.`);
 }
 
 function spoolQuads(

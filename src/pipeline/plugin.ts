@@ -4,8 +4,9 @@ import { createRequire } from "node:module";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createJiti, type Jiti } from "jiti";
-import { QuadmillError } from "../errors.js";
+import { messageOf, QuadmillError } from "../errors.js";
 import type { Module } from "./compiled.js";
+import { placeIn } from "./failure.js";
 import { hashJson, sha256 } from "./hash.js";
 
 /** Also matches in comments and strings. That can only add a file to the hash, never leave one out. */
@@ -84,7 +85,11 @@ export async function loadPlugin({ location, sources = {} }: Module): Promise<un
     }
   };
   assertUnchanged();
-  const exported = await loaderFor(location).import(location, { default: true });
+  const exported = await loaderFor(location)
+    .import(location, { default: true })
+    .catch((cause: unknown) => {
+      throw new Error(messageOf(cause) + placeIn(Object.keys(sources), cause), { cause });
+    });
   assertUnchanged();
   return exported;
 }

@@ -70,6 +70,43 @@ describe("identity", () => {
     );
   });
 
+  it("follows params, and hides secrets, that a schema has turned into something else", async () => {
+    const params = z
+      .object({ pattern: z.string(), key: z.string() })
+      .transform(({ pattern, key }) => ({ matcher: new RegExp(pattern), sign: () => key }));
+    const given = (pattern: string, key: string) =>
+      compile(
+        pipeline("main").add(
+          step(
+            "a",
+            { type: "a", version: "1", params, secrets: ["key"], run() {} },
+            { params: { pattern, key } },
+          ),
+        ),
+      );
+    const first = await given("a", "s3cret");
+    expect((await given("b", "s3cret")).id).not.toBe(first.id);
+    expect((await given("a", "other")).id).toBe(first.id);
+    expect(first.mask("bad key s3cret")).toBe("bad key ***");
+  });
+
+  it("changes with a ttl, so that results which had none are looked at again", async () => {
+    expect((await compile(pipeline("main").add(step("a", { ...ask, ttl: "1d" })))).id).not.toBe(
+      (await asking()).id,
+    );
+  });
+
+  it.each([
+    [{ secret: ["token"] }, 'secret: unknown key; the nearest is "secrets"'],
+    [{ sensitiveInputs: true }, 'the nearest is "sensitive_inputs"'],
+    [{ timeout: "1s" }, 'set "timeout" on the step'],
+    [{ secrets: ["tokn"] }, 'secrets: "tokn" is not one of its params'],
+    [{ accepts: ["pdf"] }, "expected a media type"],
+    [{ network: "yes" }, "network:"],
+  ])("is not given to a definition with a slip: %j", async (slip, message) => {
+    await expect(compile(pipeline("main").add(step("a", { ...ask, ...slip })))).rejects.toThrow(message);
+  });
+
   it("leaves out secrets, and puts settings in the configuration id alone", async () => {
     const [plain, secret] = [await asking(), await asking({ params: { token: "s3cret" } })];
     expect([secret.id, secret.configId]).toEqual([plain.id, plain.configId]);

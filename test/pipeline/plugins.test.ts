@@ -58,3 +58,21 @@ it("versions a package by its version, and runs a plug-in guard", async () => {
     ["saw b"],
   ]);
 });
+
+it("names the line at which a plug-in broke, and says what a thrown object said", async () => {
+  const { run, folder } = bench({
+    "a.ts": `import { first } from "./lib.js";\nexport default ({ inputs }: any) => first(inputs);`,
+    "lib.ts": `interface Inputs {\n  text: any;\n}\nexport const first = (inputs: Inputs) => inputs.text.parts;`,
+    "b c.mjs": `export default () => {\n  JSON.parse("");\n};`,
+    "plain.cjs": `module.exports = () => { throw { status: 500, message: "over quota" }; };`,
+    "top.cjs": `\n\nmissing();`,
+  });
+  const policies = { function: { retry: { max_retries: 0 } } };
+  const outcomes = await run({ ...using("./a.ts", "./b c.mjs", "./plain.cjs"), policies });
+  expect(outcomes.map(({ failure }) => failure?.message)).toEqual([
+    expect.stringMatching(/'parts'\) \(at lib\.ts:4\)$/),
+    expect.stringMatching(/ \(at b c\.mjs:2\)$/),
+    "over quota",
+  ]);
+  await expect(compile(using("./top.cjs"), folder)).rejects.toThrow("missing is not defined (at top.cjs:3)");
+});

@@ -35,6 +35,16 @@ describe("incremental runs", () => {
     expect(idsWith(await run(five("3", "y")), "executed")).toEqual(["b", "c", "d"]);
   });
 
+  it.each([
+    [/reads: \["name"\]/, ({ file }) => ({ quads: [fact(`${file.name}`)] })],
+    [/reads: \["metadata"\]/, ({ file }) => ({ value: file.metadata })],
+    [/holds a Set/, () => ({ value: { ids: new Set([1]) } })],
+    [/holds a Promise/, ({ file }) => ({ value: [file.bytes()] })],
+  ])("keeps no result that a slip has emptied: %s", async (message, run) => {
+    const [{ failure }] = await bench().run(of(make("a", run)));
+    expect(failure).toMatchObject({ permanent: true, message: expect.stringMatching(message) });
+  });
+
   it("predicts what would run, and runs nothing to find out", async () => {
     const { run, runner } = bench();
     const predict = async (version: string) => (await runner(five(version, "x"))).predict(subject());
@@ -46,7 +56,7 @@ describe("incremental runs", () => {
 
   it("runs nothing for a renamed object, except steps that read its name or metadata", async () => {
     const { run, value } = bench();
-    const see: StepFunction = ({ file }) => ({ value: [file.name, file.metadata] });
+    const see: StepFunction = ({ file: { ...given } }) => ({ value: [given.name, given.metadata] });
     const main = of(
       make("blind", see),
       make("name", see, { reads: ["name"] }, root),
