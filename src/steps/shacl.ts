@@ -1,12 +1,13 @@
 // A guard that holds a step's quads to SHACL Core shapes.
 import { readFile } from "node:fs/promises";
 import type { Quad, Term } from "@rdfjs/types";
+import { Parser } from "n3";
 import type SHACLValidator from "rdf-validate-shacl";
 import { z } from "zod";
 import { messageOf } from "../errors.js";
 import { defineGuard } from "../pipeline/guard.js";
+import { SH, spelledByValue } from "./shacl-values.js";
 
-const SH = "http://www.w3.org/ns/shacl#";
 const OWL_IMPORTS = "http://www.w3.org/2002/07/owl#imports";
 
 const params = z.strictObject({
@@ -22,7 +23,6 @@ type Params = z.infer<typeof params>;
 const IGNORED = { violation: [`${SH}Warning`, `${SH}Info`], warning: [`${SH}Info`], info: [] as string[] };
 
 async function readShapes({ shapes }: Params): Promise<Quad[]> {
-  const { Parser } = await import("n3");
   const files = [shapes].flat().map(async (path) => {
     try {
       return new Parser({ baseIRI: "urn:quadmill:shapes" }).parse(
@@ -44,7 +44,7 @@ async function readShapes({ shapes }: Params): Promise<Quad[]> {
   if (!quads.some(({ predicate }) => predicate.value.startsWith(SH))) {
     throw new Error(`there are no SHACL shapes in ${[shapes].flat().join(", ")}`);
   }
-  return quads;
+  return spelledByValue(quads);
 }
 
 const shapesOf = new WeakMap<Params, Quad[]>();

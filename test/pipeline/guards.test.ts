@@ -1,3 +1,4 @@
+import { Parser } from "n3";
 import { expect, it, vi } from "vitest";
 import { pipeline, step } from "../../src/pipeline/builder.js";
 import type { GuardFunction } from "../../src/pipeline/guard.js";
@@ -76,6 +77,35 @@ it("shacl names the node and property that break a shape, and not the text", asy
   expect(guard.failure?.message).not.toContain("confidential");
   expect(idsWith(await run(shaped("ok")), "executed")).toEqual(["a", "a-guard"]);
   expect((await run(shaped("ok", { severity: "warning" })))[1].failure?.message).toContain("<urn:q>: no q");
+});
+
+it("shacl compares literals by value, as they are published", async () => {
+  const XSD = "@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .";
+  const { run } = bench({
+    "shapes.ttl": `${PREFIX} ${XSD} [] sh:targetNode <urn:s> ; sh:property
+      [ sh:path <urn:count> ; sh:datatype xsd:nonNegativeInteger ; sh:minInclusive -5 ] ,
+      [ sh:path <urn:small> ; sh:datatype xsd:byte ] ,
+      [ sh:path <urn:price> ; sh:in (1.0 2.50) ] ,
+      [ sh:path <urn:label> ; sh:languageIn ("de" "en-GB") ] .`,
+  });
+  const findings = async (facts: string) => {
+    const quads = new Parser().parse(`${XSD} <urn:s> ${facts} .`);
+    const main = pipeline("main")
+      .add(step("a", () => ({ quads }), { version: facts }))
+      .guard("shacl", { params: { shapes: "shapes.ttl" }, on_violation: "warn" });
+    const [, { failure, warnings = [] }] = await run(main);
+    return failure ?? warnings.map((warning) => /<urn:(\w+)>:/.exec(warning)?.[1]).sort();
+  };
+  expect(
+    await findings(`<urn:count> "5"^^xsd:nonNegativeInteger ; <urn:small> "-128"^^xsd:byte ;
+      <urn:price> 2.50 ; <urn:label> "x"@en-GB`),
+  ).toEqual([]);
+  expect(await findings(`<urn:count> -1 ; <urn:small> 128 ; <urn:price> 2.51 ; <urn:label> "x"@fr`)).toEqual([
+    "count",
+    "label",
+    "price",
+    "small",
+  ]);
 });
 
 it.each([
