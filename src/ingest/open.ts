@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { loadConfig, resolveConfig } from "../config/load.js";
 import type { Config, ConfigInput } from "../config/schema.js";
-import { Refusal } from "../errors.js";
 import { backUp } from "../ledger/backup.js";
 import { type PipelineInput, toPipelineConfig } from "../pipeline/builder.js";
 import { withLinkedAbort } from "../pipeline/linked-abort.js";
@@ -13,7 +12,7 @@ import { ingest } from "./ingest.js";
 import { failures, status } from "./status.js";
 import { validate } from "./validate.js";
 import { verify } from "./verify.js";
-import { Workspace } from "./workspace.js";
+import { closedRefusal, Workspace } from "./workspace.js";
 
 /** The keys of the configuration file. A pipeline may also come from the builder. */
 export type Configuration = Omit<ConfigInput, "pipelines"> & { pipelines?: Record<string, PipelineInput> };
@@ -44,7 +43,7 @@ export async function open(
   const linked = (signal: AbortSignal | undefined, closed: AbortSignal) =>
     signal ? AbortSignal.any([signal, closed]) : closed;
   const tracked = async <T>(work: (signal: AbortSignal) => Promise<T>, given?: AbortSignal): Promise<T> => {
-    if (closing.signal.aborted) throw new Refusal("closed", "This Quadmill was closed. Open another.");
+    if (closing.signal.aborted) throw closedRefusal();
     const promise = withLinkedAbort([closing.signal], ({ signal }) => work(linked(given, signal)));
     working.add(promise);
     return promise.finally(() => working.delete(promise));

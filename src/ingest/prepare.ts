@@ -11,6 +11,7 @@ import type { IngestOptions } from "./api.js";
 import { chooseSource, type KnownSource, knownSources } from "./choose-source.js";
 import { conflict, ownConflict } from "./conflicts.js";
 import { refuseLostArchive } from "./origins.js";
+import { checkOptions } from "./options.js";
 import type { Workspace } from "./workspace.js";
 
 /** One run's source, checked and ready. */
@@ -51,6 +52,7 @@ export async function prepare(
   options: IngestOptions,
   signal: AbortSignal,
 ): Promise<Job> {
+  checkOptions(options);
   const { settings, stored } = chooseSource(workspace, options);
   const pipeline = await workspace.compile(settings.pipeline);
   const ids = pipeline.nodes.map(({ id }) => id);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import type { Config } from "../config/schema.js";
+import { Refusal } from "../errors.js";
 import { ledgerPath } from "../ledger/database.js";
 import { Ledger } from "../ledger/ledger.js";
 import { type CompiledPipeline, compilePipeline } from "../pipeline/compile.js";
@@ -12,6 +13,8 @@ import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { Spool } from "./spool.js";
 
+export const closedRefusal = (): Refusal => new Refusal("closed", "This Quadmill was closed. Open another.");
+
 /** What one configuration and its data folder need, each part made when it is first used. */
 export class Workspace {
   readonly dataDir: string;
@@ -22,6 +25,7 @@ export class Workspace {
   readonly pipelines: Record<string, PipelineInput>;
   #ledger?: Ledger;
   #empty?: Ledger;
+  #closed = false;
 
   constructor(
     readonly config: Config,
@@ -41,6 +45,7 @@ export class Workspace {
 
   /** For reading. Where there is no ledger yet it is an empty one, and no data folder is made. */
   get ledger(): Ledger {
+    if (this.#closed) throw closedRefusal();
     if (this.#ledger || existsSync(ledgerPath(this.dataDir))) return this.createLedger();
     return (this.#empty ??= Ledger.open(this.dataDir, { create: false }));
   }
@@ -69,6 +74,7 @@ export class Workspace {
   async close(): Promise<void> {
     await Promise.all([this.executor.close(), this.store.close()]);
     await this.spool.close();
+    this.#closed = true;
     this.#ledger?.close();
     this.#empty?.close();
   }

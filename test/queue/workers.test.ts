@@ -173,7 +173,9 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     const worker = await f.worker([], { KEY: "key-of-the-worker" });
     const told = await f.valkey.record();
     const run = f.ingest();
-    expect(await run.manifest).toMatchObject({ errors: [{ step: "call", message: "bad key ***" }] });
+    expect(await run.manifest).toMatchObject({
+      errors: [{ step: "call", message: expect.stringMatching(/^bad key \*{3} \(at call\.js:\d+\)$/) }],
+    });
     expect(f.notes()).toEqual([
       { pid: run.child.pid, text: "raw" },
       { pid: run.child.pid, text: "hide" },
