@@ -40,10 +40,13 @@ export interface GraphView {
   /** Whether a step's output asserts it about something other than its own file, as an imported triple does. */
   imports(triple: Triple, graph: string): boolean;
 
+  /** A triple of the oldest object in a source's graph, which later commits do not send again. Cheap. */
+  witness(graph: string): Triple | undefined;
+
   /** The quads in all graphs, and the characters that they take as N-Quads. Cheap. */
   size(): { quads: number; chars: number };
 
-  /** Sources' graphs, graphs that RDF files named, and provenance graphs. Some may be empty. */
+  /** Sources' graphs, graphs that RDF files name, and provenance graphs, for as long as they are in use. Some may be empty. */
   graphs(): { sources: string[]; named: string[]; provenance: string[] };
 
   /** Every source, with the IRI of its folder or prefix. */

@@ -1,3 +1,4 @@
+import { provenanceGraph } from "../rdf/iri.js";
 import type { Database } from "./database.js";
 
 export interface Graph {
@@ -8,6 +9,18 @@ export interface Graph {
 }
 
 export const allGraphs = (db: Database): Graph[] => db.all<Graph>("SELECT * FROM graphs ORDER BY id");
+
+/** Without those that the sources and their files have left, which may be another program's by now. */
+export function graphsInUse(db: Database): Graph[] {
+  const graphs = db.all<Graph & { used: number }>(
+    `SELECT *, EXISTS (SELECT 1 FROM shared WHERE graph_id = graphs.id)
+       OR iri IN (SELECT graph FROM profiles) AS used FROM graphs ORDER BY id`,
+  );
+  const described = new Set(
+    graphs.flatMap(({ iri, role, used }) => (used && role === "source" ? provenanceGraph(iri) : [])),
+  );
+  return graphs.filter(({ iri, role, used }) => used || (role === "provenance" && described.has(iri)));
+}
 
 export const findGraph = (db: Database, iri: string): Graph | undefined =>
   db.get<Graph>("SELECT * FROM graphs WHERE iri = ?", iri);

@@ -3,7 +3,7 @@ import { nquad, type Triple } from "../rdf/statement.js";
 import { Database, paged } from "./database.js";
 import { fileOwner, nodesOwner, objectOwner, type Owner, provenanceOf } from "./derived.js";
 import type { GraphView } from "./graph-view.js";
-import { allGraphs, findGraph, type Graph } from "./graphs.js";
+import { allGraphs, findGraph, type Graph, graphsInUse } from "./graphs.js";
 import { isShared, ownershipTest, sharedTriples, unshared } from "./shared.js";
 import { Tables } from "./tables.js";
 
@@ -15,7 +15,7 @@ export function openView(dataDir: string): GraphView {
   const tables = new Tables(db);
   const { log, sources } = tables;
   const withRole = (role: Graph["role"]) =>
-    allGraphs(db).flatMap((graph) => (graph.role === role ? graph.iri : []));
+    graphsInUse(db).flatMap((graph) => (graph.role === role ? graph.iri : []));
   return {
     ledgerId: db.value<string>("SELECT id FROM ledger")!,
     freeze() {
@@ -40,6 +40,16 @@ export function openView(dataDir: string): GraphView {
     imports(triple, iri) {
       const graph = findGraph(db, iri);
       return graph !== undefined && isShared(db, graph, triple);
+    },
+    witness(iri) {
+      const graph = findGraph(db, iri);
+      const oldest = db.get<{ sha256: string; iri: string }>(
+        `SELECT sha256, iri FROM objects WHERE id = (
+           SELECT min((SELECT min(id) FROM objects WHERE profile_id = profiles.id)) FROM profiles WHERE graph = ?)`,
+        iri,
+      );
+      const [triple] = graph && oldest ? objectOwner(db, graph, oldest.sha256, oldest.iri).triples() : [];
+      return triple;
     },
     size: () => tables.size(),
     graphs: () => ({

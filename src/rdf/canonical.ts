@@ -26,9 +26,12 @@ export function toStatement(quad: RDF.BaseQuad, blankNode: BlankNodeNamer): Stat
     object?.termType === "Literal"
       ? `${start} ${literal(object, predicate.value)}`
       : `${start} <${resource(object, "object", blankNode)}>`;
-  return !graph || graph.termType === "DefaultGraph"
-    ? triple
-    : `${triple}\t${resource(graph, "graph", blankNode)}`;
+  if (!graph || graph.termType === "DefaultGraph") return triple;
+  const name = resource(graph, "graph", blankNode);
+  // Jena takes such a name for its default graph, or for the union of everyone's graphs.
+  if (name.startsWith("urn:x-arq:"))
+    throw invalid('a graph\'s name cannot start with "urn:x-arq:", which Jena reserves');
+  return `${triple}\t${name}`;
 }
 
 function resource(term: RDF.Term | undefined, position: string, blankNode: BlankNodeNamer): string {

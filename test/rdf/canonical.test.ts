@@ -187,6 +187,7 @@ describe("toStatement", () => {
     [/predicate cannot be a blank node/, quad(s, blankNode(), s)],
     [/object cannot be a variable/, quad(s, p, variable("secret"))],
     [/graph cannot be a literal/, quad(s, p, s, literal("secret"))],
+    [/Jena reserves/, quad(s, p, s, namedNode("urn:x-arq:UnionGraph"))],
     [/triple term/, quad(s, p, quad(s, p, literal("secret")))],
     [/base direction/, quad(s, p, literal("secret", { language: "ar", direction: "rtl" }))],
     [/language tag/, quad(s, p, literal("secret", "en_GB"))],

@@ -128,6 +128,33 @@ describeWith(["oxigraph"], "a remote store behind a faulty network", () => {
     await expectInStep();
   });
 
+  test.each([0, 1])("a graph that was dropped is filled again, with %i commits waiting", async (waiting) => {
+    const { source, publish, expectInStep } = await setUp();
+    await source.put("a", many(3), "a");
+    await publish();
+    await server.update(`DROP GRAPH <${GRAPH}>`);
+    if (waiting) await source.put("b", [says("b")], "b");
+    await publish();
+    await expectInStep();
+  });
+
+  test("a graph that no file names any more is left to others", async () => {
+    const { source, publish, column, differences, expectInStep } = await setUp();
+    await source.put("a", [`${says("ours")}\turn:ex:graph`]);
+    await publish();
+    expect(await column(SAID)).toEqual(["ours"]);
+    source.remove("a");
+    await publish();
+    await server.update(`INSERT DATA { GRAPH <urn:ex:graph> { ${says("theirs")} } }`);
+    expect([await column(SAID), await differences()]).toEqual([[], []]);
+    await expectInStep();
+  });
+
+  test("a query that the server cannot evaluate gets the server's reason", async () => {
+    const { query } = await setUp();
+    await expect(query("SELECT * { BIND(<urn:ex:unknown>(1) AS ?x) }")).rejects.toThrow(/urn:ex:unknown/);
+  });
+
   test("a store restored from a backup catches up", async () => {
     const { source, publish, expectInStep } = await setUp();
     await source.put("a", many(3));

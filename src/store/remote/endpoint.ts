@@ -160,10 +160,24 @@ export class Endpoint {
       }
     }
     if (response.ok) return { mediaType: response.headers.get("content-type") ?? accept, body: pieces() };
-    if (response.status === 400 && rejected)
-      throw rejected(this.#redact((await readText(pieces(), 100_000)).text));
+    const complaint = async () => this.#redact((await readText(pieces(), 100_000)).text);
+    if (response.status === 400 && rejected) throw rejected(await complaint());
+    // Oxigraph answers 500 to a query that it cannot evaluate, and Fuseki 503 to one that it stopped.
+    const explained =
+      rejected && response.status >= 500 && /^text\/plain/.test(response.headers.get("content-type") ?? "");
+    const words = explained
+      ? (await complaint())
+          .replace(/[\s\p{Cc}]+/gu, " ")
+          .trim()
+          .slice(0, 400)
+      : "";
     end();
-    throw statusError(response.status, target.shown, target === this.#update ? "update_url" : "query_url");
+    throw statusError(
+      response.status,
+      target.shown,
+      target === this.#update ? "update_url" : "query_url",
+      words,
+    );
   }
 
   #redact(text: string): string {
@@ -198,11 +212,14 @@ function networkProblem(error: unknown): string {
     : `could not be reached (${code})`;
 }
 
-/** The body is left out: a server quotes the update that it refused, and with it a document's text. */
-function statusError(status: number, shown: string, key: string): QuadmillError {
+/** Only a user's query has `words` from the body: a server quotes the update that it refused, and with it a document's text. */
+function statusError(status: number, shown: string, key: string, words: string): QuadmillError {
   const answer = `The store at ${shown} answered ${status} ${STATUS_CODES[status] ?? ""}`.trim();
   if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
-    return new QuadmillError("store_unavailable", `${answer}. Its log may say why.`);
+    return new QuadmillError(
+      "store_unavailable",
+      words ? `${answer}: ${words}` : `${answer}. Its log may say why.`,
+    );
   }
   if (status === 401 || status === 403) {
     const advice =

@@ -21,14 +21,16 @@ export interface Publication {
 export async function publish(publication: Publication): Promise<void> {
   const { endpoint, view, signal, onPublished } = publication;
   const head = view.head();
+  const isHead = (at?: Position) => at?.seq === head.seq && at.token === head.token;
+  let refilled = false;
   for (let round = 0; ; round++) {
     // Also read after the last update, since only this shows that the store kept all of them.
     const marker = await Marker.read(endpoint, view, signal);
     if (head.seq === 0 && view.sources().length === 0) return;
-    const at = publication.resend && round === 0 ? undefined : marker.inStepAt;
-    const atHead = at?.seq === head.seq && at.token === head.token;
+    let at = publication.resend && round === 0 ? undefined : marker.inStepAt;
+    if (isHead(at) && !refilled && (await lacksGraph(publication))) at = undefined;
     // After an update, a server's own spelling of a root is no reason to send it again.
-    if (atHead && (round > 0 || marker.namesSources)) return onPublished?.(head);
+    if (isHead(at) && (round > 0 || marker.namesSources)) return onPublished?.(head);
     if (round === MAX_ROUNDS) {
       throw new QuadmillError(
         "store_inconsistent",
@@ -36,9 +38,20 @@ export async function publish(publication: Publication): Promise<void> {
           "belong to one dataset, and that no copy of this data folder publishes to it.",
       );
     }
-    const followed = at && (await follow(publication, marker, at));
-    if (!followed) await refill(publication, marker);
+    if (at && (await follow(publication, marker, at))) continue;
+    await refill(publication, marker);
+    refilled = true;
   }
+}
+
+/** The marker is in a provenance graph, so it still stands after a source's own graph was dropped. */
+async function lacksGraph({ endpoint, view, signal }: Publication): Promise<boolean> {
+  const witnesses = view.graphs().sources.flatMap((graph) => {
+    const triple = view.witness(graph);
+    return triple ? `GRAPH <${graph}> { ${triple} }` : [];
+  });
+  if (witnesses.length === 0) return false;
+  return (await endpoint.select(`SELECT (1 AS ?held) { ${witnesses.join(" ")} }`, signal)).length === 0;
 }
 
 /** Sends the log after that position; false if the log does not reach it. */
