@@ -97,7 +97,10 @@ it("carries a large output through a file, which is then removed, whole or cut s
   const statements = published([await act("many")]);
   expect(statements).toHaveLength(40_000);
   expect(statements.filter((line, n) => line !== `<urn:s> <urn:p> "é\u2028😀\\n${n}"`)).toEqual([]);
-  expect(await act("half")).toMatchObject({ failure: { message: "cut short" }, results: [] });
+  expect(await act("half")).toMatchObject({
+    failure: { message: expect.stringMatching(/^cut short \(at moody/) },
+    results: [],
+  });
   expect(tempDir).toHaveBeenCalledTimes(2);
   expect(readdirSync(temp)).toEqual([]);
 });
