@@ -1,5 +1,5 @@
 import { messageOf } from "../errors.js";
-import type { CompiledPipeline } from "../pipeline/compile.js";
+import { type CompiledPipeline, twinsAcross } from "../pipeline/compile.js";
 import { conflict, ownConflict } from "./conflicts.js";
 import { knownSources } from "./choose-source.js";
 import type { Workspace } from "./workspace.js";
@@ -42,5 +42,5 @@ export async function validate(
       );
     }
   }
-  return { problems: [...new Set(problems)], pipelines };
+  return { problems: [...new Set([...problems, ...twinsAcross(pipelines)])], pipelines };
 }

@@ -124,16 +124,32 @@ function checkBypass(node: Declared, all: readonly Declared[], types: Types, say
   }
 }
 
+const bodyOf = (code: Resolved["code"]): unknown =>
+  "module" in code
+    ? code.module.location
+    : "run" in code.definition
+      ? Reflect.get(code.definition, "run")
+      : Reflect.get(code.definition, "inspect");
+
 /** Two definitions that declare one type and version would be given each other's results. */
-function isTwin(other: CompiledNode, { code, description }: Resolved): boolean {
-  const body = (code: Resolved["code"]): unknown =>
-    "module" in code
-      ? code.module.location
-      : Reflect.get(code.definition, other.role === "step" ? "run" : "inspect");
-  return (
-    other.type === description.type &&
-    other.version === description.version &&
-    body(other.code) !== body(code)
+const isTwin = (other: CompiledNode, { code, description }: Resolved): boolean =>
+  other.type === description.type &&
+  other.version === description.version &&
+  bodyOf(other.code) !== bodyOf(code);
+
+/** The same between pipelines, which share their results. A version that is a hash vouches for the code. */
+export function twinsAcross(pipelines: readonly CompiledPipeline[]): string[] {
+  const first = new Map<string, { name: string; node: CompiledNode }>();
+  return pipelines.flatMap(({ name, nodes }) =>
+    nodes.flatMap((node) => {
+      const twin = first.get(node.uuid) ?? { name, node };
+      first.set(node.uuid, twin);
+      if (node.version.startsWith("sha256:") || bodyOf(twin.node.code) === bodyOf(node.code)) return [];
+      return (
+        `pipeline "${name}": ${node.role} "${node.id}": "${twin.node.id}" of pipeline "${twin.name}" has the ` +
+        "same type and version but other code; give each its own type"
+      );
+    }),
   );
 }
 
