@@ -104,6 +104,14 @@ describeWith(["oxigraph"], "with an Oxigraph server", () => {
     expect([await next.graph(), (await next.ingest()).warnings]).toEqual([graph, []]);
   });
 
+  test("verify neither lists nor clears another program's File that an object links to", async () => {
+    await server.update(`INSERT DATA { GRAPH <${GRAPH}> {
+      <urn:their:file> a <${DOC}File> ; <${DOC}sha256> "${sha256Of("a")}" ; <urn:label> "theirs" } }`);
+    const { ingest, verify, labels } = await project({ "in/a.txt": "a" }, { store });
+    await ingest();
+    expect([await verify({ clear_leftovers: true }), await labels()]).toEqual([[], ["theirs"]]);
+  });
+
   test("verify lists what is left over, and only clears it when asked to", async () => {
     const { ingest, verify, labels } = await project({ "in/a.txt": "a" }, { store });
     await ingest();

@@ -2,9 +2,14 @@ import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import Database from "better-sqlite3";
 import type { GraphView } from "../../ledger/graph-view.js";
+import { fileIri } from "../../rdf/iri.js";
+import { qm } from "../../rdf/vocabulary.js";
 import type { Difference } from "../store.js";
 import type { Endpoint } from "./endpoint.js";
 import { readGraph } from "./read-graph.js";
+
+const CONTENT = `<${qm("content")}>`;
+const OUR_FILES = `<${fileIri("")}`;
 
 const digest = (line: string) => createHash("sha256").update(line).digest().subarray(0, 16);
 
@@ -17,6 +22,7 @@ export class Comparison {
     this.#db.exec(`
       PRAGMA journal_mode = OFF;
       CREATE TABLE asserted (digest BLOB PRIMARY KEY, held INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+      CREATE TABLE linked (subject TEXT PRIMARY KEY) WITHOUT ROWID;
       CREATE TABLE found (kind TEXT NOT NULL, nquad TEXT NOT NULL);
       BEGIN`);
   }
@@ -26,12 +32,20 @@ export class Comparison {
     const hold = this.#db.prepare("UPDATE asserted SET held = 1 WHERE digest = ?");
     const isMissing = this.#db.prepare("SELECT 1 FROM asserted WHERE digest = ? AND NOT held");
     const note = this.#db.prepare("INSERT INTO found VALUES (?, ?)");
+    const link = this.#db.prepare("INSERT OR IGNORE INTO linked VALUES (?)");
+    const isLinked = this.#db.prepare("SELECT 1 FROM linked WHERE subject = ?");
 
-    await eachQuad(view, signal, (line) => expect.run(digest(line)));
+    await eachQuad(view, signal, (line) => {
+      expect.run(digest(line));
+      const [, predicate, object] = line.split(" ", 3);
+      if (predicate === CONTENT && !object?.startsWith(OUR_FILES)) link.run(object);
+    });
     for (const graph of new Set(Object.values(view.graphs()).flat())) {
       for await (const batch of readGraph(endpoint, graph, signal)) {
         for (const { canonical, spelled } of batch) {
-          if (hold.run(digest(canonical)).changes === 0) note.run("leftover", spelled);
+          if (hold.run(digest(canonical)).changes > 0) continue;
+          // Another program's File that an object links to stands in for ours, so clearing must not take it.
+          if (!isLinked.get(canonical.split(" ", 1)[0])) note.run("leftover", spelled);
         }
       }
     }
