@@ -35,11 +35,7 @@ describeWith(["QUADMILL_TEST_DATA"], "public documents", () => {
         if (!chunks.some((text) => squeeze(text).includes(squeeze(phrase)))) missed.push(name);
       }
       expect(phrases).toHaveLength(69);
-      // Its 70 bytes of Shift JIS are too few to tell the encoding from.
-      expect(missed).toEqual(["markitdown-test_mskanji.csv"]);
-      expect((await read(missed[0], bytesOf(missed[0]), { encoding: "shift_jis" })).parts[0].text).toContain(
-        "三木英子",
-      );
+      expect(missed).toEqual([]);
     },
   );
 

@@ -1,9 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import chardet from "chardet";
 import iconv from "iconv-lite";
+import { chardet } from "jschardet";
 import { PermanentError, Refusal } from "../../errors.js";
 
-const SAMPLE_BYTES = 64 * 1024;
+/** What Windows and spreadsheets save. Each further code page would be one more way to misread a short file. */
+const CANDIDATES = [
+  ...["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"],
+  ...["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8-r"],
+  ...["cp932", "cp949", "gb18030", "big5hkscs", "euc_jis_2004"],
+];
 
 export function checkEncoding(encoding: string): void {
   if (iconv.encodingExists(encoding)) return;
@@ -13,25 +18,13 @@ export function checkEncoding(encoding: string): void {
   );
 }
 
-/** A long export may be plain ASCII for its first megabytes, which would tell the detector nothing. */
-function sampleOf(bytes: Buffer): Buffer {
-  const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - SAMPLE_BYTES / 2);
-  return bytes.subarray(start, start + SAMPLE_BYTES);
-}
-
 /** `legacy` is the encoding, if known, of a file that is not Unicode. */
 export function decode(bytes: Buffer, legacy?: string): string {
-  // UTF-16 and UTF-32 start with a BOM or have a NUL in their first character, and may pass for UTF-8.
-  const isWide =
-    bytes.subarray(0, 2).some((byte) => byte === 0) || bytes.subarray(0, 2).every((byte) => byte >= 0xfe);
-  if (isWide) return iconv.decode(bytes, bytes.subarray(0, 4).includes("\0\0") ? "utf32" : "utf16");
-  if (isUtf8(bytes)) return iconv.decode(bytes, "utf8");
-  const label = legacy && iconv.encodingExists(legacy) ? legacy : (chardet.detect(sampleOf(bytes)) ?? "");
-  // Browsers read Latin-1 as windows-1252, and so files that say Latin-1 hold its quotes and dashes.
-  const encoding = /^(iso-8859-1|latin1|(us-)?ascii)$/i.test(label) ? "windows-1252" : label;
+  // ASCII in UTF-16 is valid UTF-8 too, but has a NUL in its first character.
+  if (isUtf8(bytes) && !bytes.subarray(0, 2).includes(0)) return iconv.decode(bytes, "utf8");
+  const guess =
+    chardet.detect(bytes, { includeEncodings: CANDIDATES, maxBytes: bytes.length }).encoding ?? "";
+  const encoding = /^utf/i.test(guess) ? guess.replace(/-sig$/i, "") : (legacy ?? guess);
   if (iconv.encodingExists(encoding)) return iconv.decode(bytes, encoding);
-  throw new PermanentError(
-    "unknown_encoding",
-    "the file's encoding is not known. Set the step's encoding.",
-  );
+  throw new PermanentError("unknown_encoding", "the file's encoding is not known. Set the step's encoding.");
 }

@@ -1,4 +1,5 @@
 import { Parser } from "htmlparser2";
+import iconv from "iconv-lite";
 import { isoDate } from "./dates.js";
 import { decode } from "./decode.js";
 import { MarkdownWriter } from "./html-markdown.js";
@@ -10,7 +11,9 @@ function declaredEncoding(bytes: Buffer): string | undefined {
   const declaration = /<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)/i;
   const label = declaration.exec(bytes.toString("latin1", 0, 8192))?.[1];
   // This matters only for bytes that are not UTF-8, so a claim of Unicode is out of date.
-  return label?.toLowerCase().startsWith("utf") ? undefined : label;
+  if (label === undefined || /^utf/i.test(label) || !iconv.encodingExists(label)) return undefined;
+  // Browsers read Latin-1 as windows-1252, and so pages that say Latin-1 hold its quotes and dashes.
+  return /^(iso-8859-1|latin1|(us-)?ascii)$/i.test(label) ? "windows-1252" : label;
 }
 
 export function parseHtml(html: string, { params }: Reading): TextValue {

@@ -15,6 +15,14 @@ describe("plain text", () => {
     },
   );
 
+  test.each([
+    ["windows-1252", "Málaga, 20°C"],
+    ["windows-1251", "Иван, Москва"],
+    ["gbk", "姓名,城市 张三,北京"],
+  ])("a few words in %s are read", async (encoding, words) => {
+    expect(await textOf("a.txt", iconv.encode(words, encoding))).toBe(words);
+  });
+
   test("an accent far into a legacy file is read", async () => {
     expect(
       await textOf("a.txt", iconv.encode("and the rest\n".repeat(20_000) + NOTE, "windows-1252")),
