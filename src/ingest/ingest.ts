@@ -17,7 +17,7 @@ import type { Pass } from "./pass.js";
 import { type Job, prepare, profileOf } from "./prepare.js";
 import { runProvenance } from "./provenance.js";
 import { Publisher } from "./publisher.js";
-import { restoreFromArchive, reportUnclaimedCopies } from "./rebuild.js";
+import { restoreFromArchive, reportUnclaimedCopies, wasArchivedBefore } from "./rebuild.js";
 import { Report } from "./report.js";
 import { withTriples } from "./run-triples.js";
 import { runStages } from "./stages.js";
@@ -159,10 +159,11 @@ async function run(workspace: Workspace, pass: Pass): Promise<Run> {
     await workspace.spool.open(signal);
     if (rebuild) await restoreFromArchive(pass);
     const lost = await greetStore(workspace, pass);
+    const archived = !rebuild && (await wasArchivedBefore(pass));
     await runStages(pass);
     if (rebuild) await finishRebuild(workspace, pass, lost);
-    else if (lost.length > 0) {
-      const message = `The store holds this source as another ledger wrote it. If that data folder was lost, run "quadmill rebuild" to bring back what it consumed.`;
+    else if (archived || lost.length > 0) {
+      const message = `The ${lost.length > 0 ? "store" : "archive"} holds this source as another ledger wrote it. If that data folder was lost, run "quadmill rebuild" to bring back what it consumed.`;
       report.warn({ key: null, step: null, code: "other_ledger", message });
     }
   } catch (error) {

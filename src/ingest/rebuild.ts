@@ -75,6 +75,24 @@ export async function restoreFromArchive(pass: Pass): Promise<void> {
   }
 }
 
+/** Whether another ledger has left records of a source that is new to this one. Only worth a warning, so it never fails. */
+export async function wasArchivedBefore({
+  stored,
+  archiver,
+  source,
+  archiveAt,
+  signal,
+}: Pass): Promise<boolean> {
+  if (stored || !archiver) return false;
+  try {
+    for await (const { header } of readOrigins(archiver.storage.root, archiveAt, signal))
+      if (isRecordOf(source, header)) return true;
+  } catch {
+    signal.throwIfAborted();
+  }
+  return false;
+}
+
 /** An object that was being deleted and is still in its source will be listed, and so be present again. */
 function restoredState({ state }: Origin): "consumed" | "gone" | undefined {
   if (state === "deleting" || state === "consumed") return "consumed";

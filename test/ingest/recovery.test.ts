@@ -29,7 +29,7 @@ test("rebuild brings back consumed, gone and renamed objects, and not forgotten 
   expect([await rebuilt.graph(), textsIn(join(first.dir, "out"))]).toEqual([await first.graph(), archive]);
 });
 
-test("rebuild also works after the lost ledger's place was taken by an ordinary run", async () => {
+test("an ordinary run in a lost ledger's place warns, and rebuild still works after it", async () => {
   const first = await project(
     { "in/a.txt": "a" },
     { sources: [{ output_path: "out", delete_from_input: true }] },
@@ -37,7 +37,7 @@ test("rebuild also works after the lost ledger's place was taken by an ordinary 
   await first.ingest();
   first.write({ "in/b.txt": "b" });
   const later = await first.reopen({ dataDir: "new" });
-  await later.ingest();
+  expect((await later.ingest()).warnings).toMatchObject([{ code: "other_ledger" }]);
   await later.mill.rebuild();
   expect(await later.labels()).toEqual(["a", "b"]);
 });

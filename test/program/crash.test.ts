@@ -145,6 +145,29 @@ async function crashAgainstUndisturbed(newPlace, server?) {
 
 test("kills of a run that empties a folder lose nothing", options, () => crashAgainstUndisturbed(folders));
 
+// Random kills seldom land in the few milliseconds between a delete and its commit.
+const DIE_AFTER_A_DELETE = `import fs from "node:fs/promises";
+import { syncBuiltinESMExports } from "node:module";
+const { rename } = fs;
+fs.rename = async (from, to) => {
+  await rename(from, to);
+  if (to.includes(".quadmill-held")) process.kill(process.pid, "SIGKILL");
+};
+syncBuiltinESMExports();`;
+
+test("what was deleted just before a kill is consumed, with its ledger or without", options, async () => {
+  const place = folders();
+  const { cwd, succeed, graph } = commandsOn(place);
+  place.put({ "a.txt": "one" });
+  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(DIE_AFTER_A_DELETE)}` };
+  expect((await quadmill(["ingest"], { cwd, env })).signal).toBe("SIGKILL");
+
+  await succeed("rebuild", "--data-dir", "rebuilt");
+  await succeed("ingest");
+  for (const quads of [(await graph()).join("\n"), await succeed("export", "--data-dir", "rebuilt")])
+    expect(quads.match(/(?<=#state> <\S+#)\w+/g)).toEqual(["Consumed"]);
+});
+
 describeWith(["minio"], "on a versioned bucket", () => {
   test("kills lose nothing", options, async () => {
     const minio = await startMinio();
