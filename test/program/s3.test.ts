@@ -16,7 +16,7 @@ import { scratch } from "../support/scratch.js";
 const digits = (content) => sha256Of(content).slice(0, 16);
 
 /** A bucket whose prefix in/ is a source, reached through a proxy that can see and spoil requests. */
-async function inBucket(server, files, { versioned = false, archive = false, ...source } = {} as any) {
+async function inBucket(server, files, { versioned = false, archive = false, ...source } = {}) {
   const bucket = await server.makeBucket({ versioned });
   const put = (more) => putAll(server, bucket, more);
   await put(files);
@@ -31,7 +31,7 @@ async function inBucket(server, files, { versioned = false, archive = false, ...
   return { ...opened, bucket, put, proxy, downloads, at: (prefix) => textsAt(server, bucket, prefix) };
 }
 
-function guardedDeletion(server: () => any, versioned: boolean) {
+function guardedDeletion(server, versioned: boolean) {
   const consuming = (files) =>
     inBucket(server(), files, { versioned, archive: true, delete_from_input: true });
 

@@ -52,7 +52,7 @@ function pipelineOf({ upper = false, count = true, names = false, textOnly = fal
 }
 
 /** Plays a history, and gives the project as it then stands. */
-export async function play(history, { archive = false, between = async () => {}, ...settings } = {} as any) {
+export async function play(history, { archive = false, between = async () => {}, ...settings } = {}) {
   const sources = ["one", "two"].map((name) => ({
     name,
     input_path: name,

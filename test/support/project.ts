@@ -29,7 +29,7 @@ export const oneStep = (run = words, options = {}) =>
 /** A scratch folder with a handle on it. Each source gets the pipeline "p", and its paths are relative to the folder. */
 export async function project(
   files = {},
-  { sources = [{}], pipelines = { p: oneStep() }, dir = scratch(), dataDir = "data", ...rest } = {} as any,
+  { sources = [{}], pipelines = { p: oneStep() }, dir = scratch(), dataDir = "data", ...rest } = {},
 ) {
   writeFiles(dir, files);
   const place = (path) => (path === undefined || path.startsWith("s3://") ? path : join(dir, path));
