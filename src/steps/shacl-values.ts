@@ -8,8 +8,6 @@ import { rdf, xsd } from "../rdf/vocabulary.js";
 
 export const SH = "http://www.w3.org/ns/shacl#";
 
-const { literal, namedNode, quad } = DataFactory;
-
 const signed = (bits: bigint) => [-(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n];
 const unsigned = (bits: bigint) => [0n, 2n ** bits - 1n];
 
@@ -39,20 +37,27 @@ export function spelledByValue(shapes: Quad[]): Quad[] {
     if (object.termType !== "Literal" || object.language) return [original];
     const text = languages.has(subject.value) ? object.value.toLowerCase() : object.value;
     const [spelled] = parseStatements([`<urn:s> <urn:p> ${typedTerm(text, object.datatype.value)}`]);
-    return [quad(subject, predicate, spelled!.object)];
+    return [DataFactory.quad(subject, predicate, spelled!.object)];
   });
 }
 
 function datatypeConstraints(original: Quad): Quad[] {
   const { subject, predicate, object } = original;
-  if (object.value === xsd("dateTimeStamp")) return [quad(subject, predicate, namedNode(xsd("dateTime")))];
+  if (object.value === xsd("dateTimeStamp"))
+    return [DataFactory.quad(subject, predicate, DataFactory.namedNode(xsd("dateTime")))];
   const range = RANGES.get(object.value);
   if (!range) return [original];
-  const integer = namedNode(xsd("integer"));
+  const integer = DataFactory.namedNode(xsd("integer"));
   const bounds = ["minInclusive", "maxInclusive"].flatMap((name, end) =>
-    range[end] === undefined ? [] : quad(subject, namedNode(SH + name), literal(`${range[end]}`, integer)),
+    range[end] === undefined
+      ? []
+      : DataFactory.quad(
+          subject,
+          DataFactory.namedNode(SH + name),
+          DataFactory.literal(`${range[end]}`, integer),
+        ),
   );
-  return [quad(subject, predicate, integer), ...bounds];
+  return [DataFactory.quad(subject, predicate, integer), ...bounds];
 }
 
 /** The nodes of the lists that are values of that predicate. */
