@@ -100,14 +100,34 @@ export const invalidQuery = (reason: string): Refusal =>
   new Refusal("invalid_query", `The query is not valid: ${reason}`);
 
 /** An engine's complaint on one line, with its position as it is in the user's own text. */
-export function rejectedQuery(complaint: string, { shift }: PreparedQuery): Refusal {
-  const reason = complaint
-    .replace(/\s+/g, " ")
-    .replace(
-      /(?:(?<=error at )|line )(\d+)(?::|, column )(\d+)/i,
-      (_, line: string, column: string) =>
-        `line ${line}, column ${line === "1" ? Math.max(1, Number(column) - shift) : column}`,
-    )
-    .trim();
+export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery): Refusal {
+  const reason = plainComplaint(complaint.replace(/\s+/g, " ").trim(), text).replace(
+    /(?:(?<=error at )|line )(\d+)(?::|, column )(\d+)/i,
+    (_, line: string, column: string) =>
+      `line ${line}, column ${line === "1" ? Math.max(1, Number(column) - shift) : column}`,
+  );
   return invalidQuery(reason.length > 400 ? `${reason.slice(0, 400)}…` : reason);
+}
+
+/** Oxigraph lists all that its grammar would take next: mostly ranges of code points, with the cause among them. */
+function plainComplaint(complaint: string, text: string): string {
+  const [, place, line, column, list] =
+    /^(.*error at (\d+):(\d+)): expected (?:one of )?(.*)/.exec(complaint) ?? [];
+  if (!list) return complaint;
+  const lines = text.trimEnd().split("\n");
+  const characters = [...(lines[Number(line) - 1] ?? "")];
+  const expected = list.split(", ").filter((item) => !item.startsWith("["));
+  if (expected.includes("Prefix not found")) {
+    const before = characters
+      .slice(0, Number(column) - 1)
+      .join("")
+      .match(TOKEN);
+    const prefix = before?.findLast((token) => /^[^<"']*:/.test(token))?.split(":")[0];
+    if (prefix !== undefined)
+      return `${place}: the prefix "${prefix}:" is not declared. Add a PREFIX line for it.`;
+  }
+  if (Number(line) >= lines.length && Number(column) > characters.length && expected.includes('"}"')) {
+    return `${place}: it ends before a "{" is closed.`;
+  }
+  return `${place}: ${expected.length > 0 ? `expected ${expected.join(" or ")}` : "a mistake here or just before"}.`;
 }
