@@ -3,6 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
 import { MIGRATIONS } from "./migrations.js";
+import { requireSqlite } from "./sqlite-binary.js";
 
 const APPLICATION_ID = 0x514d494c; // "QMIL"
 /** Another process may be switching on a fragment of millions of quads. */
@@ -18,6 +19,7 @@ export class Database {
 
   /** Without `create`, a folder that has no ledger gives an empty one in memory, and stays as it is. */
   static open(dataDir: string, { create }: { create: boolean }): Database {
+    requireSqlite();
     const path = ledgerPath(dataDir);
     let sqlite: Sqlite.Database | undefined;
     try {

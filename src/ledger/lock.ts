@@ -5,10 +5,12 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { codeOf } from "../errors.js";
+import { requireSqlite } from "./sqlite-binary.js";
 
 const lockPath = (dataDir: string, name: string) => join(dataDir, "locks", encodeURIComponent(name));
 
 function attempt(path: string, sql: string, timeout: number): Sqlite.Database | undefined {
+  requireSqlite();
   const file = new Sqlite(path, { timeout });
   try {
     return file.exec(sql);
