@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { z } from "zod";
+import { Refusal } from "../errors.js";
 import { expandVariables } from "./environment.js";
 import { refusal, schemaProblems, valueAt, wording, type ConfigProblem } from "./problems.js";
 import { configSchema, sourceSchema, type Config, type ConfigInput, type SourceConfig } from "./schema.js";
@@ -18,7 +19,14 @@ export const DEFAULT_FILE = "quadmill.yaml";
 
 /** With no file: ./quadmill.yaml if it is there, else all the defaults. */
 export function loadConfig(file?: string): Config {
-  if (file === undefined && !existsSync(DEFAULT_FILE)) return resolveConfig({});
+  if (file === undefined && !existsSync(DEFAULT_FILE)) {
+    // Else a daemon would start with no sources, and seem well.
+    if (!existsSync("quadmill.yml")) return resolveConfig({});
+    throw new Refusal(
+      "invalid_config",
+      `quadmill.yml: rename it to ${DEFAULT_FILE}, or give it with --config`,
+    );
+  }
   const path = file ?? DEFAULT_FILE;
   const yaml = readYaml(path);
   const { data, problems } = expandVariables(yaml, process.env);

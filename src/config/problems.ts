@@ -38,6 +38,20 @@ function nearest(key: string, known: string[]): string | undefined {
   return known.toSorted((a, b) => cost(a) - cost(b))[0];
 }
 
+/** The manual's own words for keys, which no distance would find. */
+const MEANT = new Map([
+  ["archive", "output_path"],
+  ["location", "input_path"],
+  ["cron", "schedule"],
+]);
+
+function advice(key: string, known: string[]): string {
+  const near = known.find((name) => name === MEANT.get(key)) ?? nearest(key, known);
+  if (!near) return "";
+  const isParam = known.includes("params") && distance(key, near) > 2;
+  return `; the nearest is "${near}"${isParam ? ', and the settings of its type go under "params"' : ""}`;
+}
+
 const KINDS: Record<string, string> = {
   string: "text",
   number: "a number",
@@ -74,8 +88,7 @@ export function schemaProblems(
     const { path } = issue;
     if (issue.code === "unrecognized_keys") {
       return issue.keys.map((key) => {
-        const known = nearest(nameOf(key), keysAt(schema, path));
-        return { path: [...path, key], message: `unknown key${known ? `; the nearest is "${known}"` : ""}` };
+        return { path: [...path, key], message: `unknown key${advice(nameOf(key), keysAt(schema, path))}` };
       });
     }
     const value = valueAt(data, path);

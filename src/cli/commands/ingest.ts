@@ -1,5 +1,5 @@
 // `ingest` and `rebuild`: the same sources and flags, and another method of the handle.
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, writeFileSync } from "node:fs";
 import type { Config } from "../../config/schema.js";
 import { locationProblem, resolveLocation } from "../../config/source-rules.js";
 import { messageOf, Refusal } from "../../errors.js";
@@ -79,6 +79,10 @@ async function runSources(method: "ingest" | "rebuild", flags: Flags, location?:
       codes.push(run.status === "succeeded" ? 0 : 1);
       if (flags.json) await printJson(run);
       await say(...summary(run, PROBLEMS_SHOWN));
+      // A mistyped prefix is no error to S3.
+      if (method === "ingest" && run.status === "succeeded" && run.counts.listed === 0) {
+        await say(`  nothing is listed at ${run.input_path}`);
+      }
     }
     if (flags.emit && runs.length > 0) await writeAll(serialize(quadsOf(runs), flags.emit));
     // 2 promises that nothing was done, so it holds only if every source was refused.
@@ -100,6 +104,12 @@ function typedLocation(location: string, what: string): string {
 function choicesOf(config: Config, { source }: Flags, location?: string): SourceChoice[] {
   if (location !== undefined && source !== undefined) {
     throw new Refusal("usage", "give a location or --source, not both");
+  }
+  if (config.sources.some(({ name }) => name === location) && !existsSync(location ?? "")) {
+    throw new Refusal(
+      "usage",
+      `${location}: no such folder or file; for the source, give --source ${location}`,
+    );
   }
   if (location !== undefined) return [{ input_path: typedLocation(location, "the location") }];
   if (source !== undefined) return [{ source }];

@@ -1,13 +1,15 @@
 import { Refusal } from "../../errors.js";
 import { toMermaid } from "../../pipeline/mermaid.js";
 import { configOf, withQuadmill, type GlobalFlags } from "../context.js";
-import { print, write } from "../output.js";
+import { print, warn, write } from "../output.js";
 import { counted } from "../summary.js";
 
 export async function run(flags: GlobalFlags & { mermaid?: boolean }): Promise<number> {
   const config = configOf(flags);
   const { problems, pipelines } = await withQuadmill(config, (quadmill) => quadmill.validate());
   if (problems.length > 0) throw new Refusal("invalid_config", problems.join("\n"));
+  if (!config.locate)
+    warn("there is no quadmill.yaml here, so only the defaults were checked; give --config");
 
   if (flags.mermaid) {
     await write(pipelines.map((pipeline) => `${toMermaid(pipeline).trimEnd()}\n`).join("\n"));

@@ -1,0 +1,45 @@
+// A newcomer's slips, each of which once passed in silence or got a message that led elsewhere.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { open } from "../../src/index.js";
+import { quadmill } from "../support/cli.js";
+import { scratch } from "../support/scratch.js";
+import { project } from "./project.js";
+
+test("a configuration that is not being read is pointed out", async () => {
+  const misnamed = await quadmill(["validate"], { cwd: scratch({ "quadmill.yml": "sources: []" }) });
+  expect(misnamed).toMatchObject({ code: 2, stderr: expect.stringContaining("rename it to quadmill.yaml") });
+  expect((await quadmill(["validate"], { cwd: scratch() })).stderr).toContain("no quadmill.yaml here");
+});
+
+test("a source's name as the location, an empty listing and an empty diff are explained", async () => {
+  const { cwd, run } = project([{ name: "inbox", input_path: "in" }]);
+  mkdirSync(join(cwd, "in"));
+  expect((await run("ingest", "inbox")).stderr).toContain("give --source inbox");
+  expect((await run("ingest")).stdout).toContain(`nothing is listed at ${join(cwd, "in")}`);
+  expect(await run("diff")).toMatchObject({ code: 0, stdout: "", stderr: "No object changed.\n" });
+});
+
+test("an unknown key leads to the one that was meant", async () => {
+  const pipelines = { p: { steps: [{ id: "rows", type: "table", mapping: "rows.rq" }] } };
+  const { stderr } = await project([{ name: "in", archive: "out" }], {}, { pipelines }).run("validate");
+  expect(stderr).toContain('archive: unknown key; the nearest is "output_path"');
+  expect(stderr).toMatch(/mapping: unknown key.* go under "params"/);
+});
+
+test("a query's syntax error is given in words, not in ranges of code points", async () => {
+  const mill = await open({}, { dataDir: scratch() });
+  const reason = (sparql: string) =>
+    mill.query(sparql).catch(({ message }) => message.split(/column \d+: /)[1]);
+  try {
+    expect(await reason("SELECT ?n {\n ?f doc:name '😀' ; foaf:name ?n }")).toMatch(
+      /^the prefix "foaf:" is not declared/,
+    );
+    expect(await reason("SELECT ?n { ?f doc:name ?n\n")).toBe('it ends before a "{" is closed.');
+    expect(await reason("SELECT { }")).toBe("a mistake here or just before.");
+    expect(await reason("SELECT ?n { ?f doc:name ?n ?f doc:path ?p }")).not.toContain("[");
+  } finally {
+    await mill.close();
+  }
+});
