@@ -29,6 +29,8 @@ const SIGNATURES: [RegExp, string][] = [
   [/^SQLite format 3\0/, "application/vnd.sqlite3"],
   [/^PAR1\x15/, "application/vnd.apache.parquet"],
   [/^7z\xbc\xaf/, "application/x-7z-compressed"],
+  // What macOS puts beside a file that it copies, as "._report.pdf".
+  [/^\0\x05\x16\x07/, "application/applefile"],
 ];
 /* eslint-enable no-control-regex */
 
@@ -47,12 +49,16 @@ function isPdf(head: Buffer, tail: Buffer): boolean {
   );
 }
 
+/** While Office has "report.docx" open, "~$report.docx" holds its user's name in under 200 bytes. */
+const isOfficeLock = ({ name, size }: FileEnds) => size < 200 && /(?:^|\/)~\$[^/]*$/.test(name);
+
 /** Pure, and never throws. Gzipped RDF is the inner type plus "+gzip"; unknown binary is octet-stream. */
 export function mediaTypeOf(file: FileEnds): string {
   const [head, tail] = [view(file.head), view(file.tail)];
   const inner = typeOfName(file.name.replace(/\.gz$/i, ""));
   const rdf = inner && RDF_TYPES.includes(inner) ? inner : undefined;
   const named = rdf ?? typeOfName(file.name);
+  if (isOfficeLock(file)) return UNKNOWN;
   if (head.length === 0) return named ?? UNKNOWN;
 
   const magic = head.toString("latin1", 0, 16);

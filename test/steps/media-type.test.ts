@@ -51,6 +51,13 @@ test.each([
   ["a.txt", binary, UNKNOWN],
   ["a.constructor", binary, UNKNOWN],
   ["README", "words", "text/plain"],
+  ["form.txt", "Invoice: 4711\nReceived: 2024-03-01\n\nPaid.", "text/plain"],
+  ["paper.md", "Title: Herons\nReceived: by post\n\n# Abstract", "text/markdown"],
+  ["app.log", "INFO: started\nmessage-id: 17\n", "text/plain"],
+  ["1", "Received: from a.example\n\tby b.example; 1 Jul 2003 10:52 +0200\n\nHi", TYPES.eml],
+  ["NOTES", "@base jumping is dangerous", "text/plain"],
+  ["~$report.docx", "\x05Alice".padEnd(162, "\0"), UNKNOWN],
+  ["._report.pdf", "\0\x05\x16\x07\0\x02\0\0Mac OS X", "application/applefile"],
 ])("case %#: %s gets the type that its name and content suggest", (name, content, type) => {
   expect(typeOf(name, content)).toBe(type);
 });

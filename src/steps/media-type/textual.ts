@@ -24,11 +24,15 @@ function rootElement(text: string): string | undefined {
   return /^<(?:!doctype\s+)?([a-z][\w:.-]*)[\s>[]/i.exec(rest)?.[1]?.toLowerCase();
 }
 
+/** As mail software writes them. A form or a log may well have a line "Received: 3 May". */
+const MAIL_HEADER =
+  /^(?:received:\s+(?:from\s|by\s|\()[^;]{0,1000};|(?:return-path|message-id):\s*(?:<|\S+@)|delivered-to:.*@|mime-version:\s*1\.0)/im;
+
 /** A typed memo may begin with From, To and Subject too, so this asks for a header that only software writes. */
 function isMail(text: string): boolean {
   if (!/^[\w-]+:/.test(text)) return false;
   const headers = text.split(/\r?\n\r?\n/, 1)[0] ?? "";
-  return /^(received|return-path|delivered-to|message-id|mime-version):/im.test(headers);
+  return MAIL_HEADER.test(headers);
 }
 
 /** The type that the text itself declares, whatever its name. */
@@ -47,7 +51,7 @@ export function declaredType(text: string, named: string | undefined): string | 
   if (open && /^\s*(\[\s*)?\{\s*"@context"\s*:/.test(text)) return TYPES.jsonld;
   // Ontologies are published as .owl and .rdf in any syntax.
   if (named === undefined || named === TYPES.rdf) {
-    if (/^\s*@(prefix|base)\s/.test(text.replace(/^#.*/gm, ""))) return TYPES.ttl;
+    if (/^\s*@(prefix\s+[^\s:]*:|base)\s*</.test(text.replace(/^#.*/gm, ""))) return TYPES.ttl;
   }
   return undefined;
 }
