@@ -67,6 +67,9 @@ export class MarkdownWriter {
   #tables: Table[] = [];
   #unseen = 0;
   #inPre = false;
+  /** The last character written, and whether a superscript has begun since. */
+  #last = "";
+  #raised = false;
   /** For each open element, what to do at its end. */
   #closers: ((() => void) | undefined)[] = [];
 
@@ -87,8 +90,12 @@ export class MarkdownWriter {
   }
 
   write(text: string): void {
-    if (!this.#unseen)
-      this.#flow.text += this.#inPre ? text : text.replace(/\s+/g, " ").replaceAll("\u00ad", "");
+    if (this.#unseen || !text) return;
+    // An exponent or a footnote's mark must not become the number's last digit.
+    if (this.#raised && /^\d[-+−]?\d/.test(this.#last + text)) this.#flow.text += "^";
+    this.#flow.text += this.#inPre ? text : text.replace(/\s+/g, " ").replaceAll("\u00ad", "");
+    this.#last = text.slice(-1);
+    this.#raised = false;
   }
 
   finish(): string {
@@ -96,8 +103,16 @@ export class MarkdownWriter {
   }
 
   #begin(name: string, attributes: Attributes): (() => void) | undefined {
-    if (name === "br") this.#flow.text += "\n";
-    if (this.#inPre) return undefined;
+    if (name === "br") this.#breakLine();
+    if (this.#inPre) return BLOCKS.has(name) ? () => this.#last === "\n" || this.#breakLine() : undefined;
+    if (name === "sup") {
+      this.#raised = true;
+      return () => (this.#raised = false);
+    }
+    if (name === "button") {
+      this.write(" ");
+      return () => this.write(" ");
+    }
     if (name === "img" && attributes.alt) this.write(` ${attributes.alt} `);
     if (name === "tr" || name === "td" || name === "th") this.#tables.at(-1)?.endCell?.();
     if (name === "tr") this.#tables.at(-1)?.rows.push([]);
@@ -110,8 +125,14 @@ export class MarkdownWriter {
     return BLOCKS.has(name) ? this.#block() : undefined;
   }
 
+  #breakLine(): void {
+    this.#flow.text += "\n";
+    this.#last = "\n";
+  }
+
   #block(mark?: string): () => void {
     const flow = this.#flow;
+    this.#last = "";
     flow.endBlock();
     if (mark) flow.mark = mark;
     return () => {

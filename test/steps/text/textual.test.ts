@@ -157,3 +157,11 @@ describe("HTML", () => {
     await expect(read("a.html", "<div>".repeat(1e6))).rejects.toMatchObject({ code: "over_limit" });
   });
 });
+
+test.each([
+  ["10<sup>6</sup> or 10<sup>-3</sup>, on the 1<sup>st</sup>", "10^6 or 10^-3, on the 1st"],
+  ["<pre><div>one</div><div>two<br></div><div>three</div></pre>", "```\none\ntwo\nthree\n```"],
+  ["<button>Save</button><button>Cancel</button>", "Save Cancel"],
+])("what a browser shows apart in %s is not run together", async (html, expected) => {
+  expect(await textOf("a.html", html)).toBe(expected);
+});
