@@ -13,11 +13,16 @@ import {
   type ParamProblem,
   type Params,
 } from "./params.js";
+import type { StepDefinition } from "./step.js";
 import { traitsOf, type Traits } from "./traits.js";
 
 export type Role = "step" | "guard";
 
-export interface Description extends Omit<Traits, "params" | "files" | "secrets" | "settings" | "network"> {
+export interface Description extends Omit<
+  Traits,
+  "params" | "files" | "secrets" | "settings" | "network" | "takes"
+> {
+  takes?: readonly string[];
   /** Effective params without secrets and settings, and with hashes for paths. */
   identity: Params;
   settingsHash: string;
@@ -50,6 +55,8 @@ export async function describe(definition: Definition, given: Params, baseDir: s
 
   const files =
     problems.length > 0 && typeof definition.files === "function" ? [] : fileParams(definition, params);
+  let takes = traits.takes as StepDefinition["takes"];
+  if (typeof takes === "function") takes = problems.length > 0 ? undefined : takes(params);
   const secretValues: string[] = [];
   const identity: Params = {};
   const tuning: Params = {};
@@ -89,6 +96,7 @@ export async function describe(definition: Definition, given: Params, baseDir: s
   const ttlMs = traits.ttl === undefined ? undefined : toMs(traits.ttl);
   return {
     ...traits,
+    takes,
     identity,
     settingsHash: hashJson(tuning),
     secretValues,

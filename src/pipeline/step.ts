@@ -47,7 +47,7 @@ export interface StepDefinition<Params = Record<string, unknown>, Value = unknow
   params?: ZodType<Params>;
   /** The kind of value that this step gives, and the kinds that it can follow; `validate` compares them. */
   gives?: string;
-  takes?: readonly string[];
+  takes?: readonly string[] | ((params: Params) => readonly string[]);
   /** What it reads of the object beyond its content. These join the key of its results. */
   reads?: readonly ("name" | "metadata")[];
   /** Params that name files (a path, or a list or map of paths). `run` gets absolute paths; identity, the files' hashes. */

@@ -14,7 +14,7 @@ const traitsSchema = z.object({
   version: z.string().min(1).optional(),
   accepts: z.array(mediaRange).readonly().optional(),
   gives: z.string().optional(),
-  takes: names,
+  takes: z.union([z.custom((takes) => typeof takes === "function"), names]).optional(),
   reads: z.array(z.enum(["name", "metadata"])).optional(),
   files: z.union([z.custom((files) => typeof files === "function"), names]).optional(),
   secrets: names,

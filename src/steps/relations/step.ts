@@ -16,7 +16,7 @@ export default defineStep<z.infer<typeof relationsParams>, FactsValue>({
   type: "relations",
   version: "1",
   params: relationsParams,
-  takes: ["entities", "chunks"],
+  takes: ({ method }) => (method === "llm" ? ["entities", "chunks"] : ["entities"]),
   gives: "facts",
   files: ["ontology"],
   secrets: ["api_key"],

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import relations from "../../../src/steps/relations/step.js";
+import { quadmill } from "../../support/cli.js";
 import { scratch } from "../../support/scratch.js";
 import { entitiesOf, run } from "./run.js";
 
@@ -72,4 +73,21 @@ test.each([
   ["({subject} likes) {object}", /no bracket may enclose a slot/],
 ])("the pattern %s is refused", async (pattern, message) => {
   await expect(factsOf("", { patterns: [{ property: "urn:x:p", pattern }] })).rejects.toThrow(message);
+});
+
+test("patterns that follow chunks with no entities are refused by validate", async () => {
+  const cwd = scratch({
+    "in/a.txt": "a",
+    "quadmill.yaml": `
+sources: [{ name: in, input_path: in, pipeline: p }]
+pipelines:
+  p:
+    steps:
+      - { id: text, type: text }
+      - { id: chunk, type: chunk, after: [text] }
+      - { id: relations, type: relations, after: [chunk] }`,
+  });
+  const { code, stderr } = await quadmill(["validate"], { cwd });
+  expect(stderr).toMatch(/quadmill\.yaml:8.*it takes entities, but "chunk" gives chunks/);
+  expect(code).toBe(2);
 });
