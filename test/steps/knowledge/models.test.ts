@@ -13,7 +13,11 @@ import { entitiesOf, mentioned, run } from "./run.js";
 const PACKAGE = "@huggingface/transformers";
 const FOLDER = process.env.QUADMILL_TEST_NER_MODEL;
 
-const project = (model: string, files = {}) =>
+const project = (
+  model: string,
+  files = {},
+  step = `type: entities, params: { method: model, model: ${model} }`,
+) =>
   scratch({
     ...files,
     "in/a.txt": "Siv Haldorsen flew to Tromsø.",
@@ -24,21 +28,28 @@ pipelines:
     steps:
       - { id: text, type: text }
       - { id: chunk, type: chunk, after: [text] }
-      - { id: entities, type: entities, after: [chunk], params: { method: model, model: ${model} } }`,
+      - { id: entities, after: [chunk], ${step} }`,
   });
 
-test("without the optional package the run is refused, with the command that installs it", async () => {
-  const cwd = project("some/model", {
-    "hide.mjs": `export const resolve = (name, context, next) => next(name === "${PACKAGE}" ? "not-installed" : name, context);`,
-    "register.mjs": 'import { register } from "node:module"; register("./hide.mjs", import.meta.url);',
-  });
-  const { code, stderr } = await quadmill(["ingest"], {
-    cwd,
-    env: { NODE_OPTIONS: "--import ./register.mjs" },
-  });
-  expect(stderr).toMatch(/quadmill\.yaml:8.*is not installed.*npm install @huggingface\/transformers@4/);
-  expect(code).toBe(2);
-});
+test.each(["type: entities, params: { method: model }", "type: embed"])(
+  "without the optional package a run of { %s } is refused, with the command that installs it",
+  async (step) => {
+    const cwd = project(
+      "some/model",
+      {
+        "hide.mjs": `export const resolve = (name, context, next) => next(name === "${PACKAGE}" ? "not-installed" : name, context);`,
+        "register.mjs": 'import { register } from "node:module"; register("./hide.mjs", import.meta.url);',
+      },
+      step,
+    );
+    const { code, stderr } = await quadmill(["ingest"], {
+      cwd,
+      env: { NODE_OPTIONS: "--import ./register.mjs" },
+    });
+    expect(stderr).toMatch(/quadmill\.yaml:8.*is not installed.*npm install @huggingface\/transformers@4/);
+    expect(code).toBe(2);
+  },
+);
 
 /** A hub on loopback that has one model, as our/ner. */
 async function hub() {
