@@ -161,8 +161,8 @@ export interface Quadmill {
   /** The chunks that match best, best first. Any text is a valid search; one with no word in it finds nothing. */
   search(text: string, options?: SearchOptions): Promise<Hit[]>;
   /**
-   * A file's chunks in order, with a blank line between them; "" if it has none. The file is named as for
-   * `forget`. Rejects with the Refusal "unknown_file" or "ambiguous_file".
+   * A file's chunks in order, less their overlap, with a blank line between them; "" if it has none. The file
+   * is named as for `forget`. Rejects with the Refusal "unknown_file" or "ambiguous_file".
    */
   text(file: string): Promise<string>;
   /** Batches of N-Quads lines. */

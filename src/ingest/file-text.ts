@@ -9,5 +9,7 @@ export function fileText(workspace: Workspace, file: string): string {
   if (others.length > 0)
     throw new Refusal("ambiguous_file", `Several files have been at ${file}. Give the hash of one.`);
   const chunks = db.read(() => chunksOfFile(db, sha256!));
-  return chunks.map(({ text }) => text).join("\n\n");
+  return chunks
+    .map(({ text, overlap }) => (overlap ? [...text].slice(overlap).join("").trimStart() : text))
+    .join("\n\n");
 }

@@ -12,7 +12,7 @@ const OVERLAP_CHARS = 60;
 export function snippets(texts: string[], expression: string): string[] {
   const pieces = texts.flatMap((text, owner) => {
     const own = [...split(text.replace(/\s+/g, " "), MAX_CHARS, OVERLAP_CHARS)];
-    return own.map((piece, index) => {
+    return own.map(({ text: piece }, index) => {
       const shown = `${index > 0 ? "… " : ""}${piece}${index < own.length - 1 ? " …" : ""}`;
       return { owner, shown };
     });

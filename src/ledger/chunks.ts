@@ -13,6 +13,7 @@ export interface StoredChunk {
   index?: number;
   page?: number;
   section?: string;
+  overlap?: number;
   /** The ids of the first and the last part that speak of it. */
   firstPart: number;
   lastPart: number;
@@ -21,6 +22,7 @@ export interface StoredChunk {
 const CONTENT = `<${doc("content")}>`;
 const SECTION = `<${qm("section")}>`;
 const INDEX = `<${doc("chunk_index")}>`;
+const OVERLAP = `<${qm("overlap")}>`;
 const PAGE = `<${qm("page")}>`;
 
 /** In the order in which the step gave them. With a range of parts, only those are read. */
@@ -53,6 +55,7 @@ export function readChunks(
       else if (predicate === SECTION) node.section ??= literal;
       else if (predicate === INDEX && /^\d+$/.test(literal)) node.index ??= Number(literal);
       else if (predicate === PAGE && /^\d+$/.test(literal)) node.page ??= Number(literal);
+      else if (predicate === OVERLAP && /^\d+$/.test(literal)) node.overlap ??= Number(literal);
     }
   }
   return [...nodes.values()].filter(

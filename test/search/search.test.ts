@@ -108,19 +108,16 @@ test("after any history, a search gives what it gives after one clean run, score
       ),
     );
   };
-  const property = fc.asyncProperty(
-    fc.array(edit, { minLength: 12, maxLength: 20 }),
-    async (edits) => {
-      const lived = await lineProject({ "one/.keep": "", "two/.keep": "" }, { sources });
-      for (const { path, content, remove, run, again } of edits) {
-        if (run) await lived.ingest({ source: run, rerun: again ? ["lines"] : [] });
-        else if (path) lived.write({ [path]: content });
-        else rmSync(join(lived.dir, remove), { force: true });
-      }
-      expect(await answers(lived)).toEqual(await answers(await lived.reopen({ dataDir: "clean" })));
-      expect(await lived.verify()).toEqual([]);
-    },
-  );
+  const property = fc.asyncProperty(fc.array(edit, { minLength: 12, maxLength: 20 }), async (edits) => {
+    const lived = await lineProject({ "one/.keep": "", "two/.keep": "" }, { sources });
+    for (const { path, content, remove, run, again } of edits) {
+      if (run) await lived.ingest({ source: run, rerun: again ? ["lines"] : [] });
+      else if (path) lived.write({ [path]: content });
+      else rmSync(join(lived.dir, remove), { force: true });
+    }
+    expect(await answers(lived)).toEqual(await answers(await lived.reopen({ dataDir: "clean" })));
+    expect(await lived.verify()).toEqual([]);
+  });
   await fc.assert(property, { seed: 7, numRuns: 8 });
 });
 
@@ -231,4 +228,14 @@ test("the command prints file, page and snippet, or a JSON line a hit", async ()
   expect(Object.keys(hits[0]).slice(0, 6)).toEqual(["name", "file", "chunk", "score", "text", "snippet"]);
   expect(dashed).toMatchObject({ code: 0, stdout: "", stderr: "No passage matches.\n" });
   expect(slip).toMatchObject({ code: 2, stderr: expect.stringContaining("--limti") });
+});
+
+test("a file's text has what chunks overlap once, and what the file repeats as often as it does", async () => {
+  const text = Array.from({ length: 40 }, (_, n) => `😀 again again ${n >> 3}.`).join(" ");
+  const { ingest, mill, dir } = await textProject(
+    { "in/a.txt": text },
+    { chunk: { params: { max_chars: 60, overlap: 25 } } },
+  );
+  await ingest();
+  expect((await mill.text(join(dir, "in/a.txt"))).replaceAll("\n\n", " ")).toBe(text);
 });

@@ -64,14 +64,22 @@ function overlapStart(text: string, previous: number, start: number, overlap: nu
   return previous + character.index + (previous + character.index < at ? character.segment.length : 0);
 }
 
+export interface Piece {
+  text: string;
+  /** How many code points at its start repeat the piece before. */
+  overlap?: number;
+}
+
 /** Pieces of at most `maxChars` UTF-16 units, overlap included. Only white space between pieces is dropped. */
-export function* split(section: string, maxChars: number, overlap: number): Generator<string> {
+export function* split(section: string, maxChars: number, overlap: number): Generator<Piece> {
   const text = section.trim();
   for (let start = 0, previous = 0; start < text.length;) {
     const from = start > 0 && overlap > 0 ? overlapStart(text, previous, start, overlap) : start;
     const room = maxChars - (start > 0 ? overlap : 0);
     const end = text.length - from <= maxChars ? text.length : cut(text, start, start + room);
-    if (text.slice(start, end).trim()) yield text.slice(from, end).trim();
+    const repeated = [...text.slice(from, start).trim()].length;
+    if (text.slice(start, end).trim())
+      yield { text: text.slice(from, end).trim(), ...(repeated > 0 && { overlap: repeated }) };
     [previous, start] = [start, end];
   }
 }

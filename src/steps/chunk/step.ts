@@ -33,7 +33,7 @@ function* passages(
       heading = next.heading ?? heading;
       const section = [attachment, heading].filter(Boolean).join(": ");
       const place = { ...(page !== undefined && { page }), ...(section && { section }) };
-      for (const text of split(next.text, max_chars, overlap)) yield { text, ...place };
+      for (const piece of split(next.text, max_chars, overlap)) yield { ...piece, ...place };
     }
   }
 }
@@ -42,7 +42,7 @@ const named = (iri: string) => DataFactory.namedNode(iri);
 const integer = (value: number) => DataFactory.literal(String(value), named(xsd("integer")));
 
 function* quadsOf(fileIri: string, chunks: Chunk[]): Generator<Quad> {
-  for (const { iri, index, text, page, section } of chunks) {
+  for (const { iri, index, text, page, section, overlap } of chunks) {
     const quad = (predicate: string, object: Quad["object"]) =>
       DataFactory.quad(named(iri), named(predicate), object);
     yield quad(rdf("type"), named(doc("Chunk")));
@@ -51,6 +51,7 @@ function* quadsOf(fileIri: string, chunks: Chunk[]): Generator<Quad> {
     yield quad(doc("content"), DataFactory.literal(text));
     if (page !== undefined) yield quad(qm("page"), integer(page));
     if (section !== undefined) yield quad(qm("section"), DataFactory.literal(section));
+    if (overlap !== undefined) yield quad(qm("overlap"), integer(overlap));
   }
 }
 
@@ -65,7 +66,13 @@ export default defineStep<ChunkParams, ChunksValue>({
     const text = textInput(inputs);
     if (!text) return;
     const chunks = Array.from(passages(text.parts, params), (passage, index) => ({
-      iri: nodeIri(file.sha256, id, [index, passage.text, passage.page, passage.section]),
+      iri: nodeIri(file.sha256, id, [
+        index,
+        passage.text,
+        passage.page,
+        passage.section,
+        ...(passage.overlap ? [passage.overlap] : []),
+      ]),
       index,
       ...passage,
     }));

@@ -8,6 +8,8 @@ export interface Chunk {
   page?: number;
   /** The nearest heading above it. In an attachment, the attachment's name comes first. */
   section?: string;
+  /** How many code points at the start of its text repeat the chunk before. */
+  overlap?: number;
 }
 
 /** The value of the kind "chunks". */
