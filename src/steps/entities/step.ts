@@ -10,6 +10,7 @@ import { iriParam } from "./iri-param.js";
 import { findNames, nameModelParam, nameTraits } from "./names/find.js";
 import { labelledPattern, patternFinder } from "./patterns.js";
 import { linkQuads, mentionQuads } from "./quads.js";
+import { fullNames } from "./short-names.js";
 import { type Name, NAME_KINDS, type Span, withoutOverlaps } from "./span.js";
 import type { EntitiesValue, Entity } from "./value.js";
 
@@ -28,7 +29,7 @@ const entitiesParams = z.strictObject({
 });
 
 type Params = z.infer<typeof entitiesParams>;
-type Found = Span & { entity?: Entity; confidence?: number };
+type Found = Span & { entity?: Entity; confidence?: number; mayBeShort?: boolean };
 
 const gazetteers = new WeakMap<Params, Gazetteer>();
 
@@ -94,8 +95,7 @@ export default defineStep<Params, EntitiesValue>({
       signal,
     );
 
-    const entities = new Map<string, Entity>();
-    const chunks = input.chunks.map((chunk, index) => {
+    const passages = input.chunks.map((chunk, index) => {
       const { text } = chunk;
       const sure = (names[index] ?? []).filter(
         ({ kind, confidence = 1 }) => kind && confidence >= params.min_confidence,
@@ -106,9 +106,16 @@ export default defineStep<Params, EntitiesValue>({
         ...findPlaceholders(text).map((name) => entityOf(text, name)),
         ...identifiers(text).map((one) => (params.identifiers ? one : { ...one, entity: undefined })),
         ...gazetteer(text),
-        ...sure.map((name) => entityOf(text, name)),
+        ...sure.map((name) => ({ ...entityOf(text, name), mayBeShort: name.kind === "Person" })),
       ]);
-      const mentions = found.flatMap(({ entity, ...mention }) => {
+      return { chunk, text, found };
+    });
+
+    const fullName = fullNames(passages);
+    const entities = new Map<string, Entity>();
+    const chunks = passages.map(({ chunk, text, found }) => {
+      const mentions = found.flatMap(({ entity: written, mayBeShort, ...mention }) => {
+        const entity = (mayBeShort && fullName(text, mention)) || written;
         if (!entity) return [];
         // A file gives an entity one label, and "Acme" is a better one than "ACME".
         const label = entities.get(entity.iri)?.label;

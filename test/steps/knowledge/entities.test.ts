@@ -198,3 +198,11 @@ test("any text gives valid quads, and mentions in order that do not overlap", as
     { seed: 7, numRuns: 200 },
   );
 });
+
+test.each([
+  [["Dear Daniel, thank you.", "We met Daniel Okwell. Later Okwell left."], ["daniel okwell"]],
+  [["Daniel Okwell met Daniel Berg. Then Daniel left."], ["daniel okwell", "daniel berg", "daniel"]],
+  [["Daniel Okwell came with Mrs Okwell."], ["daniel okwell", "okwell"]],
+])("a name of one word is the file's one person who has it: %j", async (texts, people) => {
+  expect(await irisOf(texts)).toEqual(people.map((name) => `urn:quadmill:entity:Person:${encodeURI(name)}`));
+});
