@@ -7,6 +7,7 @@ import { patternFinder } from "../entities/patterns.js";
 import { Phrases } from "../entities/phrases.js";
 import type { Name, Span } from "../entities/span.js";
 import { findAddresses } from "./addresses.js";
+import { findInColumns } from "./columns.js";
 import type { Finding, Kind } from "./kinds.js";
 import { findNumbers } from "./numbers.js";
 import type { FindParams } from "./params.js";
@@ -29,7 +30,7 @@ function byForm(text: string): Finding[] {
     IDENTIFIERS[kind] ? [{ start, end, kind: IDENTIFIERS[kind] }] : [],
   );
   const numbers = findNumbers(text);
-  const firm = [...identifiers, ...numbers.filter(({ kind }) => kind !== "address")];
+  const firm = [...identifiers, ...findInColumns(text), ...numbers.filter(({ kind }) => kind !== "address")];
   // The digits of a phone number or an account must not pass for a house number.
   const addresses = findAddresses(text, firm).map((span) => ({ ...span, kind: "address" }));
   return [...firm, ...addresses, ...numbers.filter(({ kind }) => kind === "address")];

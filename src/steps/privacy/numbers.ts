@@ -15,7 +15,7 @@ function passesLuhn(text: string): boolean {
 }
 
 function isIban(text: string): boolean {
-  const compact = text.replace(/\s/g, "");
+  const compact = text.replace(/[\s-]/g, "");
   const digits = [...compact.slice(4), ...compact.slice(0, 4)].map((char) => parseInt(char, 36)).join("");
   return compact.length >= 15 && BigInt(digits) % 97n === 1n;
 }
@@ -23,15 +23,17 @@ function isIban(text: string): boolean {
 const hasDigits = (least: number, most: number) => (text: string) =>
   digitsOf(text).length >= least && digitsOf(text).length <= most;
 
-/** Not a piece of a longer word or number. */
+/** Not a piece of a longer word or number. A comma may part two fields, and Chinese has no space before a number. */
 const whole = (source: string, flags = "") =>
-  new RegExp(String.raw`(?<![\p{L}\p{N}]|\d[.,-])(?:${source})(?![\p{L}\p{N}]|[.,-]\d)`, `gu${flags}`);
+  new RegExp(String.raw`(?<![\p{LC}\p{N}]|\d[.-])(?:${source})(?![\p{LC}\p{N}]|[.-]\d)`, `gu${flags}`);
 
 /** The value after a label, with at most a few words between. Looking ahead first keeps the search quick. */
 const labelled = (labels: string, source: string) =>
   whole(String.raw`(?=${source})(?<=\b(?:${labels})\b[^\d\n]{0,24}\n?)${source}`, "i");
 
-const MONTH = String.raw`(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`;
+const MONTHS =
+  "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
+const MONTH = String.raw`(?:${MONTHS}|${MONTHS.toUpperCase()})\.?`;
 const DAY = String.raw`[0-3]?\d(?:st|nd|rd|th)?`;
 const DIALLED = String.raw`(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]?\(\d{1,4}\)[ .-]?\d{1,10}|[ .-]\d{1,10}){0,6}(?: ?(?:x|ext\.? ?)\d{1,6})?`;
 
@@ -39,9 +41,9 @@ const DIALLED = String.raw`(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]?\(\d{1,4}\)[ .
 const FORMS: [Kind, RegExp, ((text: string) => boolean)?][] = [
   ["iban", whole(String.raw`[A-Z]{2}\d{2}(?:[A-Z\d]{11,30})`, "i"), isIban],
   // A word or number after it can look like a last, short group.
-  ...[String.raw`(?:\s[A-Z\d]{1,3})`, ""].map((tail): (typeof FORMS)[number] => [
+  ...[String.raw`(?:[\s-][A-Z\d]{1,3})`, ""].map((tail): (typeof FORMS)[number] => [
     "iban",
-    whole(String.raw`[A-Z]{2}\d{2}(?:\s[A-Z\d]{4}){2,7}${tail}`),
+    whole(String.raw`[A-Z]{2}\d{2}(?:[\s-][A-Z\d]{4}){2,7}${tail}`, "i"),
     isIban,
   ]),
   [
@@ -62,13 +64,13 @@ const FORMS: [Kind, RegExp, ((text: string) => boolean)?][] = [
   [
     "date",
     whole(
-      String.raw`\d{4}-[01]\d-[0-3]\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?|[0-3]?\d([/.-])[0-3]?\d\1(?:19|20)\d\d|[0-3]?\d/[0-3]?\d/\d\d`,
+      String.raw`\d{4}-[01]\d-[0-3]\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?|[0-3]?\d([/.-])[0-3]?\d\1(?:19|20)\d\d|[0-3]?\d/[0-3]?\d/\d\d|(?:19|20)\d\d/[01]?\d/[0-3]?\d`,
     ),
   ],
   [
     "date",
     whole(
-      String.raw`${DAY}\s(?:of\s)?${MONTH}(?:,?\s\d{4})?(?<!\.)|${MONTH}\s${DAY}(?:,?\s\d{4})?|(?<=\bborn in )\d{4}`,
+      String.raw`${DAY}[-/]?${MONTH}[-/]?\d\d(?:\d\d)?|${DAY}\s(?:of\s)?${MONTH}(?:,?\s\d{4})?(?<!\.)|${MONTH}\s${DAY}(?:,?\s\d{4})?|(?<=\bborn in )\d{4}`,
     ),
   ],
   [
@@ -92,11 +94,16 @@ const FORMS: [Kind, RegExp, ((text: string) => boolean)?][] = [
     "phone",
     whole(String.raw`(?:(?:00)?1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?: ?(?:x|ext\.? ?)\d{1,6})?`),
   ],
-  ["phone", whole(String.raw`(?=0\d{1,4}[ .-]\d\d|\(\d{2,5}\)|0\d{9,10}\b)${DIALLED}`), hasDigits(9, 15)],
+  ["phone", whole(String.raw`(?<!\d )[2-9]\d\d([ –])[2-9]\d\d\1\d{4}(?! \d)`)],
+  [
+    "phone",
+    whole(String.raw`(?=(?<!\d,)0\d{1,4}[ .-]\d\d|\(\d{2,5}\)|0\d{9,10}\b)${DIALLED}`),
+    hasDigits(9, 15),
+  ],
   [
     "age",
     whole(
-      String.raw`\d{1,3}(?=[ -](?:years?[ -]old|y/?o)\b)|(?=\d)(?<=\b(?:aged?:?|age of|turn(?:ed|s|ing)|(?:I|he|she) (?:am|is|was)|I['’]m) )\d{1,3}(?!%)`,
+      String.raw`(?<!\d,)\d{1,3}(?=[ -](?:years?[ -]old|y/?o)\b)|(?=\d)(?<=\b(?:aged?:?|age of|turn(?:ed|s|ing)|(?:I|he|she) (?:am|is|was)|I['’]m) )\d{1,3}(?!%|,\d)`,
       "i",
     ),
   ],

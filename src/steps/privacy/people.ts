@@ -5,7 +5,7 @@ import { type Span, spanOf } from "../entities/span.js";
 
 /** The name in a field such as an author, or `"Name" <address>`. */
 export const nameInField = (field: string): string =>
-  field.replace(/<[^<>]*>|\[[^[\]]*\]|(?<!\S)\S+@\S+/g, "").replace(/^[\s"']+|[\s"']+$/g, "");
+  field.replace(/<[^<>]*>|\[[^[\]]*\]|(?<!\S)\S+@\S+/g, "").replace(/^[\s"']+|(?<![\s"'])[\s"']+$/g, "");
 
 const STATED = /\b(?:name(?: is|:)|named (?:him|her)|(?:mr|mrs|ms|dr)\.?) $/i;
 const ENDINGS = wordSet("cv pdf doc docx xls xlsx csv txt jpg png");

@@ -24,18 +24,42 @@ test.each([
   ["Born 3 May 1980, aged 44.", "Born [DATE], aged [AGE]."],
   ["i met olivia brandvold there", "i met [PERSON] there"],
   ["Mark Quorrel came. Later QUORREL left his mark.", "[PERSON] came. Later [PERSON] left his mark."],
+  ["17,4111111111111111,123,078-05-1120,415-555-0134,9", "17,[CARD_NUMBER],123,[ID_NUMBER],[PHONE],9"],
+  ["from 192.0.2.10,192.0.2.11", "from [IP_ADDRESS],[IP_ADDRESS]"],
+  ["卡号4111111111111111。", "卡号[CARD_NUMBER]。"],
+  ["on 415 555 0199 or 415–555–0197", "on [PHONE] or [PHONE]"],
+  ["to de89 3704 0044 0532 0130 00 or DE89-3704-0044-0532-0130-00", "to [IBAN] or [IBAN]"],
+  ["on 4 MARCH 1985, 1985/03/04 or 04-Mar-1985", "on [DATE], [DATE] or [DATE]"],
+  [
+    "JOHN SMITH MARY JONES PETER BROWN SUSAN MILLER DAVID WILSON KAREN TAYLOR",
+    "[PERSON] [PERSON] [PERSON] [PERSON] [PERSON] [PERSON]",
+  ],
 ])("%s", async (text, expected) => {
   expect(await cleaned(text)).toBe(expected);
 });
 
 test("figures, versions and ordinary words stay", async () => {
   const text =
-    "Revenue rose 12.5% to 1,250,000 in 2024. Order 1234567890123 of version 1.2.3.4 ships at 10:30:15, in 3 boxes.";
+    "Revenue rose 12.5% to 1,250,000 in 2024. It was 1,000 years old. Order 1234567890123 of version 1.2.3.4 ships at 10:30:15, in 3 boxes.";
   expect(await cleaned(text)).toBe(text);
+});
+
+test("in a table, a column's header says what its cells are", async () => {
+  const head =
+    "| note | first_name | Home phone | SSN | MRN | DOB | total |\n| --- | --- | --- | --- | --- | --- | --- |\n";
+  const after = "\n\n| a | b | c |\n| --- | --- | --- |\n| 1 | two | 4155550112 |";
+  expect(
+    await cleaned(`${head}| a \\| b | Will | 4155550111 | 078051120 | none | 19850304 | 1250000 |${after}`),
+  ).toBe(`${head}| a \\| b | [PERSON] | [PHONE] | [ID_NUMBER] | none | [DATE] | 1250000 |${after}`);
 });
 
 test("a URL of 200 kB is removed like any other", async () => {
   expect(await cleaned(`See https://example.org/${"a/".repeat(100_000)} now`)).toBe("See [URL] now");
+});
+
+test("an author's field with a million quotation marks in it is removed like any other", async () => {
+  const { value } = await run(deidentify, textValue("a", { creators: [`x${'"'.repeat(1_000_000)}x`] }));
+  expect(value.metadata.creators).toEqual(["[PERSON]"]);
 });
 
 test("kinds narrow what is removed, and patterns add to it", async () => {

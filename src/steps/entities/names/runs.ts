@@ -118,6 +118,17 @@ function trimmed(all: Word[], text: string): Run {
   return { words, start: first.start, end: last.end, opens: opens && from === 0, titled };
 }
 
+/** A run too long for a name is a list or a line in capitals. Its people, and its words that are not English, remain. */
+function* namesWithin(words: Word[]): Generator<Word[]> {
+  for (let at = 0; at < words.length; at++) {
+    const [word, next] = [words[at] as Word, words[at + 1]];
+    if (next && isGivenName(word.key) && /^\p{Lu}/u.test(next.text)) {
+      yield [word, next];
+      at++;
+    } else if (!isEnglish(word.key) && /^\p{Lu}/u.test(word.text)) yield [word];
+  }
+}
+
 export function* runsOf(text: string): Generator<Run> {
   const words = wordsOf(text);
   for (let first = 0; first < words.length; first++) {
@@ -126,7 +137,8 @@ export function* runsOf(text: string): Generator<Run> {
     if (!isCapitalised(words[first] as Word, text) && !ordinal) continue;
     let last = first;
     for (let more; (more = bridge(words, last, text)) >= 0;) last += more + 1;
-    if (last - first < MAX_WORDS) yield trimmed(words.slice(first, last + 1), text);
+    const run = words.slice(first, last + 1);
+    for (const name of run.length > MAX_WORDS ? namesWithin(run) : [run]) yield trimmed(name, text);
     first = last;
   }
 }
