@@ -23,6 +23,11 @@ const TRIPLES = [
 ];
 
 describe("the default mapping", () => {
+  test("reads a cell of a million characters of figures while it looks for the header", async () => {
+    const row = `w,x,y,z,${"1 ".repeat(500_000)}m\n`;
+    await fails(read(`a,b\n${row}${row}`), "ambiguous_table", /header_row/);
+  });
+
   test.each(
     Object.entries({
       "a clean file": CLEAN,

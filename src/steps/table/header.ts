@@ -8,7 +8,7 @@ const width = ({ cells }: Row) => cells.findLastIndex(Boolean) + 1;
 const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
 
 /** Names, rather than numbers or dates. */
-const isWordy = ({ cells }: Row) => !cells.some((cell) => /^[^\p{L}]*\d[^\p{L}]*$/u.test(cell));
+const isWordy = ({ cells }: Row) => !cells.some((cell) => /\d/.test(cell) && !/\p{L}/u.test(cell));
 
 export function sampleOf(sheet: Sheet): Row[] {
   const sample = [];
