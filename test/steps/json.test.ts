@@ -129,3 +129,11 @@ test.each([
 ])("a bad context is refused before any file (%#)", (context, message) =>
   expect(json.check(json.params.parse({ context: saved(context) }))).rejects.toThrow(message),
 );
+
+test("keeps a log's keys that only look like keywords", async () => {
+  const context = { ...CONTEXT, "%40timestamp": "urn:time" };
+  expect(await read("a.json", '{"id": 1, "@timestamp": "noon", "@version": "1"}', context)).toEqual([
+    '<1> <urn:%40version> "1"',
+    '<1> <urn:time> "noon"',
+  ]);
+});

@@ -3,6 +3,10 @@ import type { Limit } from "../structured/limits.js";
 import { type Contexts, findContext, isObject } from "./contexts.js";
 import { INTEGER_MARK } from "./records.js";
 
+/** JSON-LD drops in silence what looks like a keyword and is none, such as the "@timestamp" of many logs. */
+const FALSE_KEYWORD =
+  /^@(?!(?:base|container|context|direction|graph|id|import|included|index|json|language|list|nest|none|prefix|propagate|protected|reverse|set|type|value|vocab)$)[a-zA-Z]+$/;
+
 export class Preparer {
   private readonly terms = new Set<string>();
   private readonly idKeys = new Set<string>();
@@ -56,6 +60,9 @@ export class Preparer {
       if (this.plain && this.idKeys.has(key)) {
         if (item === null || item === "") delete value[key];
         else value[key] = Array.isArray(item) ? item.map(asId) : asId(item);
+      } else if (this.plain && FALSE_KEYWORD.test(key)) {
+        value[encodeURIComponent(key)] = item;
+        delete value[key];
       } else if (/\s/.test(key) && !this.terms.has(key)) {
         value[key.replace(/\s/g, encodeURIComponent)] = item;
         delete value[key];
