@@ -48,7 +48,8 @@ export function nextTick(schedule: string, timezone: string): Date {
 /** node-cron's own check passes any time zone. */
 export function timezoneProblem(timeZone: string): string | undefined {
   try {
-    new Intl.DateTimeFormat("en-US", { timeZone });
+    // The first use of Intl takes 20 ms, which every command would pay for the default.
+    if (timeZone !== "UTC") new Intl.DateTimeFormat("en-US", { timeZone });
     return undefined;
   } catch {
     return `${JSON.stringify(timeZone)} is not a time zone; use a name such as "Europe/Paris" or "UTC"`;

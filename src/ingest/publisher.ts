@@ -9,7 +9,7 @@ export class Publisher {
   down = false;
   /** A question about other programs' Files failed, so some object may have a File of ours that it should not. */
   unanswered = false;
-  readonly #remote: boolean;
+  readonly remote: boolean;
   #sending?: Promise<void>;
   #question?: { hashes: Set<string>; answer: Promise<Map<string, string>> };
 
@@ -18,12 +18,12 @@ export class Publisher {
     private readonly graph: string,
     private readonly signal: AbortSignal,
   ) {
-    this.#remote = workspace.config.store !== undefined;
+    this.remote = workspace.config.store !== undefined;
   }
 
   /** Starts sending what is committed, so that a long run shows as it goes. */
   nudge(): void {
-    if (!this.#remote || this.down) return;
+    if (!this.remote || this.down) return;
     this.#sending ??= this.workspace
       .publish(this.signal)
       .catch(() => void (this.down = true))
@@ -36,7 +36,7 @@ export class Publisher {
 
   /** Resolves once every commit so far is durable in the store. */
   async publish(): Promise<void> {
-    if (!this.#remote) return;
+    if (!this.remote) return;
     await this.#sending;
     this.down = true;
     await this.workspace.publish(this.signal);
@@ -45,7 +45,7 @@ export class Publisher {
 
   /** Another program's File for this hash; null if there is none; undefined if the store could not be asked. */
   async foreignFile(sha256: string): Promise<string | null | undefined> {
-    if (!this.#remote) return null;
+    if (!this.remote) return null;
     if (this.down) return undefined;
     const question = (this.#question ??= this.#gather());
     question.hashes.add(sha256);

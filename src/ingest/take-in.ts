@@ -52,11 +52,12 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
     turn?.pass();
     await copied;
   }
-  const foreign =
-    publisher.down || !ledger.hasFile(profile.graph, sha256) ? await publisher.foreignFile(sha256) : null;
+  const ask = publisher.remote && (publisher.down || !ledger.hasFile(profile.graph, sha256));
+  const foreign = ask ? await publisher.foreignFile(sha256) : null;
 
-  const identity = { sourceId: profile.sourceId, sha256, iri: objectIri(locationAt(pass, key), sha256) };
-  const same = ledger.objects.byIri(identity);
+  const { sourceId } = profile;
+  const iri = objectIri(locationAt(pass, key), sha256);
+  const same = ledger.objects.byIri({ sourceId, sha256, iri });
   const verdict = await runSteps(pass, read, content, { earlier: same, linked: Boolean(foreign) });
   const failure = failureOf(
     verdict.causes,
@@ -71,7 +72,9 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
 
   const consumedBefore = same !== undefined && (same.state === "consumed" || same.consumedBefore);
   const object: NewObject = {
-    ...identity,
+    sourceId,
+    sha256,
+    iri,
     key,
     size,
     mediaType,

@@ -50,22 +50,26 @@ export async function* triageListing(
   const { ledger, profile, report, seen, signal } = survey;
   const hasStalls = ledger.stalls.count(profile.sourceId) > 0;
   const forced = Boolean(survey.options.rerun?.length);
+  const first = ledger.objects.countPresent(profile.sourceId) === 0;
+  const stallOf = (key: string) => (hasStalls ? ledger.stalls.get(profile.sourceId, key) : undefined);
+  const needsLook = (listed: Listed) => {
+    if (first || forced || stallOf(listed.key)) return true;
+    const id = ledger.objects.upToDate(profile, locationAt(survey, listed.key), listed);
+    if (id !== undefined) seen.add(id);
+    return id === undefined;
+  };
   try {
     for await (const page of survey.input.list(survey.scope, signal)) {
-      for (const listed of page) {
+      signal.throwIfAborted();
+      // In one transaction, since taking SQLite's lock costs as much as a look-up.
+      const others = ledger.db.read(() => page.filter(needsLook));
+      report.counts.listed += page.length - others.length;
+      report.counts.unchanged += page.length - others.length;
+      for (const listed of others) {
         signal.throwIfAborted();
         report.counts.listed++;
-        const stall = hasStalls ? ledger.stalls.get(profile.sourceId, listed.key) : undefined;
-        const id =
-          forced || stall
-            ? undefined
-            : ledger.objects.upToDate(profile, locationAt(survey, listed.key), listed);
-        if (id !== undefined) {
-          seen.add(id);
-          report.counts.unchanged++;
-          continue;
-        }
-        const work = triage(survey, listed, stall);
+        const previous = first ? undefined : ledger.objects.present(profile.sourceId, listed.key);
+        const work = triage(survey, listed, previous, stallOf(listed.key));
         if (work) yield work;
       }
     }
@@ -76,8 +80,12 @@ export async function* triageListing(
   }
 }
 
-function triage(survey: Survey, listed: Listed, stall: Stall | undefined): ToRead | ToReview | undefined {
-  const previous = survey.ledger.objects.present(survey.profile.sourceId, listed.key);
+function triage(
+  survey: Survey,
+  listed: Listed,
+  previous?: StoredObject,
+  stall?: Stall,
+): ToRead | ToReview | undefined {
   if (previous) survey.seen.add(previous.id);
   if (previous?.version === listed.version && isHere(survey, previous)) {
     // S3 metadata can be replaced under the same ETag, which only the time shows.

@@ -57,7 +57,10 @@ export async function openFile(path: string, key: string, signal: AbortSignal): 
     file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK).catch(ifAbsent);
     const stats = await file?.stat({ bigint: true });
     if (file && stats?.isFile()) {
-      const reading = { ...listedOf(key, stats), metadata: {}, body: bodyOf(file, stats, path, signal) };
+      const reading = Object.assign(listedOf(key, stats), {
+        metadata: {},
+        body: bodyOf(file, stats, path, signal),
+      });
       return { reading, close: () => file?.close() };
     }
     await file?.close();

@@ -30,7 +30,8 @@ const agents = { http: new http.Agent(pooling), https: new https.Agent(pooling) 
 /** Hands the response past minio, which would drop a 5xx unread and leave its socket taken. */
 function request(options: RequestOptions & { carried: Carried }): http.ClientRequest {
   const { timeoutMs, signal, onResponse } = options.carried;
-  const sent = (options.protocol === "https:" ? https : http).request({ ...options, timeout: timeoutMs });
+  options.timeout = timeoutMs;
+  const sent = (options.protocol === "https:" ? https : http).request(options);
   let response: IncomingMessage | undefined;
   const fail = (error: Error) => (response ?? sent).destroy(error);
   const stalled = () =>
@@ -73,12 +74,21 @@ export class SigningClient extends Client {
   }
 
   /** Resolves to the response, whatever its status. */
-  exchange({ body, region, credentials, timeoutMs, signal, ...target }: Exchange): Promise<IncomingMessage> {
+  exchange(exchange: Exchange): Promise<IncomingMessage> {
+    const { method, bucketName, objectName, query, headers, body, region, credentials, timeoutMs, signal } =
+      exchange;
     this.accessKey = credentials.accessKeyId;
     this.secretKey = credentials.secretAccessKey;
     this.sessionToken = credentials.sessionToken;
     return new Promise((onResponse, reject) => {
-      const options = { ...target, carried: { timeoutMs, signal, onResponse } };
+      const options = {
+        method,
+        bucketName,
+        objectName,
+        query,
+        headers,
+        carried: { timeoutMs, signal, onResponse },
+      };
       this.makeRequestStreamAsync(options, body, "", [], region).catch(reject);
     });
   }

@@ -7,8 +7,8 @@ import { bareEtag, head, headOf, isFolder } from "./objects.js";
 const METADATA = "x-amz-meta-";
 
 function metadataOf(headers: IncomingHttpHeaders): Record<string, string> {
-  const entries = Object.entries(headers).filter(([name]) => name.startsWith(METADATA));
-  return Object.fromEntries(entries.map(([name, value]) => [name.slice(METADATA.length), String(value)]));
+  const names = Object.keys(headers).filter((name) => name.startsWith(METADATA));
+  return Object.fromEntries(names.map((name) => [name.slice(METADATA.length), String(headers[name])]));
 }
 
 /** Starts one GET. The version and size are those of its response, whatever a listing said. */

@@ -1,27 +1,30 @@
-/** Every value is a string, as it was sent: the key "007" is not the number 7, and " a" keeps its space. */
-export async function parseXml<T>(text: string): Promise<Partial<T>> {
-  const { XMLParser } = await import("fast-xml-parser");
-  const parser = new XMLParser({
-    parseTagValue: false,
-    trimValues: false,
-    // Some releases of the parser count the entities in a full page of ETags as an attack, and throw.
-    processEntities: false,
-    tagValueProcessor: (_name, value) => (value.includes("&") ? unescape(value) : undefined),
-    isArray: (name) => ["Contents", "Version", "DeleteMarker", "ExcludedPrefixes"].includes(name),
-  });
-  try {
-    return parser.parse(text) as Partial<T>;
-  } catch {
-    return {};
-  }
-}
+type Fields = Record<string, unknown>;
 
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
+const REPEATED = new Set(["Contents", "Version", "DeleteMarker", "ExcludedPrefixes"]);
 
-function unescape(text: string): string {
-  return text.replace(
-    /&(?:#(x[\da-fA-F]+|\d+)|(amp|lt|gt|quot|apos));/g,
-    (_, code?: string, name?: string) =>
-      code ? String.fromCodePoint(Number(`0${code}`)) : (ENTITIES[name ?? ""] ?? ""),
-  );
+/**
+ * An element is an object of its children, or else its text, as it was sent: the key "007" is not the number 7,
+ * and " a" keeps its space. The parser is a lenient one, since keys may hold characters that XML forbids.
+ */
+export async function parseXml<T>(xml: string): Promise<Partial<T>> {
+  const { Parser } = await import("htmlparser2");
+  const parents: (Fields | undefined)[] = [];
+  let fields: Fields | undefined = {};
+  let text = "";
+  const handler = {
+    onopentagname() {
+      parents.push(fields);
+      fields = undefined;
+      text = "";
+    },
+    ontext: (more: string) => void (text += more),
+    onclosetag(name: string) {
+      const value = fields ?? text;
+      fields = parents.pop() ?? {};
+      if (REPEATED.has(name)) ((fields[name] ??= []) as unknown[]).push(value);
+      else fields[name] = value;
+    },
+  };
+  new Parser(handler, { xmlMode: true }).end(xml);
+  return fields as Partial<T>;
 }
