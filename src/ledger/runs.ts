@@ -95,12 +95,18 @@ export class Runs {
     );
   }
 
-  /** Drops all but the source's newest manifests. A row stays for as long as its provenance is in the graph. */
+  /**
+   * Keeps the manifests of the source's newest runs, and of its newest that changed something, which idle ticks
+   * would soon push out. So no events are missing between two runs that are kept. A row stays for as long as its
+   * provenance is in the graph.
+   */
   prune(sourceId: number, keep: number): void {
-    for (const { id } of this.db.all<StoredRun>(
-      `${SELECT} AND source_id = ? ORDER BY id DESC LIMIT -1 OFFSET ?`,
-      sourceId,
-      keep,
+    const kept = "SELECT id FROM runs WHERE source_id = @sourceId AND manifest IS NOT NULL";
+    const changed = "made > 0 OR EXISTS (SELECT 1 FROM events WHERE run_id = runs.id)";
+    for (const id of this.db.values<number>(
+      `${kept} AND id NOT IN (${kept} ORDER BY id DESC LIMIT @keep)
+         AND id NOT IN (${kept} AND (${changed}) ORDER BY id DESC LIMIT @keep)`,
+      { sourceId, keep },
     )) {
       this.db.run("DELETE FROM events WHERE run_id = ?", id);
       this.db.run("UPDATE runs SET manifest = NULL, running = 0 WHERE id = ?", id);

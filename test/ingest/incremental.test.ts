@@ -199,6 +199,20 @@ test("a run gives its own triples as a dataset, and provenance names it and its 
   ]);
 });
 
+test("runs that change nothing do not push out those that did, and both kinds are bounded", async () => {
+  const { ingest, write, remove, mill } = await project({ "in/stays": "x" }, { keep_runs: 2 });
+  const ids = [];
+  const run = async () => ids.push((await ingest()).run_id);
+  await run();
+  write({ "in/a": "a", "in/b": "b" });
+  await run();
+  await run();
+  remove("in/a");
+  for (let tick = 0; tick < 5; tick++) await run();
+  expect(mill.runs().map(({ run_id }) => ids.indexOf(run_id))).toEqual([7, 6, 3, 1]);
+  expect(mill.diff({ from: ids[1] })).toMatchObject([{ change: "removed", key: "a" }]);
+});
+
 test("rounds of put, ingest and remove leave the ledger's tables bounded", async () => {
   const { ingest, write, remove, dir, mill } = await project({ "in/stays": "x" }, { keep_runs: 3 });
   const { Ledger } = await import("../../src/ledger/ledger.js");

@@ -177,8 +177,11 @@ test("failures come in pages, outlast a run, and go with a retry; old runs are d
   expect(await get("/api/failures")).toEqual({ failures: [] });
 
   await run("flaky");
-  const runs = await pages("/api/runs?source=flaky&limit=2", "runs");
-  expect(runs.map((page) => page.map(({ steps }) => steps.picky.executed))).toEqual([[0, 3], [0]]);
+  await run("flaky");
+  // Of the five, only the second is both old and idle.
+  const runs = await pages("/api/runs?source=flaky&limit=3", "runs");
+  expect(runs.map((page) => page.map(({ steps }) => steps.picky.executed))).toEqual([[0, 0, 3], [0]]);
+  expect(runs[1][0].counts.ingested).toBe(3);
 });
 
 test.each([
