@@ -77,22 +77,36 @@ export function fileEntry(
   return { sha256, iri: fileIri(sha256), name: nameOf(first), size, media_type, objects };
 }
 
-/** In the order of their hashes, which no commit between two pages can disturb. */
+export interface FilePaging extends Paging {
+  key?: string;
+  /** No commit between two pages can disturb the order of hashes. */
+  order?: "hash" | "path";
+}
+
 export function filePage(
   workspace: Workspace,
-  { source, key, limit, after }: Paging & { key?: string },
+  { source, key, order, limit, after }: FilePaging,
 ): { files: FileEntry[]; next?: string } {
-  if (after !== undefined && !/^[0-9a-f]{64}$/.test(after)) throw badCursor();
+  // A cursor is a hash, and in the order of paths an IRI follows it, in a form that needs no escaping.
+  const cursor = order === "path" ? /^[0-9a-f]{64}[\w-]+$/ : /^[0-9a-f]{64}$/;
+  if (after !== undefined && !cursor.test(after)) throw badCursor();
+  const last = {
+    sha256: after?.slice(0, 64) ?? "",
+    iri: Buffer.from(after?.slice(64) ?? "", "base64url").toString(),
+  };
   const { db, objects } = workspace.ledger;
   return db.read(() => {
     const sources = knownSources(workspace);
-    const hashes = objects.hashesAfter(after ?? "", limit + 1, {
-      sourceId: sourceIdOf(workspace, source),
-      key,
-    });
+    const only = { sourceId: sourceIdOf(workspace, source), key };
+    const cursors =
+      order === "path"
+        ? objects
+            .filesByPath(last, limit + 1, only)
+            .map(({ sha256, iri }) => sha256 + Buffer.from(iri).toString("base64url"))
+        : objects.hashesAfter(last.sha256, limit + 1, only);
     return {
-      files: hashes.slice(0, limit).map((sha256) => fileEntry(workspace, sha256, sources)),
-      next: hashes.length > limit ? hashes[limit - 1] : undefined,
+      files: cursors.slice(0, limit).map((each) => fileEntry(workspace, each.slice(0, 64), sources)),
+      next: cursors.length > limit ? cursors[limit - 1] : undefined,
     };
   });
 }

@@ -179,6 +179,21 @@ export class Objects {
     );
   }
 
+  /** As `hashesAfter`, in the order of each file's first such object. No index gives it, so each call is a scan. */
+  filesByPath(
+    after: { iri: string; sha256: string },
+    limit: number,
+    { sourceId, key }: { sourceId?: number; key?: string },
+  ): { iri: string; sha256: string }[] {
+    return this.db.all(
+      `SELECT * FROM (
+         SELECT min(lower(iri)) AS iri, sha256 FROM objects WHERE (@sourceId IS NULL OR source_id = @sourceId)
+           AND (@key IS NULL OR instr(lower(key), lower(@key))) GROUP BY sha256)
+       WHERE (iri, sha256) > (@iri, @sha256) ORDER BY iri, sha256 LIMIT @limit`,
+      { ...after, limit, sourceId: sourceId ?? null, key: key ?? null },
+    );
+  }
+
   /** The distinct hashes that start with these digits; at most two, which is enough to see an ambiguity. */
   hashesStarting(digits: string): string[] {
     return this.db.values(

@@ -1,7 +1,7 @@
 // What the routes know of the daemon that serves them.
 import type { Config } from "../config/schema.js";
 import type { Quadmill, Status } from "../ingest/api.js";
-import type { FileEntry, Paging } from "../ingest/browse.js";
+import type { FileEntry, FilePaging, Paging } from "../ingest/browse.js";
 import type { Manifest } from "../ingest/manifest.js";
 import type { FailurePage, FilePage, HitPage, RunPage, Source } from "./api/types.js";
 
@@ -21,7 +21,7 @@ export interface Reports {
   status(nothing?: undefined): Status;
   runs(paging: Paging): RunPage;
   run(id: string): Manifest;
-  files(paging: Paging & { key?: string }): FilePage;
+  files(paging: FilePaging): FilePage;
   file(sha256: string): FileEntry;
   failures(paging: Paging): FailurePage;
   search(paging: Omit<Paging, "source"> & { q: string; graph?: string }): Promise<HitPage>;

@@ -132,6 +132,13 @@ test("files come in pages, and by source and key", async () => {
   ]);
 });
 
+test("files can come in the order of their paths", async () => {
+  const names = (await pages("/api/files?order=path&limit=3", "files")).flat().map(({ name }) => name);
+  expect(names).toEqual([PAGE, "a.txt", "b.txt", "empty.txt", "large.bin", "1.txt", "2.txt", "3.txt"]);
+  const { files } = await get("/api/files?order=path&source=docs&key=.TXT");
+  expect(files.map(({ name }) => name)).toEqual(["a.txt", "b.txt", "empty.txt"]);
+});
+
 test("search comes in pages, and takes any text", async () => {
   const { hits } = await get("/api/search?q=harbour");
   expect(hits.map(({ name }) => name).sort()).toEqual([PAGE, "a.txt", "b.txt"]);

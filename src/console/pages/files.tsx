@@ -41,7 +41,7 @@ const COLUMNS: Column<ApiFile>[] = [
 export function FilesPage({ status, source, after, contains }: ListProps & { contains?: string }) {
   const params = { source, key: contains };
   const load = useLoad(
-    (signal) => api.files({ ...params, after }, signal),
+    (signal) => api.files({ ...params, order: "path", after }, signal),
     [source, contains, after, revision(status)],
   );
   const [typed, setTyped] = useState(contains ?? "");

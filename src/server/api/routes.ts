@@ -84,7 +84,7 @@ const ROUTES = [
     {
       id: "listFiles",
       path: "/api/files",
-      summary: "The files, in the order of their hashes",
+      summary: "The files, in the order of their hashes or their paths",
       query: schemas.filesQuery,
       body: schemas.filePage,
     },

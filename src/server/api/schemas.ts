@@ -161,6 +161,7 @@ export const file = z
 export const filesQuery = z.strictObject({
   ...ofSource,
   key: z.string().optional().describe("Only files with a key that contains this, ignoring ASCII case."),
+  order: z.enum(["hash", "path"]).default("hash").describe("By path, each page takes a scan of the objects."),
   ...paging,
 });
 export const filePage = z.object({ files: z.array(file), next });
