@@ -1,5 +1,5 @@
 // The daemon's HTTP side. Each family of routes is a function of the app and the service.
-import Fastify, { type FastifyInstance } from "fastify";
+import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import type { Logger } from "pino";
 import { guardAccess } from "./access.js";
 import { apiRoutes } from "./api/routes.js";
@@ -19,6 +19,11 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
     http: { maxHeaderSize: MAX_HEADER_BYTES },
     requestTimeout: 60_000,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1000 },
+    // A path that cannot be decoded reaches neither a route nor the error handler.
+    frameworkErrors(error, _request, reply: FastifyReply) {
+      const { status, code, message } = describeError(error);
+      void reply.code(status).send({ code, message });
+    },
   });
 
   app.setErrorHandler((error, request, reply) => {

@@ -207,6 +207,7 @@ test.each([
   ["GET", "/api/sources/other", 404, "unknown_source"],
   ["POST", "/api/sources/other/runs", 404, "unknown_source"],
   ["GET", "/api/failures?source=other", 404, "unknown_source"],
+  ["GET", "/api/sources/100%", 400, "bad_request"],
   ["GET", "/api/runs/zz", 404, "unknown_run"],
   ["GET", `/api/files/${"0".repeat(64)}/content`, 404, "unknown_file"],
   ["GET", "/api/files/a.txt/content", 400, "bad_request"],
