@@ -8,6 +8,7 @@ import type { Config } from "../config/schema.js";
 import { codeOf, messageOf, Refusal } from "../errors.js";
 import type { Manifest } from "../ingest/manifest.js";
 import { tryLock } from "../ledger/lock.js";
+import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import { checkExposure } from "../server/access.js";
 import { buildServer } from "../server/server.js";
 import type { Service } from "../server/service.js";
@@ -43,10 +44,20 @@ export async function startDaemon(load: () => Config, { debug = false } = {}): P
   const progress = new Map<string, Manifest>();
   const listeners: Parameters<Service["onRunEnded"]>[0][] = [];
   const runSource: RunSource = async (name, signal, retry) => {
-    const { ingester } = current;
-    const onProgress = (manifest: Manifest) => progress.set(name, manifest);
+    const own = current;
+    const run = (controller: AbortController) => {
+      const onProgress = (manifest: Manifest) => {
+        progress.set(name, manifest);
+        if (own === current || !manifest.waiting_for || controller.signal.aborted) return;
+        // The workers or the queue of the old configuration may never come back, and the source would wait for ever.
+        controller.abort();
+        if (current.config.sources.some((source) => source.name === name))
+          scheduler.runNow(name, retry ? "retry" : "run");
+      };
+      return own.ingester.run(name, { retry, signal: controller.signal, onProgress });
+    };
     try {
-      const manifest = await current.during(() => ingester.run(name, { retry, signal, onProgress }));
+      const manifest = await own.during(() => withLinkedAbort([signal], run));
       logRun(log, manifest);
       for (const listener of listeners) listener(name, manifest);
     } catch (error) {

@@ -35,6 +35,8 @@ export interface Workers {
   read(listed: Listed): Promise<Read | undefined>;
   /** As the archive's `write`. */
   copy: (content: Content, key: string) => Promise<boolean>;
+  /** What the run lacks, while none of its jobs can be done. */
+  waitingFor(): string | undefined;
   close(): Promise<void>;
 }
 
@@ -110,6 +112,8 @@ export async function delegate(
       if (written && (await to.storage.stat(key, signal))?.size !== size) throw unshared(to);
       return written;
     },
+
+    waitingFor: () => dispatcher.waitingFor,
 
     async close() {
       await dispatcher.close();

@@ -150,7 +150,7 @@ async function run(workspace: Workspace, pass: Pass): Promise<Run> {
   const rebuild = pass.source.rebuilding === 1;
   const progress = setInterval(() => {
     try {
-      options.onProgress?.(report.current());
+      options.onProgress?.({ ...report.current(), waiting_for: pass.workers?.waitingFor() });
     } catch (error) {
       pass.stop(error);
     }

@@ -70,6 +70,8 @@ export interface Manifest {
   /** The first 1,000 of each; `status` lists every failed file. */
   errors: Problem[];
   warnings: Problem[];
+  /** Only in the progress of a run that lacks a worker or its queue. It is never stored. */
+  waiting_for?: string;
   /** Only in a dry run, whose counts say what would happen. */
   dry_run?: true;
 }

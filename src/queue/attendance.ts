@@ -16,6 +16,11 @@ export class Attendance {
     private readonly say: (waitingFor: string) => void,
   ) {}
 
+  /** What was last said, for as long as no one can help. */
+  get waitingFor(): string | undefined {
+    return this.#blocked?.said;
+  }
+
   heard(worker: string, refusal: string | undefined): void {
     this.#workers.set(worker, { atMs: performance.now(), refusal });
   }

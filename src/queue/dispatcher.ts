@@ -83,6 +83,10 @@ export class Dispatcher {
     return self;
   }
 
+  get waitingFor(): string | undefined {
+    return this.#open.size > 0 ? this.#attendance.waitingFor : undefined;
+  }
+
   /** Resolves to a worker's reply, however long that takes, or rejects with what the worker threw. */
   async send<Reply>(lane: Lane, request: unknown, signal: AbortSignal, service?: Service): Promise<Reply> {
     const { storage, address } = this.transfer;

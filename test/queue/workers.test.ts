@@ -149,6 +149,23 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     expect(f.notes()).toEqual([{ pid: older.pid, text: "began" }]);
   });
 
+  test("the daemon shows what a run waits for, and after a reload does not wait for workers that are no more", async () => {
+    const f = await fleet({ "in/a.txt": "a", "gated.js": GATED }, folder([gated]));
+    f.open();
+    const daemon = f.start("daemon", "--port", "0");
+    const url = await until(() => JSON.parse(daemon.output.stderr.split("\n")[0]).url);
+    const source = async () => (await fetch(`${url}/api/sources/in`)).json();
+    await fetch(`${url}/api/sources/in/runs`, { method: "POST" });
+    await until(async () => expect((await source()).last_run.waiting_for).toContain("a worker with the"));
+
+    await f.worker(f.configure("quadmill.yaml", folder([{ ...gated, timeout: "9s" }])));
+    daemon.child.kill("SIGHUP");
+    await until(async () => expect((await source()).last_run.status).toBe("succeeded"));
+    const { runs } = await (await fetch(`${url}/api/runs`)).json();
+    expect(runs).toMatchObject([{ counts: { ingested: 1 } }, { error: { code: "interrupted" } }]);
+    expect(JSON.stringify(runs)).not.toContain("waiting_for");
+  });
+
   test("no value that is never stored leaves the run, and secrets are the worker's own", async () => {
     const files = {
       "in/a.txt": "private words",

@@ -44,7 +44,7 @@ export function RunPage({ id }: { id: string }) {
             }
           />
           <Card title="Counts">
-            {run.status === "running" && <Progress counts={run.counts} />}
+            {run.status === "running" && <Progress {...run} />}
             <dl class="figures">
               {COUNTS.filter(([name], index) => index < 5 || run.counts[name] > 0).map(([name, label]) => (
                 <Figure key={name} label={label}>

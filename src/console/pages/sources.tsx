@@ -82,7 +82,7 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
           </>
         )}
       </p>
-      {live && <Progress counts={run.counts} />}
+      {live && <Progress {...run} />}
       {error && !running && <Problem error={new Error(error.message)} />}
       <dl class="figures">
         <Figure label="Files">

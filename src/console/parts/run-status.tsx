@@ -36,7 +36,8 @@ export function outcome({ counts, status }: Pick<RunSummary, "counts" | "status"
 }
 
 /** The listing goes on while files are read, so the end may move away. */
-export function Progress({ counts }: Pick<RunSummary, "counts">) {
+export function Progress({ counts, waiting_for }: Pick<RunSummary, "counts" | "waiting_for">) {
+  if (waiting_for) return <p role="status">Waiting for {waiting_for}</p>;
   const { listed, unchanged, ingested, duplicates, updated, skipped, failed } = counts;
   // An object may count both as ingested and as failed.
   const done = Math.min(listed, Math.max(failed, unchanged + ingested + duplicates + updated + skipped));

@@ -77,6 +77,10 @@ export const runSummary = z
       quads_removed: count,
     }),
     steps: z.record(z.string(), step).describe("The pipeline as it was in this run, by id."),
+    waiting_for: z
+      .string()
+      .optional()
+      .describe("Only while one of the daemon's runs lacks a worker or its queue."),
     error: problem.optional().describe("The first problem of the run as a whole."),
   })
   .meta({ id: "RunSummary" });

@@ -41,7 +41,8 @@ export function withProgress<Run extends Omit<Manifest, "errors" | "warnings">>(
   progress?: Manifest,
 ): Run {
   if (run.status !== "running" || progress?.run_id !== run.run_id || progress.ms < run.ms) return run;
-  return { ...run, ms: progress.ms, counts: progress.counts, steps: progress.steps };
+  const { ms, counts, steps, waiting_for } = progress;
+  return { ...run, ms, counts, steps, waiting_for };
 }
 
 export function progressOf(service: Service, source: string): Manifest | undefined {
