@@ -5,7 +5,7 @@ import type { Reader } from "./reading.js";
 import type { TextValue } from "./value.js";
 
 /** A line of a body may begin with "From " too, but has no time in it and no header after it. */
-const ENVELOPE = /^From \S+ .*\d\d:\d\d.*\r?\n(?=[\w-]+:)/m;
+const ENVELOPE = /^From \S+ .{0,100}\d\d:\d\d.{0,100}\r?\n(?=[\w-]+:)/m;
 
 export const mailboxReader =
   (read: Reader): Reader =>

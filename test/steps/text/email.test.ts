@@ -98,3 +98,8 @@ test("an encrypted message fails as encrypted", async () => {
     read("a.eml", eml("x").replace("multipart/mixed", "multipart/encrypted")),
   ).rejects.toMatchObject({ code: "encrypted" });
 });
+
+test("in a mailbox, a line of a megabyte that begins with From is part of its message", async () => {
+  const body = `From noon ${"10:00 ".repeat(200_000)}on`;
+  expect(await textOf("a.mbox", `From a Mon 10:00\nMIME-Version: 1.0\n\n${body}\n\n`)).toBe(body);
+});
