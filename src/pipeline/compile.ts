@@ -76,7 +76,9 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
 
   if (problems.length > 0) {
     const lines = problems.map(({ path, message }) => {
-      const place = path.map((_, cut) => locate?.(path.slice(0, path.length - cut))).find(Boolean);
+      // A name that is not defined has no line, and may have come from a flag.
+      const places = path.map((_, cut) => locate?.(path.slice(0, path.length - cut)));
+      const place = Object.hasOwn(pipelines, name) ? places.find(Boolean) : undefined;
       return `${place ?? `pipeline "${path[1]}"`}: ${oneLine(mask(message))}`;
     });
     throw new InvalidPipeline([...new Set(lines)].sort(new Intl.Collator("en", { numeric: true }).compare));

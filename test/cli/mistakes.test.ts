@@ -28,6 +28,17 @@ test("an unknown key leads to the one that was meant", async () => {
   expect(stderr).toMatch(/mapping: unknown key.* go under "params"/);
 });
 
+test("a pipeline that no source names is marked, and a mistyped flag is not blamed on the file", async () => {
+  const pipelines = { spare: { steps: [{ id: "text", type: "text" }] } };
+  const { run } = project([{ name: "in" }], { "in/a.txt": "a" }, { pipelines });
+  expect((await run("validate")).stdout).toMatch(
+    /^pipeline spare \(no source names it\)$.*^pipeline none$/ms,
+  );
+  expect((await run("ingest", "--pipeline", "spar")).stderr).toMatch(
+    /^quadmill: pipeline "spar": there is no/,
+  );
+});
+
 test("a query's syntax error is given in words, not in ranges of code points", async () => {
   const mill = await open({}, { dataDir: scratch() });
   const reason = (sparql: string) =>

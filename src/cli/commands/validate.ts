@@ -17,8 +17,9 @@ export async function run(flags: GlobalFlags & { mermaid?: boolean }): Promise<n
   }
   for (const { name, id, configId, nodes } of pipelines) {
     const width = Math.max(0, ...nodes.map((node) => node.id.length));
+    const unused = config.sources.length > 0 && !config.sources.some(({ pipeline }) => pipeline === name);
     await print(
-      `pipeline ${name}`,
+      `pipeline ${name}${unused ? " (no source names it)" : ""}`,
       `  pipeline_id         ${id}`,
       `  pipeline_config_id  ${configId}`,
       ...nodes.map(({ role, id, uuid, type, after }) => {
