@@ -69,11 +69,6 @@ export class Database {
     return { changes, id: Number(lastInsertRowid) };
   }
 
-  /** Its reads all see one state of the ledger. */
-  read<T>(work: () => T): T {
-    return this.sqlite.transaction(work)();
-  }
-
   /** All or nothing. With `durable` it is on disk on return; without, it survives the process but not the machine. */
   write<T>(work: () => T, { durable = false } = {}): T {
     if (this.sqlite.inTransaction) return work();
