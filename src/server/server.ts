@@ -41,6 +41,11 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
       "nothing is here; queries go to /sparql, and /api lists the other routes",
     );
   });
+  // Closing ends only the connections that are idle at that moment. One kept alive later would delay the exit.
+  app.addHook("onSend", (_request, reply, _payload, done) => {
+    if (service.unready() === "stopping") reply.header("connection", "close");
+    done();
+  });
   app.addHook("onResponse", ({ method, routeOptions }, reply, done) => {
     log.debug(
       { method, route: routeOptions.url, status: reply.statusCode, ms: Math.round(reply.elapsedTime) },

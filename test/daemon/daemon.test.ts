@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
+import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { configuration, project, until } from "../cli/project.js";
@@ -118,6 +120,23 @@ test("a 1 s schedule and a manual ingest take turns, and SIGTERM ends a run with
     { msg: "run finished", status: "failed" },
     { msg: "stopped" },
   ]);
+});
+
+test("a request under way at SIGTERM is answered, and its connection is not kept alive", async () => {
+  const { cwd } = project([{ name: "in" }], { "in/a.txt": "a" });
+  const daemon = await spawnDaemon([], { cwd });
+  const headers = { "content-type": "application/sparql-query", expect: "100-continue" };
+  const asking = request(`${daemon.url}/sparql`, {
+    method: "POST",
+    headers,
+    agent: new Agent({ keepAlive: true }),
+  });
+  await once(asking, "continue");
+  daemon.child.kill("SIGTERM");
+  await logged(daemon, "stopping");
+  const [answer] = await once(asking.end("ASK {}"), "response");
+  expect([answer.resume().statusCode, answer.headers.connection]).toEqual([200, "close"]);
+  expect((await daemon.ended).code).toBe(0);
 });
 
 test("a run that is asked for shows its progress, and one that SIGTERM cut short is made at the next start", async () => {
