@@ -2,12 +2,14 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
 import pMap from "p-map";
 import { ingest, inTurn, measure, QUADMILL } from "./support/measure.js";
 import { figure, row, shown } from "./support/rows.js";
 import { startMinio } from "./support/servers.js";
 import { fresh, fromConda, kept } from "./support/tools.js";
 
+const BARE = fileURLToPath(new URL("peers/bare.js", import.meta.url));
 const MB = 1e6;
 const keyOf = (n) => `${String(Math.floor(n / 1000)).padStart(3, "0")}/object-${n}.bin`;
 
@@ -49,12 +51,22 @@ async function withBucket(bucket, count, size, work) {
 }
 
 const firstRun = (bucket, count, size, work, target) => (rounds) =>
-  withBucket(bucket, count, size, async ({ ours, theirs }) => {
-    const [quadmill, rclone] = await inTurn(rounds, [
+  withBucket(bucket, count, size, async ({ ours, theirs, minio }) => {
+    const [quadmill, rclone, bare] = await inTurn(rounds, [
       () => ours(fresh("data"), { ingested: count }),
       () => theirs("hashsum", "sha256", "--download", "--checkers", "32"),
+      () => measure([process.execPath, BARE, bucket], { env: minio.env }),
     ]);
-    return [row(work, quadmill, "rclone hashsum", rclone, { atMost: 1.2, ...target })];
+    return [
+      row(work, quadmill, "rclone hashsum", rclone, { atMost: 1.2, ...target }),
+      [
+        "the same",
+        shown(quadmill),
+        `Node and minio alone: ${shown(bare)}`,
+        (quadmill.seconds / bare.seconds).toFixed(2),
+        "",
+      ],
+    ];
   });
 
 export const small = firstRun("small", 10_000, 4096, "first run, 10,000 objects of 4 KB");
