@@ -6,8 +6,9 @@ import { documents } from "./documents.js";
 import { scale } from "./folders.js";
 import { help } from "./start-up.js";
 import { embedded, remote } from "./stores.js";
+import { turtle } from "./turtle.js";
 
-const usual = { small, large, unchanged, documents, scale, help, remote, embedded };
+const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded };
 const all = { ...usual, huge };
 
 const { values, positionals } = parseArgs({

@@ -1,86 +1,39 @@
-// Ingests one large Turtle file with the built command, removes it, and checks that all of it is retracted.
-//   npm run build && node bench/turtle.js [TRIPLES]
-// Memory is the resident size of the command and all its descendants, summed, sampled from /proc (Linux only).
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+// One Turtle file of a million triples: the memory that it takes, and that removing it retracts them all.
+import assert from "node:assert/strict";
+import { mkdirSync, rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { ingest, measure, QUADMILL } from "./support/measure.js";
+import { shown } from "./support/rows.js";
+import { fresh } from "./support/tools.js";
 
 const TARGET_MB = 500;
-const SAMPLE_MS = 20;
-const TRIPLES_A_RECORD = 10;
 const NAMESPACE = "https://example.org/bench/";
+/** Of ten triples each. */
+const RECORDS = 100_000;
 
-const records = Math.ceil(Number(process.argv[2] ?? 1_000_000) / TRIPLES_A_RECORD);
-const triples = records * TRIPLES_A_RECORD;
-const command = join(import.meta.dirname, "../dist/cli/main.js");
-const folder = mkdtempSync(join(tmpdir(), "quadmill-bench-"));
-const file = join(folder, "in/large.ttl");
-
-function* turtle() {
+function* text() {
   yield `@prefix : <${NAMESPACE}> .\n@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n`;
-  for (let n = 0; n < records; n++) {
+  for (let n = 0; n < RECORDS; n++) {
     yield `:item${n} a :Item ; :name "Item ${n}"@en ; :note "Stock item number ${n}, as counted in the spring." ;
-  :count ${n} ; :price ${n}.25 ; :added "${2000 + (n % 25)}-01-15"^^xsd:date ; :after :item${(n * 7919) % records} ;
+  :count ${n} ; :price ${n}.25 ; :added "${2000 + (n % 25)}-01-15"^^xsd:date ; :after :item${(n * 7919) % RECORDS} ;
   :shelf [ :aisle ${n % 40} ; :label "S-${n}" ] .\n`;
   }
 }
 
-function residentBytes(pid) {
-  try {
-    const own = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024;
-    const children = readdirSync(`/proc/${pid}/task`).flatMap(
-      (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
-    );
-    return children.reduce((sum, child) => sum + residentBytes(child), own);
-  } catch (error) {
-    // It ended while it was being read.
-    if (["ENOENT", "ESRCH"].includes(error.code)) return 0;
-    throw error;
-  }
-}
-
-/** Gives the peak in MB. */
-async function quadmill(args, onLine = () => {}) {
-  const child = spawn(process.execPath, [command, ...args], {
-    cwd: folder,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  let peak = 0;
-  const sampler = setInterval(() => (peak = Math.max(peak, residentBytes(child.pid))), SAMPLE_MS);
-  createInterface(child.stdout).on("line", onLine);
-  const [code] = await once(child, "close");
-  clearInterval(sampler);
-  if (code !== 0) throw new Error(`quadmill ${args.join(" ")} exited with ${code}`);
-  if (peak === 0) throw new Error("memory cannot be measured without /proc");
-  return Math.round(peak / 1e6);
-}
-
-async function measure(name, expected) {
-  const start = performance.now();
-  const peakMb = await quadmill(["ingest", "in", "--json"]);
-  const seconds = ((performance.now() - start) / 1000).toFixed(1);
-  let found = 0;
-  await quadmill(["export"], (line) => (found += line.includes(`<${NAMESPACE}`)));
-  const ok = found === expected && peakMb < TARGET_MB;
-  console.log(
-    `${name}: ${peakMb} MB at peak (target: under ${TARGET_MB}), ${seconds} s, ${found} of the file's triples in the graph${ok ? "" : ": FAILED"}`,
-  );
-  if (!ok) process.exitCode = 1;
-}
-
-try {
-  mkdirSync(join(folder, "in"));
-  await writeFile(file, turtle());
-  // A folder that has become empty may be taken for one that is not mounted.
-  await writeFile(join(folder, "in/other.txt"), "This file stays.");
-  console.log(`${triples} triples, ${Math.round(statSync(file).size / 1e6)} MB of Turtle`);
-  await measure("ingest", triples);
+export async function turtle() {
+  const [folder, dataDir] = [fresh("turtle"), fresh("data")];
+  const file = join(folder, "large.ttl");
+  mkdirSync(folder);
+  await writeFile(file, text());
+  const run = async (work, triples) => {
+    const result = await ingest([folder, "--data-dir", dataDir]);
+    const { stdout } = await measure([...QUADMILL, "export", "--data-dir", dataDir]);
+    assert.equal(stdout.split("\n").filter((line) => line.includes(`<${NAMESPACE}`)).length, triples);
+    const verdict = result.megabytes < TARGET_MB ? "met" : "missed";
+    return [work, shown(result), "", "", `under ${TARGET_MB} MB: ${verdict}`];
+  };
+  const added = await run("a Turtle file of a million triples", RECORDS * 10);
   rmSync(file);
-  await measure("retract", 0);
-} finally {
-  rmSync(folder, { recursive: true, force: true });
+  return [added, await run("retracting it", 0)];
 }

@@ -2,15 +2,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { median, QUADMILL } from "./support/measure.js";
+import { freePort } from "./support/servers.js";
 
 const [FILES, WAIT_MS, PROCESSES, TARGET] = [160, 500, 2, 3.2];
 const rounds = Number(parseArgs({ options: { rounds: { type: "string", default: "3" } } }).values.rounds);
-const main = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const [, main] = QUADMILL;
 const cwd = mkdtempSync(join(tmpdir(), "quadmill-bench-"));
 const children = new Set();
 process.on("SIGINT", () => process.exit(130));
@@ -53,10 +53,7 @@ async function secondsWith(count) {
   return seconds;
 }
 
-const probe = createServer().listen(0, "127.0.0.1");
-await once(probe, "listening");
-const { port } = probe.address();
-await once(probe.close(), "close");
+const port = await freePort();
 await start("valkey-server", ["--bind", "127.0.0.1", "--port", `${port}`, "--save", ""]).until(
   "stdout",
   "Ready to accept",
@@ -84,7 +81,6 @@ const times = { 1: [], 4: [] };
 for (let round = 0; round < rounds; round++)
   for (const count of [1, 4]) times[count].push(await secondsWith(count));
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const ratio = median(times[1]) / median(times[4]);
 console.log(`${FILES} files, a step that waits ${WAIT_MS} ms, ${PROCESSES} processes a worker`);
 console.log(

@@ -8,12 +8,17 @@ import { fresh, fromConda, fromPypi, SCRATCH } from "./tools.js";
 
 const [ACCESS_KEY, SECRET_KEY] = ["bench-access-key", "bench-secret-key"];
 
-/** Starts a server on a free loopback port, and waits until `readyPath` answers. */
-async function serve(program, args, readyPath, env) {
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
   await once(probe.close(), "close");
+  return port;
+}
+
+/** Starts a server on a free loopback port, and waits until `readyPath` answers. */
+async function serve(program, args, readyPath, env) {
+  const port = await freePort();
   const child = spawn(program, [...args, `127.0.0.1:${port}`], {
     env: { ...process.env, ...env },
     stdio: "ignore",

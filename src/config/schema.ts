@@ -77,14 +77,14 @@ export const storeSchema = z
     error: "a password needs a username",
   });
 
-export const querySchema = z.strictObject({
+const querySchema = z.strictObject({
   timeout: duration.default("30s"),
   max_result_size: size.default("64MB"),
   /** Queries that are running or waiting. */
   max_queue: z.int().positive().default(64),
 });
 
-export const serverSchema = z.strictObject({
+const serverSchema = z.strictObject({
   host: text.default("127.0.0.1"),
   port: z.int().min(0).max(65535).default(7879),
   token: text

@@ -60,7 +60,7 @@ function packageOf(path: string): { manifest: string; version: string } | undefi
   return undefined;
 }
 
-export const isPath = (type: string): boolean => /^\.\.?[/\\]/.test(type) || isAbsolute(type);
+const isPath = (type: string): boolean => /^\.\.?[/\\]/.test(type) || isAbsolute(type);
 
 /** `version` is the one to use if the plug-in declares none. */
 export function findPlugin(type: string, baseDir: string): { module: Module; version: string } | undefined {

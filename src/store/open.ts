@@ -4,8 +4,6 @@ import { queryLimits } from "./query-limits.js";
 import { RemoteStore } from "./remote/remote-store.js";
 import type { Store } from "./store.js";
 
-export { sizeWarning } from "./size-limit.js";
-
 export interface StoreOptions {
   dataDir: string;
   config: Config;

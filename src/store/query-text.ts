@@ -96,7 +96,7 @@ export function checkGraphName(graph: string): void {
     throw new Refusal("invalid_graph", `${JSON.stringify(graph)} cannot name a graph: ${problem}.`);
 }
 
-export const invalidQuery = (reason: string): Refusal =>
+const invalidQuery = (reason: string): Refusal =>
   new Refusal("invalid_query", `The query is not valid: ${reason}`);
 
 /** An engine's complaint on one line, with its position as it is in the user's own text. */

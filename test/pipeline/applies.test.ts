@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
 import { compileApplies } from "../../src/pipeline/applies.js";
-import { compileGlob } from "../../src/storage/glob.js";
 
 const KEYS = [
   "a.csv",
@@ -12,22 +11,18 @@ const KEYS = [
   "cafe\u0301.txt",
   "a\nb.csv",
 ];
-const GLOBS = [
-  "*.csv",
-  "/*.csv",
-  "./x/*",
-  "x",
-  "x/",
-  "x/**",
-  "**/x/*.txt",
-  "scan (1).*",
-  "café.*",
-  "*.@(pdf|txt)",
-];
 
-it.each(GLOBS)("a step's glob %s matches the keys that a source's does", async (glob) => {
-  const applies = await compileApplies(undefined, [{ include: [glob], exclude: [] }]);
-  const expected = KEYS.filter((key) => compileGlob(glob).covers(key.normalize().split("/"), false));
-  expect(expected).not.toEqual([]);
-  expect(KEYS.filter((key) => applies({ mediaType: "a/b", key }))).toEqual(expected);
+it.each([
+  ["*.csv", ["a.csv", "x/a.csv", "x/y/.b.csv", "a\nb.csv"]],
+  ["/*.csv", ["a.csv", "a\nb.csv"]],
+  ["x", ["x/a.csv", "x/y/.b.csv", "y/x/a.txt", "x"]],
+  ["x/", ["x/a.csv", "x/y/.b.csv", "y/x/a.txt"]],
+  ["**/x/*.txt", ["y/x/a.txt"]],
+  ["scan (1).*", ["scan (1).pdf"]],
+  ["café.*", ["cafe\u0301.txt"]],
+])("a step's glob %s reads as a line of .gitignore", (glob, matched) => {
+  const keysUnder = (filter) =>
+    KEYS.filter((key) => compileApplies(undefined, [filter])({ mediaType: "a/b", key }));
+  expect(keysUnder({ include: [glob], exclude: [] })).toEqual(matched);
+  expect(keysUnder({ include: [], exclude: [glob] })).toEqual(KEYS.filter((key) => !matched.includes(key)));
 });

@@ -19,7 +19,7 @@ export interface Resource {
   things: Things;
 }
 
-export const FIRST_VALUES = 12;
+const FIRST_VALUES = 12;
 export const MAX_GROUPS = 100;
 
 /** These tie our own passages and statements to the resource, and show as those. Used by anything else, they are facts. */

@@ -48,7 +48,7 @@ const FORMS = {
   },
 } satisfies Record<string, Form>;
 
-export const IDENTIFIER_KINDS = Object.keys(FORMS) as Identifier["kind"][];
+const IDENTIFIER_KINDS = Object.keys(FORMS) as Identifier["kind"][];
 
 /** Without the sentence's punctuation, and without a bracket that was opened before it. */
 function bare(text: string): string {

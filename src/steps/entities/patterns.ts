@@ -7,7 +7,7 @@ import { type Span, spanOf } from "./span.js";
 export const compilePattern = (source: string, flags = ""): RegExp =>
   new RegExp(source, `dg${flags}${/\\[pPu]\{|[\uD800-\uDBFF]/.test(source) ? "u" : ""}`);
 
-export const regexParam = z
+const regexParam = z
   .string()
   .min(1)
   .superRefine((source, context) => {

@@ -27,7 +27,7 @@ const WORD = new RegExp(
   "gu",
 );
 
-export const wordsOf = (text: string): Word[] =>
+const wordsOf = (text: string): Word[] =>
   Array.from(text.matchAll(WORD), (match) => ({
     ...spanOf(match),
     text: match[0],
