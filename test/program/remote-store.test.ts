@@ -56,7 +56,7 @@ describeWith(["oxigraph"], "with an Oxigraph server", () => {
     const embedded = await project({ "in/a.txt": "a b" });
     await embedded.ingest();
     const moved = await embedded.reopen({ store });
-    for (const _ of ["moved", "wiped"]) {
+    for (let round = 0; round < 2; round++) {
       expect([(await moved.ingest()).counts.bytes_read, await moved.graph()]).toEqual([
         0,
         await embedded.graph(),
