@@ -10,6 +10,7 @@ COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/package.json /app/LICENSE /app/
 COPY --from=build /app/ontology /app/ontology
 COPY --from=build /app/config /app/config
+COPY --from=build /app/docs /app/docs
 COPY --from=build /app/dist /app/dist
 RUN chmod +x /app/dist/cli/main.js \
   && ln -s /app/dist/cli/main.js /usr/local/bin/quadmill \

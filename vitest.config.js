@@ -7,6 +7,8 @@ for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // One core is not held back: the tests mostly wait for other processes.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     reporters: ["default", "./test/support/skip-reporter.ts"],

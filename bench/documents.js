@@ -20,7 +20,7 @@ const PEERS = {
     "xlrd",
     "EbookLib",
     "html2text",
-"fonttools",
+    "fonttools",
   ],
   CocoIndex: ["cocoindex==1.0.26", "markitdown[pdf,docx,pptx,xlsx,xls]==0.1.10"],
 };

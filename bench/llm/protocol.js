@@ -29,8 +29,21 @@ async function serve(...flags) {
   await once(probe, "listening");
   const { port } = probe.address();
   await once(probe.close(), "close");
-  const common = ["--model", process.argv[2], "--host", "127.0.0.1", "--port", port, "--api-key", KEY, "--threads", 1];
-  const server = spawn("llama-server", [...common, "--ctx-size", 2048, "--metrics", ...flags], { stdio: "ignore" });
+  const common = [
+    "--model",
+    process.argv[2],
+    "--host",
+    "127.0.0.1",
+    "--port",
+    port,
+    "--api-key",
+    KEY,
+    "--threads",
+    1,
+  ];
+  const server = spawn("llama-server", [...common, "--ctx-size", 2048, "--metrics", ...flags], {
+    stdio: "ignore",
+  });
   servers.push(server);
   const url = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${url}/health`).catch(() => undefined))?.ok) {
@@ -63,13 +76,23 @@ try {
 
   const chat = await serve("--parallel", 1);
   const ontology = join(dir, "ontology.ttl");
-  const llm = { method: "llm", base_url: `${chat}/v1`, model: "smol", api_key: KEY, ontology, instructions: EXAMPLE, max_tokens: 400 };
+  const llm = {
+    method: "llm",
+    base_url: `${chat}/v1`,
+    model: "smol",
+    api_key: KEY,
+    ontology,
+    instructions: EXAMPLE,
+    max_tokens: 400,
+  };
   const first = await ingest("facts", "relations", llm, async (mill) => {
     const facts = "SELECT ?s ?o ?evidence { ?f rdf:subject ?s ; rdf:object ?o ; qm:evidence ?evidence }";
     console.log((await mill.query(facts, { resultsType: "text/csv" })).body);
   });
   assert.deepEqual([first.codes, first.calls, first.computed], [[], 3, 3]);
-  const metrics = await (await fetch(`${chat}/metrics`, { headers: { authorization: `Bearer ${KEY}` } })).text();
+  const metrics = await (
+    await fetch(`${chat}/metrics`, { headers: { authorization: `Bearer ${KEY}` } })
+  ).text();
   assert.equal(first.output_tokens, Number(/^llamacpp:tokens_predicted_total (\d+)/m.exec(metrics)[1]));
 
   writeFileSync(join(dir, "in", "a.txt"), `${TEXTS["a.txt"]}\n`);
@@ -79,9 +102,15 @@ try {
   const codesWith = async (name, changes) => (await ingest(name, "relations", { ...llm, ...changes })).codes;
   assert.deepEqual(await codesWith("wrong-key", { api_key: "another" }), ["unauthorized"]);
   assert.deepEqual(await codesWith("few-tokens", { max_tokens: 3 }), ["reply_cut_short"]);
-  assert.deepEqual(await codesWith("long-prompt", { instructions: "Be exact. ".repeat(2000) }), ["request_refused"]);
+  assert.deepEqual(await codesWith("long-prompt", { instructions: "Be exact. ".repeat(2000) }), [
+    "request_refused",
+  ]);
 
-  const embed = { base_url: `${await serve("--embeddings", "--pooling", "mean")}/v1`, model: "smol", api_key: KEY };
+  const embed = {
+    base_url: `${await serve("--embeddings", "--pooling", "mean")}/v1`,
+    model: "smol",
+    api_key: KEY,
+  };
   const embedded = await ingest("vectors", "embed", embed, async (mill) => {
     // No chunk has this word, so only vectors can find anything.
     assert.notEqual((await mill.search("employment")).length, 0);

@@ -25,13 +25,16 @@ export function indexDifference(db: Database): string | undefined {
       );
       const ids = new Map(rows.map(({ id, says }) => [says, id]));
       for (const { name, text, firstPart, lastPart } of readChunks(db, result)) {
-        const id = ids.get([result.sha256, name, hashText(text).toString("hex"), firstPart, lastPart].join(" "));
+        const id = ids.get(
+          [result.sha256, name, hashText(text).toString("hex"), firstPart, lastPart].join(" "),
+        );
         if (id === undefined) missing++;
         else matched += insert.run(BigInt(id), indexedWords(text)).changes;
       }
     }
     const extra = db.value<number>("SELECT count(*) FROM chunks")! - matched;
-    if (missing + extra > 0) return `it lacks ${missing} of the graph's chunks, and has ${extra} that the graph has not`;
+    if (missing + extra > 0)
+      return `it lacks ${missing} of the graph's chunks, and has ${extra} that the graph has not`;
 
     const exceeds = (one: string, other: string) =>
       sqlite.prepare(`SELECT * FROM ${one} EXCEPT SELECT * FROM ${other} LIMIT 1`).get() !== undefined;

@@ -84,7 +84,10 @@ test("a summary that leaves failures out still says what stopped the run", () =>
   };
   const errors = [problem("a", "corrupt"), problem("b", "encrypted"), problem(null, "the disk is full")];
   expect(
-    summary({ run_id: "r1", source: "in", status: "failed", ms: 5, counts, errors, warnings: [] }, 2),
+    summary(
+      { run_id: "r1", source: "in", status: "failed", ms: 5, counts, steps: {}, errors, warnings: [] },
+      2,
+    ),
   ).toEqual([
     "in: failed in 5 ms: 1,200 new, 0 duplicate, 0 unchanged, 2 failed, 3 deleted; 1 triple added",
     "  error: the disk is full [c]",

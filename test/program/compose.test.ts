@@ -75,7 +75,8 @@ async function plainProcesses(all) {
 }
 
 test("the image's build context holds what the build reads and the package ships", () => {
-  const { files, scripts } = JSON.parse(readFileSync("package.json", "utf8"));
+  const { files: patterns, scripts } = JSON.parse(readFileSync("package.json", "utf8"));
+  const files = patterns.filter((pattern) => !pattern.startsWith("!"));
   const read = [...scripts.build.matchAll(/ ([\w-]+)\//g)].map(([, folder]) => folder);
   const admitted = readFileSync(".dockerignore", "utf8").split("\n");
   for (const name of ["src", ...read, ...files]) if (name !== "dist") expect(admitted).toContain(`!${name}`);

@@ -125,7 +125,9 @@ async function crashAgainstUndisturbed(newPlace, server?) {
     ([key]) => !key.startsWith(".quadmill-tmp/"),
   );
   expect(new Set(archived.map(([, text]) => text))).toEqual(written);
-  expect(Object.keys(await disturbed.texts("in")).filter((key) => key !== ".keep")).toEqual([]);
+  // A kill can leave the record of a held file without its file. It holds no content, and is cleared a minute later.
+  const left = Object.keys(await disturbed.texts("in"));
+  expect(left.filter((key) => !/^\.keep$|^\.quadmill-held\/.*\.json$/.test(key))).toEqual([]);
   const graph = await undisturbed.graph();
   expect(await crashing.graph()).toEqual(graph);
   await crashing.succeed("verify");
