@@ -30,6 +30,7 @@ export async function startWorker(config: Config, log: Logger): Promise<Consumer
     for (const pipeline of new Set(config.sources.map((source) => source.pipeline)))
       pipelines.push(await workspace.compile(pipeline));
     await workspace.spool.open(new AbortController().signal);
+    await workspace.executor.standBy(pipelines.flatMap(({ nodes }) => nodes));
     const open = storagesOf(workspace);
     const consumer = await startConsumer<Request>({
       ...{ url: config.queue.redis_url, name, log, pipelines },

@@ -5,7 +5,7 @@ import type { Module } from "./compiled.js";
 import { failureOf } from "./failure.js";
 import type { Definition } from "./guard.js";
 import { killGroup } from "./kill-group.js";
-import type { Described, DescribeRequest, PerformRequest, ToChild, ToParent } from "./messages.js";
+import type { Described, DescribeRequest, PerformRequest, Request, ToChild, ToParent } from "./messages.js";
 import { parseParams, type Params } from "./params.js";
 import type { Host, Performed } from "./perform.js";
 import type { Question } from "./questions.js";
@@ -56,15 +56,14 @@ async function describePlugin({ type, role, params, baseDir }: DescribeRequest):
   };
 }
 
+const loadEngine = () => Promise.all([import("./describe.js"), import("./perform.js")]);
+
 /** A node gets the same `params` object for each file, so a step can keep what it builds from them. */
 const prepared = new Map<string, { definition: Definition; params: Params }>();
 
 async function performJob(request: PerformRequest): Promise<Performed> {
   const { job, uuid, module, params, baseDir, maxMemoryBytes } = request;
-  const [{ asDefinition }, { perform }] = await Promise.all([
-    import("./describe.js"),
-    import("./perform.js"),
-  ]);
+  const [{ asDefinition }, { perform }] = await loadEngine();
   const key = JSON.stringify([uuid, module.location, params, baseDir]);
   let node = prepared.get(key);
   if (!node) {
@@ -100,6 +99,12 @@ async function performJob(request: PerformRequest): Promise<Performed> {
   return performed;
 }
 
+async function serve(request: Request): Promise<unknown> {
+  if (request.kind === "describe") return describePlugin(request);
+  if (request.kind === "perform") return performJob(request);
+  return void (await Promise.all([loadEngine(), load(request.module)]));
+}
+
 process.on("message", (message: ToChild) => {
   if (message.kind === "answer") {
     asked.get(message.ask)?.(message.answer);
@@ -107,9 +112,7 @@ process.on("message", (message: ToChild) => {
     return;
   }
   watching
-    .then((): Promise<unknown> =>
-      message.kind === "describe" ? describePlugin(message) : performJob(message),
-    )
+    .then(() => serve(message))
     .then((result) => send({ kind: "done", result, rssBytes: process.memoryUsage.rss() }))
     .catch(broken);
 });

@@ -11,6 +11,7 @@ import {
   type Described,
   type DescribeRequest,
   type PerformRequest,
+  type Request,
   type ToParent,
 } from "./messages.js";
 import type { Host, Performed } from "./perform.js";
@@ -37,7 +38,7 @@ const crash = (message: string): StepFailure => ({
 
 export class Child {
   alive = true;
-  /** Tasks that it has been given. */
+  /** Tasks and loads that it has been given. */
   tasks = 0;
   rssBytes = 0;
   private readonly process: ChildProcess;
@@ -93,9 +94,14 @@ export class Child {
     return reply.result as Described;
   }
 
+  /** A module that fails to load ends the child, and is reported by the first task that needs it. */
+  async load(module: Module): Promise<void> {
+    this.give(module);
+    await this.request({ kind: "load", module });
+  }
+
   async perform(request: PerformRequest, host: Host, started: () => void): Promise<Performed> {
-    this.tasks++;
-    for (const [path, hash] of Object.entries(request.module.sources ?? {})) this.sources.set(path, hash);
+    this.give(request.module);
     const reply = await this.request(request, { host, started, maxMemoryBytes: request.maxMemoryBytes });
     return "failure" in reply ? cutShort(reply.failure) : (reply.result as Performed);
   }
@@ -105,6 +111,11 @@ export class Child {
     this.holdParent(true);
     if (this.alive) this.kill();
     return this.closed;
+  }
+
+  private give({ sources = {} }: Module): void {
+    this.tasks++;
+    for (const [path, hash] of Object.entries(sources)) this.sources.set(path, hash);
   }
 
   private get marker(): Socket | undefined {
@@ -123,7 +134,7 @@ export class Child {
       handle?.[hold ? "ref" : "unref"]();
   }
 
-  private request(message: DescribeRequest | PerformRequest, serve: Partial<Pending> = {}): Promise<Reply> {
+  private request(message: Request, serve: Partial<Pending> = {}): Promise<Reply> {
     return new Promise((resolve) => {
       if (this.process.connected) this.process.send(message, () => {});
       const loading = setTimeout(

@@ -17,6 +17,12 @@ export interface DescribeRequest {
 /** Undefined if there is no such plug-in. */
 export type Described = { module: Module; version: string; description: Description } | undefined;
 
+/** Loads what a step will need, ahead of its first file. */
+export interface LoadRequest {
+  kind: "load";
+  module: Module;
+}
+
 export interface PerformRequest {
   kind: "perform";
   job: Job;
@@ -27,7 +33,9 @@ export interface PerformRequest {
   maxMemoryBytes: number;
 }
 
-export type ToChild = DescribeRequest | PerformRequest | { kind: "answer"; ask: number; answer: unknown };
+export type Request = DescribeRequest | LoadRequest | PerformRequest;
+
+export type ToChild = Request | { kind: "answer"; ask: number; answer: unknown };
 
 export type ToParent =
   | { kind: "started" }

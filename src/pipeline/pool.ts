@@ -20,6 +20,8 @@ export interface PoolOptions {
 }
 
 export interface Pool extends Executor {
+  /** Before the first task: starts every child with these nodes' modules loaded. From then on, none expires. */
+  standBy(nodes: readonly CompiledNode[]): Promise<void>;
   /** Rejects the tasks in progress, and resolves once every child is gone. */
   close(): Promise<void>;
 }
@@ -27,8 +29,9 @@ export interface Pool extends Executor {
 export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions): Pool {
   const slots = new Gate(processes);
   const closing = new AbortController();
-  const idle: { child: Child; timer: NodeJS.Timeout }[] = [];
+  const idle: { child: Child; timer?: NodeJS.Timeout }[] = [];
   const unfinished = new Set<Promise<unknown>>();
+  let standingBy = false;
 
   function track<T>(promise: Promise<T>): Promise<T> {
     const forget = () => unfinished.delete(promise);
@@ -52,6 +55,7 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
 
   function release(child: Child): void {
     if (!child.alive || closing.signal.aborted) return retire(child);
+    if (standingBy) return void idle.push({ child });
     const expire = () => {
       idle.splice(idle.indexOf(entry), 1);
       retire(child);
@@ -80,6 +84,12 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     return doubtful ? inChild(task, module, new Child(), signal) : attempt;
   }
 
+  async function startWith(modules: Module[]): Promise<void> {
+    const child = new Child();
+    for (const module of modules) if (child.alive) await child.load(module);
+    release(child);
+  }
+
   function execute(task: Task, signal: AbortSignal): Promise<Attempt> {
     const { code, policy } = task.node;
     if ("definition" in code) return supervise(task, inThisProcess(task, code.definition), tempDir, signal);
@@ -91,6 +101,13 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
   return {
     execute: (task, signal) =>
       track(withLinkedAbort([signal, closing.signal], (linked) => execute(task, linked.signal))),
+
+    async standBy(nodes) {
+      standingBy = true;
+      const modules = nodes.flatMap(({ code }) => ("module" in code ? [code.module] : []));
+      if (modules.length > 0)
+        await track(Promise.all(Array.from({ length: processes }, () => startWith(modules))));
+    },
 
     async close() {
       closing.abort(new QuadmillError("closed", "Quadmill was closed while a step was running."));

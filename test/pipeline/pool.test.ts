@@ -1,10 +1,10 @@
 import { spawn, spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../support/scratch.js";
-import { bench, never, subject } from "./harness.js";
+import { bench, compile, never, subject } from "./harness.js";
 
 /** Does what the object's name says. */
 const MOODY = `
@@ -113,6 +113,38 @@ describe.skipIf(spawnSync("ps").error)("a child", () => {
     expect(value(await act("pid"))).toBe(pid);
     expect(running(pid)).toBe(true);
     await eventually(() => expect(running(pid)).toBe(false));
+  });
+
+  describe("that stands by", () => {
+    const NOTED = `
+      import { appendFileSync, existsSync } from "node:fs";
+      if (existsSync(new URL("./refuse", import.meta.url))) throw new Error("not today");
+      appendFileSync(new URL("./loads", import.meta.url), process.pid + "\\n");
+      export default { type: "noted", run: () => ({ value: process.pid }) };`;
+    const pipeline = { steps: [{ id: "noted", type: "./noted.mjs", retry: { max_retries: 0 } }] };
+
+    it("has the step loaded before the first file, and does not expire", async () => {
+      const { executor, folder, run, value } = bench({ "noted.mjs": NOTED }, { processes: 2, idleMs: 1 });
+      const { nodes } = await compile(pipeline, folder);
+      rmSync(join(folder, "loads"));
+      await executor.standBy(nodes);
+      const pids = readFileSync(join(folder, "loads"), "utf8").trim().split("\n").map(Number);
+      expect(pids).toHaveLength(2);
+      expect(pids).toContain(value((await run(pipeline))[0]));
+      await sleep(200);
+      expect(pids.map(running)).toEqual([true, true]);
+      await executor.close();
+      expect(pids.map(running)).toEqual([false, false]);
+    });
+
+    it("is replaced if the step failed to load", async () => {
+      const { executor, folder, run } = bench({ "noted.mjs": NOTED });
+      const { nodes } = await compile(pipeline, folder);
+      writeFileSync(join(folder, "refuse"), "");
+      await executor.standBy(nodes);
+      rmSync(join(folder, "refuse"));
+      expect(await run(pipeline)).toMatchObject([{ status: "executed" }]);
+    });
   });
 
   it("is killed when the pool closes, which rejects what ran and what waited", async () => {
