@@ -6,7 +6,7 @@ import { QuadmillError, Refusal } from "../errors.js";
 import { startConsumer, type Consumer } from "../queue/consumer.js";
 import type { Assignment } from "../queue/jobs-in-hand.js";
 import type { Address } from "../queue/protocol.js";
-import { performStep, type StepRequest, type Whereabouts } from "../queue/step-job.js";
+import { performStep, staysHere, type StepRequest, type Whereabouts } from "../queue/step-job.js";
 import { storageAt } from "../storage/open.js";
 import type { ObjectStorage } from "../storage/storage.js";
 import { Content, type Place, readObject } from "./content.js";
@@ -30,7 +30,9 @@ export async function startWorker(config: Config, log: Logger): Promise<Consumer
     for (const pipeline of new Set(config.sources.map((source) => source.pipeline)))
       pipelines.push(await workspace.compile(pipeline));
     await workspace.spool.open(new AbortController().signal);
-    await workspace.executor.standBy(pipelines.flatMap(({ nodes }) => nodes));
+    await workspace.executor.standBy(
+      pipelines.flatMap((pipeline) => pipeline.nodes.filter((node) => !staysHere(node, pipeline))),
+    );
     const open = storagesOf(workspace);
     const consumer = await startConsumer<Request>({
       ...{ url: config.queue.redis_url, name, log, pipelines },

@@ -43,8 +43,8 @@ export class Child {
   rssBytes = 0;
   private readonly process: ChildProcess;
   private readonly closed: Promise<void>;
-  /** The plug-in files that it has loaded and cannot load again, with their hashes. */
-  private readonly sources = new Map<string, string>();
+  /** The files that it may keep a copy of, such as a plug-in or a model, with their hashes. */
+  private readonly held = new Map<string, string>();
   private pending?: Pending;
 
   constructor() {
@@ -83,9 +83,13 @@ export class Child {
     });
   }
 
-  /** False if it holds an older copy of one of the module's files. */
-  canLoad({ sources = {} }: Module): boolean {
-    return Object.entries(sources).every(([path, hash]) => (this.sources.get(path) ?? hash) === hash);
+  /** False if it may hold another version of one of these files. */
+  canLoad(files: Record<string, string>): boolean {
+    return Object.entries(files).every(([path, hash]) => (this.held.get(path) ?? hash) === hash);
+  }
+
+  hold(files: Record<string, string>): void {
+    for (const [path, hash] of Object.entries(files)) this.held.set(path, hash);
   }
 
   async describe(request: DescribeRequest): Promise<Described> {
@@ -96,12 +100,13 @@ export class Child {
 
   /** A module that fails to load ends the child, and is reported by the first task that needs it. */
   async load(module: Module): Promise<void> {
-    this.give(module);
+    this.tasks++;
+    this.hold(module.sources ?? {});
     await this.request({ kind: "load", module });
   }
 
   async perform(request: PerformRequest, host: Host, started: () => void): Promise<Performed> {
-    this.give(request.module);
+    this.tasks++;
     const reply = await this.request(request, { host, started, maxMemoryBytes: request.maxMemoryBytes });
     return "failure" in reply ? cutShort(reply.failure) : (reply.result as Performed);
   }
@@ -111,11 +116,6 @@ export class Child {
     this.holdParent(true);
     if (this.alive) this.kill();
     return this.closed;
-  }
-
-  private give({ sources = {} }: Module): void {
-    this.tasks++;
-    for (const [path, hash] of Object.entries(sources)) this.sources.set(path, hash);
   }
 
   private get marker(): Socket | undefined {

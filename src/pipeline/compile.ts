@@ -181,7 +181,7 @@ function compileNode(
   baseDir: string,
 ): CompiledNode {
   const { id, role, params, filters, onViolation } = node;
-  const { type, accepts, reads = [], network, ttlMs, settingsHash } = description;
+  const { type, accepts, reads = [], network, ttlMs, namedFiles, settingsHash } = description;
   const after = node.edges.map((edge) => edge.id);
   const blockers = all.filter(
     (other) => other.onViolation === "block" && after.includes(other.edges[0]?.id ?? ""),
@@ -193,6 +193,7 @@ function compileNode(
   return {
     ...{ id, role, type, version, after, code, params, baseDir, accepts, reads, filters, network, ttlMs },
     uuid: nodeUuid(role, version, description, after.length),
+    namedFiles,
     inputNames: node.edges.map((edge) => edge.name),
     applies: compileApplies(accepts, filters),
     storeValue: role === "guard" || (mayStore && description.store !== false),

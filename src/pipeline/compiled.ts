@@ -16,6 +16,8 @@ export interface CompiledNode extends PipelineNode {
   /** As configured. The process that runs the step parses them, since parsed params need not be JSON. */
   params: Record<string, unknown>;
   baseDir: string;
+  /** The hash of each file or folder that its params name, by path. */
+  namedFiles: Record<string, string>;
   /** For each of `after`, its name in the step's `inputs`. They differ inside a nested pipeline. */
   inputNames: readonly string[];
   accepts?: readonly string[];

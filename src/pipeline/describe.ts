@@ -25,6 +25,8 @@ export interface Description extends Omit<
   takes?: readonly string[];
   /** Effective params without secrets and settings, and with hashes for paths. */
   identity: Params;
+  /** The hash of each file or folder that its params name, by path. */
+  namedFiles: Record<string, string>;
   settingsHash: string;
   secretValues: string[];
   network: boolean;
@@ -60,6 +62,8 @@ export async function describe(definition: Definition, given: Params, baseDir: s
   const secretValues: string[] = [];
   const identity: Params = {};
   const tuning: Params = {};
+  const namedFiles: Record<string, string> = {};
+  const hashNamed = async (path: string) => (namedFiles[path] = await hashPath(path));
   // A schema that transforms the whole may leave no trace of a given param that JSON could hold.
   for (const [key, parsed] of Object.entries({ ...given, ...params })) {
     if (secrets.includes(key)) {
@@ -71,7 +75,7 @@ export async function describe(definition: Definition, given: Params, baseDir: s
     if (!isJson(value)) problems.push({ path: [key], message: "expected a value that JSON can hold" });
     else if (files.includes(key)) {
       value = await mapStrings(value, (path) =>
-        hashPath(resolve(baseDir, path)).catch((error: unknown) => {
+        hashNamed(resolve(baseDir, path)).catch((error: unknown) => {
           const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
           problems.push({ path: [key], message: `cannot read ${path}: ${cause}` });
         }),
@@ -98,6 +102,7 @@ export async function describe(definition: Definition, given: Params, baseDir: s
     ...traits,
     takes,
     identity,
+    namedFiles,
     settingsHash: hashJson(tuning),
     secretValues,
     network,

@@ -20,7 +20,10 @@ export interface PoolOptions {
 }
 
 export interface Pool extends Executor {
-  /** Before the first task: starts every child with these nodes' modules loaded. From then on, none expires. */
+  /**
+   * Starts every child, with these nodes' modules loaded. One that has worked still expires, which gives its
+   * memory back, but a fresh one then takes its place.
+   */
   standBy(nodes: readonly CompiledNode[]): Promise<void>;
   /** Rejects the tasks in progress, and resolves once every child is gone. */
   close(): Promise<void>;
@@ -31,7 +34,9 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
   const closing = new AbortController();
   const idle: { child: Child; timer?: NodeJS.Timeout }[] = [];
   const unfinished = new Set<Promise<unknown>>();
-  let standingBy = false;
+  const children = new Set<Child>();
+  /** What a child that stands by has loaded, by location. */
+  const standing = new Map<string, Module>();
 
   function track<T>(promise: Promise<T>): Promise<T> {
     const forget = () => unfinished.delete(promise);
@@ -40,25 +45,35 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     return promise;
   }
 
-  const retire = (child: Child) => void track(child.stop());
+  function start(): Child {
+    const child = new Child();
+    children.add(child);
+    return child;
+  }
+
+  function retire(child: Child): void {
+    children.delete(child);
+    void track(child.stop());
+  }
 
   /** The child that worked last is taken first, so that the others can expire. */
-  function take(module: Module, maxMemoryBytes: number): Child {
+  function take(node: CompiledNode, module: Module): Child {
     for (let entry; (entry = idle.pop());) {
       const { child, timer } = entry;
       clearTimeout(timer);
-      if (child.alive && child.canLoad(module) && child.rssBytes < maxMemoryBytes) return child;
+      const fits = child.rssBytes < node.policy.maxMemoryBytes;
+      if (child.alive && fits && child.canLoad(filesOf(node, module))) return child;
       retire(child);
     }
-    return new Child();
+    return start();
   }
 
   function release(child: Child): void {
     if (!child.alive || closing.signal.aborted) return retire(child);
-    if (standingBy) return void idle.push({ child });
     const expire = () => {
       idle.splice(idle.indexOf(entry), 1);
       retire(child);
+      void fill();
     };
     const entry = { child, timer: setTimeout(expire, idleMs).unref() };
     idle.push(entry);
@@ -74,6 +89,7 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
       baseDir,
       maxMemoryBytes: policy.maxMemoryBytes,
     };
+    child.hold(filesOf(task.node, module));
     const venue: Venue = {
       perform: (host, started) => child.perform({ kind: "perform", ...request }, host, started),
       interrupt: () => child.stop(),
@@ -81,21 +97,27 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     const attempt = await supervise(task, venue, tempDir, signal).finally(() => release(child));
     // What earlier tasks left in a child must not be held against this file.
     const doubtful = child.tasks > 1 && ["memory_limit", "crashed"].includes(attempt.failure?.code ?? "");
-    return doubtful ? inChild(task, module, new Child(), signal) : attempt;
+    return doubtful ? inChild(task, module, start(), signal) : attempt;
   }
 
-  async function startWith(modules: Module[]): Promise<void> {
-    const child = new Child();
-    for (const module of modules) if (child.alive) await child.load(module);
-    release(child);
+  async function warm(child: Child): Promise<void> {
+    for (const module of standing.values()) if (child.alive) await child.load(module);
+    if (child.alive) idle.unshift({ child });
+    else retire(child);
+  }
+
+  function fill(): Promise<unknown> {
+    const length = standing.size > 0 ? processes - children.size : 0;
+    return track(Promise.all(Array.from({ length }, () => warm(start()))));
   }
 
   function execute(task: Task, signal: AbortSignal): Promise<Attempt> {
-    const { code, policy } = task.node;
+    const { code } = task.node;
     if ("definition" in code) return supervise(task, inThisProcess(task, code.definition), tempDir, signal);
-    return slots.run(signal, () =>
-      inChild(task, code.module, take(code.module, policy.maxMemoryBytes), signal),
-    );
+    const { module } = code;
+    // The plug-in may have been edited since.
+    if (standing.has(module.location)) standing.set(module.location, module);
+    return slots.run(signal, () => inChild(task, module, take(task.node, module), signal));
   }
 
   return {
@@ -103,22 +125,20 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
       track(withLinkedAbort([signal, closing.signal], (linked) => execute(task, linked.signal))),
 
     async standBy(nodes) {
-      standingBy = true;
-      const modules = nodes.flatMap(({ code }) => ("module" in code ? [code.module] : []));
-      if (modules.length > 0)
-        await track(Promise.all(Array.from({ length: processes }, () => startWith(modules))));
+      for (const { code } of nodes) if ("module" in code) standing.set(code.module.location, code.module);
+      await fill();
     },
 
     async close() {
       closing.abort(new QuadmillError("closed", "Quadmill was closed while a step was running."));
-      for (const { child, timer } of idle.splice(0)) {
-        clearTimeout(timer);
-        retire(child);
-      }
+      for (const { timer } of idle.splice(0)) clearTimeout(timer);
+      for (const child of children) retire(child);
       while (unfinished.size > 0) await Promise.allSettled(unfinished);
     },
   };
 }
+
+const filesOf = ({ namedFiles }: CompiledNode, { sources }: Module) => ({ ...sources, ...namedFiles });
 
 const parsedParams = new WeakMap<CompiledNode, Params>();
 

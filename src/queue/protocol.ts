@@ -2,7 +2,7 @@
 // which leaves nothing behind in Redis. Any message may be lost or come twice: only the run knows what is owed.
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
-import type { Pipeline } from "../pipeline/contract.js";
+import type { CompiledPipeline } from "../pipeline/compiled.js";
 import { hashJson } from "../pipeline/hash.js";
 import type { Asked } from "./asking.js";
 import type { Parcel } from "./parcels.js";
@@ -25,10 +25,15 @@ export interface Identity {
   pipeline: string;
   id: string;
   configId: string;
+  /** A hash of the plug-ins' text. `id` has only the version of one that declares its own. */
+  code: string;
 }
 
-export function identityOf({ name, id, configId }: Pipeline): Identity {
-  return { release: RELEASE, pipeline: name, id, configId };
+export function identityOf({ name, id, configId, nodes }: CompiledPipeline): Identity {
+  const texts = nodes.flatMap(({ code }) =>
+    "module" in code ? Object.values(code.module.sources ?? {}) : [],
+  );
+  return { release: RELEASE, pipeline: name, id, configId, code: hashJson(texts.sort()) };
 }
 
 export const keyOf = (identity: Identity): string => hashJson(identity).slice(0, 32);

@@ -14,6 +14,8 @@ function difference(wanted: Identity, own: Identity): string | undefined {
     return `its pipeline "${own.pipeline}" is ${own.id.slice(0, 17)}: a step, a param or a plug-in differs.`;
   if (own.configId !== wanted.configId)
     return `its pipeline "${own.pipeline}" has other limits, retries or settings.`;
+  if (own.code !== wanted.code)
+    return `a plug-in of its pipeline "${own.pipeline}" has the same version, but other code.`;
   return undefined;
 }
 

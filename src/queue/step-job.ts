@@ -23,7 +23,7 @@ export interface StepRequest {
 type StepReply = Omit<Attempt, "statements" | "dispose"> & { statements?: Parcel[] };
 
 /** A value that is never stored must not reach Redis or object storage, on its way out of a step or into one. */
-function staysHere(node: CompiledNode, { nodes }: CompiledPipeline): boolean {
+export function staysHere(node: CompiledNode, { nodes }: CompiledPipeline): boolean {
   return nodes.some(({ id, storeValue }) => !storeValue && (id === node.id || node.after.includes(id)));
 }
 

@@ -115,6 +115,18 @@ describe.skipIf(spawnSync("ps").error)("a child", () => {
     await eventually(() => expect(running(pid)).toBe(false));
   });
 
+  it("is not used again once a file that its params name has changed", async () => {
+    const step = `
+      import { readFileSync } from "node:fs";
+      let model;
+      export default { type: "keeps", files: ["model"], run: ({ params }) => ({ value: (model ??= readFileSync(params.model, "utf8")) }) };`;
+    const { folder, run, value } = bench({ "keeps.mjs": step, model: "old" });
+    const pipeline = { steps: [{ id: "keeps", type: "./keeps.mjs", params: { model: "model" } }] };
+    expect(value((await run(pipeline))[0])).toBe("old");
+    writeFileSync(join(folder, "model"), "new");
+    expect(value((await run(pipeline))[0])).toBe("new");
+  });
+
   describe("that stands by", () => {
     const NOTED = `
       import { appendFileSync, existsSync } from "node:fs";
@@ -123,18 +135,24 @@ describe.skipIf(spawnSync("ps").error)("a child", () => {
       export default { type: "noted", run: () => ({ value: process.pid }) };`;
     const pipeline = { steps: [{ id: "noted", type: "./noted.mjs", retry: { max_retries: 0 } }] };
 
-    it("has the step loaded before the first file, and does not expire", async () => {
+    it("has the step loaded before the first file, and gives way to a fresh one once it has worked", async () => {
       const { executor, folder, run, value } = bench({ "noted.mjs": NOTED }, { processes: 2, idleMs: 1 });
       const { nodes } = await compile(pipeline, folder);
       rmSync(join(folder, "loads"));
       await executor.standBy(nodes);
-      const pids = readFileSync(join(folder, "loads"), "utf8").trim().split("\n").map(Number);
-      expect(pids).toHaveLength(2);
-      expect(pids).toContain(value((await run(pipeline))[0]));
+      const loads = () => readFileSync(join(folder, "loads"), "utf8").trim().split("\n").map(Number);
+      const first = loads();
       await sleep(200);
-      expect(pids.map(running)).toEqual([true, true]);
+      expect(first.map(running)).toEqual([true, true]);
+
+      const worked = value((await run(pipeline))[0]);
+      expect(first).toContain(worked);
+      await eventually(() => {
+        expect(running(worked)).toBe(false);
+        expect(loads().filter(running)).toHaveLength(2);
+      });
       await executor.close();
-      expect(pids.map(running)).toEqual([false, false]);
+      expect(loads().filter(running)).toEqual([]);
     });
 
     it("is replaced if the step failed to load", async () => {

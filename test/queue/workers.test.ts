@@ -149,6 +149,20 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     expect(f.notes()).toEqual([{ pid: older.pid, text: "began" }]);
   });
 
+  test("a worker picks up an edit to a plug-in that keeps its declared version", async () => {
+    const step = (word: string) => plugin("fixed", `note("${word}"); return {};`, `version: "1",`);
+    const f = await fleet(
+      { "in/a.txt": "a", "fixed.js": step("old") },
+      folder([{ id: "a", type: "./fixed.js" }]),
+    );
+    await f.worker();
+    expect(await f.ingest().manifest).toMatchObject({ status: "succeeded" });
+    writeFileSync(join(f.cwd, "fixed.js"), step("new"));
+    writeFileSync(join(f.cwd, "in/b.txt"), "b");
+    expect(await f.ingest().manifest).toMatchObject({ status: "succeeded" });
+    expect(f.notes().map(({ text }) => text)).toEqual(["old", "new"]);
+  });
+
   test("the daemon shows what a run waits for, and after a reload does not wait for workers that are no more", async () => {
     const f = await fleet({ "in/a.txt": "a", "gated.js": GATED }, folder([gated]));
     f.open();
