@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describeWith } from "../support/needs.js";
 import { scratch } from "../support/scratch.js";
 import { bench, compile, never, subject } from "./harness.js";
 
@@ -105,7 +106,7 @@ it("carries a large output through a file, which is then removed, whole or cut s
   expect(readdirSync(temp)).toEqual([]);
 });
 
-describe.skipIf(spawnSync("ps").error)("a child", () => {
+describeWith(["ps"], "a child", () => {
   it("is used again, ignores SIGINT, and exits once idle", async () => {
     const { act, value } = await moody({}, { idleMs: 500 });
     const pid = value(await act("pid"));

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { open } from "../../src/index.js";
 import { spawnDaemon } from "../support/cli.js";
+import { describeWith } from "../support/needs.js";
 import { blocksOf, ROOT, shell } from "../support/pages.js";
 import { scratch, writeFiles } from "../support/scratch.js";
 
@@ -71,24 +72,26 @@ test("the library's example runs", () => {
   expect(stdout).toMatch(/^succeeded [1-9]\d* [1-9].*overview\.md.*Fjordlys/s);
 });
 
-test("the restore brings back a file that was consumed after the backup", () => {
-  const source = {
-    name: "in",
-    input_path: "in",
-    output_path: "out",
-    delete_from_input: true,
-    settle: 0,
-    pipeline: "none",
-  };
-  const cwd = scratch({ "in/early.txt": "a", "quadmill.yaml": JSON.stringify({ sources: [source] }) });
-  const [backup, restore] = blocksOf("docs/operations.md").all("sh");
-  const script = `quadmill ingest\n${backup}echo b > in/late.txt\nquadmill ingest\n${restore}`;
-  const { status, stdout, stderr } = shell(
-    cwd,
-    `${script}quadmill query --format csv 'SELECT ?key { [] qm:key ?key ; qm:state qm:Consumed } ORDER BY ?key'`,
-  );
-  expect(status, stderr).toBe(0);
-  expect(stdout).toContain("early.txt\r\nlate.txt");
+describeWith(["mv"], "the backup", () => {
+  test("the restore brings back a file that was consumed after the backup", () => {
+    const source = {
+      name: "in",
+      input_path: "in",
+      output_path: "out",
+      delete_from_input: true,
+      settle: 0,
+      pipeline: "none",
+    };
+    const cwd = scratch({ "in/early.txt": "a", "quadmill.yaml": JSON.stringify({ sources: [source] }) });
+    const [backup, restore] = blocksOf("docs/operations.md").all("sh");
+    const script = `quadmill ingest\n${backup}echo b > in/late.txt\nquadmill ingest\n${restore}`;
+    const { status, stdout, stderr } = shell(
+      cwd,
+      `${script}quadmill query --format csv 'SELECT ?key { [] qm:key ?key ; qm:state qm:Consumed } ORDER BY ?key'`,
+    );
+    expect(status, stderr).toBe(0);
+    expect(stdout).toContain("early.txt\r\nlate.txt");
+  });
 });
 
 test("the daemon starts with the arguments of the systemd unit and of the Kubernetes manifest", async () => {

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { describeWith } from "../support/needs.js";
 import { ROOT } from "../support/pages.js";
 import { scratch } from "../support/scratch.js";
 
@@ -38,37 +39,42 @@ function install() {
   return { cwd, home, files, command: join(home, manifest.bin.quadmill) };
 }
 
-test("the tarball serves as a command, a daemon with its console, and a typed library", async () => {
-  const { cwd, home, files, command } = install();
-  const node = (...args: string[]) => spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
-  expect(files).toEqual(
-    expect.arrayContaining(["ontology/shapes.ttl", "config/quadmill.schema.json", "docs/commands.md"]),
-  );
-  expect(files.filter((name) => /^test\/|\.test\.|tsbuildinfo/.test(name))).toEqual([]);
+describeWith(["tar"], "the package", () => {
+  test("the tarball serves as a command, a daemon with its console, and a typed library", async () => {
+    const { cwd, home, files, command } = install();
+    const node = (...args: string[]) => spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
+    expect(files).toEqual(
+      expect.arrayContaining(["ontology/shapes.ttl", "config/quadmill.schema.json", "docs/commands.md"]),
+    );
+    expect(files.filter((name) => /^test\/|\.test\.|tsbuildinfo/.test(name))).toEqual([]);
 
-  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-  expect(node(tsc, "--strict", "--module", "nodenext", "main.mts")).toMatchObject({ stdout: "", status: 0 });
-  expect(node("main.mjs")).toMatchObject({ stdout: "succeeded dues.md\n", stderr: "" });
-  expect(node(command, "query", "SELECT ?name { [] doc:name ?name }").stdout).toContain("dues.md");
+    const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+    expect(node(tsc, "--strict", "--module", "nodenext", "main.mts")).toMatchObject({
+      stdout: "",
+      status: 0,
+    });
+    expect(node("main.mjs")).toMatchObject({ stdout: "succeeded dues.md\n", stderr: "" });
+    expect(node(command, "query", "SELECT ?name { [] doc:name ?name }").stdout).toContain("dues.md");
 
-  const daemon = spawn(process.execPath, [command, "daemon", "--port", "0"], { cwd });
-  const ended = once(daemon, "close");
-  onTestFinished(() => void daemon.kill("SIGKILL"));
-  const { url } = JSON.parse(String((await once(daemon.stderr, "data"))[0]).split("\n")[0]);
-  const [, script] = /<script [^>]*src="([^"]+)"/.exec(await (await fetch(url)).text())!;
-  expect((await fetch(new URL(script, url))).headers.get("content-type")).toContain("javascript");
-  daemon.kill();
-  await ended;
+    const daemon = spawn(process.execPath, [command, "daemon", "--port", "0"], { cwd });
+    const ended = once(daemon, "close");
+    onTestFinished(() => void daemon.kill("SIGKILL"));
+    const { url } = JSON.parse(String((await once(daemon.stderr, "data"))[0]).split("\n")[0]);
+    const [, script] = /<script [^>]*src="([^"]+)"/.exec(await (await fetch(url)).text())!;
+    expect((await fetch(new URL(script, url))).headers.get("content-type")).toContain("javascript");
+    daemon.kill();
+    await ended;
 
-  // As after `npm install --ignore-scripts`.
-  const sqlite = join(home, "node_modules/better-sqlite3");
-  rmSync(sqlite);
-  for (const name of ["lib", "package.json"])
-    cpSync(join(ROOT, "node_modules/better-sqlite3", name), join(sqlite, name), { recursive: true });
-  symlinkSync(join(ROOT, "node_modules"), join(sqlite, "node_modules"));
-  for (const args of [["status"], ["daemon", "--port", "0"]]) {
-    const { status, stderr } = node(command, ...args);
-    expect(stderr).toContain(`npm run install --prefix "${sqlite}"`);
-    expect(status).toBe(2);
-  }
+    // As after `npm install --ignore-scripts`.
+    const sqlite = join(home, "node_modules/better-sqlite3");
+    rmSync(sqlite);
+    for (const name of ["lib", "package.json"])
+      cpSync(join(ROOT, "node_modules/better-sqlite3", name), join(sqlite, name), { recursive: true });
+    symlinkSync(join(ROOT, "node_modules"), join(sqlite, "node_modules"));
+    for (const args of [["status"], ["daemon", "--port", "0"]]) {
+      const { status, stderr } = node(command, ...args);
+      expect(stderr).toContain(`npm run install --prefix "${sqlite}"`);
+      expect(status).toBe(2);
+    }
+  });
 });

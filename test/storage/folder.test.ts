@@ -14,6 +14,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { sortedEntries } from "../../src/storage/folder/entries.js";
 import { displayPath, openArchive, openInput, rootOf } from "../../src/storage/open.js";
+import { describeWith } from "../support/needs.js";
 import { scratch } from "../support/scratch.js";
 import { keysOf, listAll, scopeOf, signal, textOf, write } from "./calls.js";
 import { canMount, inChild, OWN_MOUNTS } from "./child.js";
@@ -58,27 +59,29 @@ test("a folder that goes away is an error, not an empty folder", async () => {
   }
 });
 
-test("loops, FIFOs and names that are not UTF-8 neither hang nor end a listing", async () => {
-  const folder = scratch({ "d/a": "a" });
-  symlinkSync("..", join(folder, "d/up"));
-  symlinkSync("self", join(folder, "self"));
-  symlinkSync("nowhere", join(folder, "dangling"));
-  symlinkSync("d/a", join(folder, "link"));
-  execFileSync("mkfifo", [join(folder, "fifo")]);
-  for (const name of ["caf\xe8", "caf\xe9"]) writeFileSync(Buffer.from(join(folder, name), "latin1"), "x");
-  const storage = await open(folder);
+describeWith(["mkfifo"], "with special files", () => {
+  test("loops, FIFOs and names that are not UTF-8 neither hang nor end a listing", async () => {
+    const folder = scratch({ "d/a": "a" });
+    symlinkSync("..", join(folder, "d/up"));
+    symlinkSync("self", join(folder, "self"));
+    symlinkSync("nowhere", join(folder, "dangling"));
+    symlinkSync("d/a", join(folder, "link"));
+    execFileSync("mkfifo", [join(folder, "fifo")]);
+    for (const name of ["caf\xe8", "caf\xe9"]) writeFileSync(Buffer.from(join(folder, name), "latin1"), "x");
+    const storage = await open(folder);
 
-  expect((await listAll(storage)).map(({ key, unreadable }) => [key, unreadable])).toEqual([
-    ["caf\uFFFDE8", expect.stringContaining("not UTF-8")],
-    ["caf\uFFFDE9", expect.stringContaining("not UTF-8")],
-    ["d/a", undefined],
-    ["dangling", expect.stringContaining("link is broken")],
-    ["link", undefined],
-    ["self", expect.stringContaining("link is broken")],
-  ]);
-  expect([await textOf(storage, "link"), await textOf(storage, "fifo")]).toEqual(["a", undefined]);
-  await expect(textOf(storage, "dangling")).rejects.toThrow("link is broken");
-  await expect(open(join(folder, "fifo"))).rejects.toMatchObject({ name: "Refusal" });
+    expect((await listAll(storage)).map(({ key, unreadable }) => [key, unreadable])).toEqual([
+      ["caf\uFFFDE8", expect.stringContaining("not UTF-8")],
+      ["caf\uFFFDE9", expect.stringContaining("not UTF-8")],
+      ["d/a", undefined],
+      ["dangling", expect.stringContaining("link is broken")],
+      ["link", undefined],
+      ["self", expect.stringContaining("link is broken")],
+    ]);
+    expect([await textOf(storage, "link"), await textOf(storage, "fifo")]).toEqual(["a", undefined]);
+    await expect(textOf(storage, "dangling")).rejects.toThrow("link is broken");
+    await expect(open(join(folder, "fifo"))).rejects.toMatchObject({ name: "Refusal" });
+  });
 });
 
 test("an unreadable subfolder fails the listing after the rest, and an unreadable file fails alone", () => {
