@@ -3,9 +3,29 @@ import type { Database } from "./database.js";
 
 export const NEWEST_RUN = "(SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'runs')";
 
-/** True of a row that nothing refers to, and that no run which is still going may have picked up. */
-export const UNUSED =
-  "idle_since IS NOT NULL AND idle_since < ifnull((SELECT min(id) FROM runs WHERE running), 1e18)";
+/**
+ * A row that nothing refers to has an `idle_since`: the newest run at the time when a run made it or picked it up.
+ * If instead its last holder let go of it, the number is negated, since no run is waiting to commit that row.
+ */
+export const RELEASED = `-${NEWEST_RUN}`;
+
+const OLDEST_RUNNING = "ifnull((SELECT min(id) FROM runs WHERE running), 1e18)";
+
+const newestRun = (condition: string) =>
+  `ifnull((SELECT id FROM runs WHERE source_id = sources.id AND manifest IS NOT NULL AND ${condition}
+     ORDER BY id DESC LIMIT 1), 0)`;
+
+/**
+ * Up to this run, all work has been committed or is not wanted. A source that was cut short holds it back at its
+ * last finished run, and not at the one that was cut short, which later failures may have pushed out of the table.
+ */
+const SETTLED = `ifnull((SELECT min(finished) FROM (
+  SELECT ${newestRun("NOT running AND manifest ->> 'status' <> 'failed'")} AS finished, ${newestRun("1")} AS newest
+  FROM sources) WHERE finished < newest), 1e18)`;
+
+/** True of a row that nothing refers to, that no running run may have picked up, and that no resumed run will want. */
+export const UNUSED = `idle_since > -${OLDEST_RUNNING} AND idle_since < ${OLDEST_RUNNING}
+  AND CASE WHEN idle_since <= 0 THEN 1 ELSE idle_since <= ${SETTLED} END`;
 
 const TOPIC = "SELECT id FROM topics WHERE node = ? AND name = ?";
 
@@ -54,7 +74,7 @@ export class Answers {
   collect(): void {
     const leaving = `result_id IN (SELECT id FROM results WHERE ${UNUSED})`;
     this.db.run(
-      `UPDATE answers SET idle_since = ${NEWEST_RUN} WHERE id IN (SELECT answer_id FROM answer_holds WHERE ${leaving})
+      `UPDATE answers SET idle_since = ${RELEASED} WHERE id IN (SELECT answer_id FROM answer_holds WHERE ${leaving})
        AND NOT EXISTS (SELECT 1 FROM answer_holds WHERE answer_id = answers.id AND NOT ${leaving})`,
     );
     this.db.run(`DELETE FROM answer_holds WHERE ${leaving}`);

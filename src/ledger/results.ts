@@ -3,7 +3,7 @@
 import { fileIri } from "../rdf/iri.js";
 import type { Statement } from "../rdf/statement.js";
 import { doc, rdf } from "../rdf/vocabulary.js";
-import { type Answers, NEWEST_RUN, UNUSED } from "./answers.js";
+import { type Answers, NEWEST_RUN, RELEASED, UNUSED } from "./answers.js";
 import { type Database, paged } from "./database.js";
 import { fromJson, pack, toJson, unpack, unpackLines } from "./packing.js";
 
@@ -164,13 +164,13 @@ export class Results {
   /** Called by a commit after it added or removed a link to the result. */
   relinked(id: number): void {
     const { changes } = this.db.run(
-      `UPDATE results SET idle_since = iif(EXISTS (SELECT 1 FROM links WHERE result_id = results.id), NULL, ${NEWEST_RUN}) WHERE id = ?`,
+      `UPDATE results SET idle_since = iif(EXISTS (SELECT 1 FROM links WHERE result_id = results.id), NULL, ${RELEASED}) WHERE id = ?`,
       id,
     );
     if (changes === 0) throw new Error(`Result ${id} is not in the ledger.`);
   }
 
-  /** Drops the results that no object refers to, unless a run that is still going may have picked them up. */
+  /** Drops the results that no object refers to, unless a run that is going or was cut short may want them. */
   collect(): void {
     const unused = `SELECT id FROM results WHERE ${UNUSED}`;
     this.answers.collect();

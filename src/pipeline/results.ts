@@ -33,8 +33,8 @@ export interface Result extends Omit<NewResult, "value" | "statements" | "answer
 }
 
 /**
- * Where steps' results are kept. A result that `get` or `put` returned stays until the run ends, and after
- * that for as long as a committed object refers to it. Storing one does not put it in any graph.
+ * Where steps' results are kept. A result that `get` or `put` returned stays until its source has run to its
+ * end, and after that for as long as a committed object refers to it. Storing one does not put it in any graph.
  */
 export interface ResultStore {
   /** The newest result under the key, expired or not. */
@@ -46,8 +46,8 @@ export interface ResultStore {
 }
 
 /**
- * What steps keep by text. An answer that was recalled or kept stays until the run ends, and after that for as
- * long as a result holds it. `node` is the step's identity.
+ * What steps keep by text. An answer that was recalled or kept stays until its source has run to its end, and
+ * after that for as long as a result holds it. `node` is the step's identity.
  */
 export interface AnswerStore {
   /** For each hash, its answer if that was kept at `sinceMs` or later. */
