@@ -56,11 +56,16 @@ export async function verifySteps(
       reservedGraphs: reserved,
     });
     const links = ledger.objects.links(object.id).filter(({ published }) => published);
+    // Steps that asked the outside world and got another answer, and all that follows from that answer.
+    const movedOn = new Set<string>();
     try {
       for (const { node, published } of await runner.run(subjectOf(object, content), signal)) {
         const link = links.find(({ stepId }) => stepId === node.id);
         const kept = link && ledger.results.byId(link.resultId);
-        if (node.role === "guard" || kept?.expiresAtMs !== undefined || (!kept && !published)) continue;
+        const expires = kept?.expiresAtMs !== undefined;
+        if (node.after.some((id) => movedOn.has(id)) || (expires && kept.valueHash !== published?.valueHash))
+          movedOn.add(node.id);
+        if (node.role === "guard" || expires || movedOn.has(node.id) || (!kept && !published)) continue;
         const same =
           kept &&
           published &&
@@ -74,7 +79,9 @@ export async function verifySteps(
         if (!repair) continue;
         for (const { resultId, stepId } of ledger.objects.links(object.id))
           if (stepId === node.id) ledger.results.discredit(resultId);
-        ledger.commit(undefined, (commit) => commit.put({ ...object, dueMs: object.dueMs ?? 1 }));
+        // Due at once, even if a result's `ttl` had set a later time.
+        const dueMs = Math.min(object.dueMs ?? 1, 1);
+        ledger.commit(undefined, (commit) => commit.put({ ...object, dueMs }));
       }
     } catch (error) {
       signal.throwIfAborted();
