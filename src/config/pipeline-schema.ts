@@ -17,6 +17,7 @@ const policy = {
   retry: retry.optional(),
   timeout: duration.optional(),
   max_memory: size.optional(),
+  max_output: size.optional(),
   parallel_safe: z.boolean().optional(),
 };
 

@@ -27,6 +27,8 @@ interface Pending {
   started(): void;
   host?: Host;
   maxMemoryBytes?: number;
+  /** The step is loaded, and at work on its file. */
+  inStep?: boolean;
 }
 
 const crash = (message: string): StepFailure => ({
@@ -35,6 +37,16 @@ const crash = (message: string): StepFailure => ({
   message,
   permanent: false,
 });
+
+/** What a process does to itself, as when native code or V8 cannot have the memory that it asks for. */
+const FAULTS: readonly (string | null)[] = ["SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGTRAP", "SIGFPE"];
+
+function ended(code: number | null, signal: string | null, inStep: boolean): StepFailure {
+  const how = `the step's process ended with ${signal ?? `exit code ${code}`}`;
+  if (!inStep || !FAULTS.includes(signal)) return crash(`${how}.`);
+  const message = `${how} on this file, which may be damaged or need too much memory. Replace the file, or try again with --retry-failed.`;
+  return { ...crash(message), permanent: true };
+}
 
 export class Child {
   alive = true;
@@ -74,11 +86,7 @@ export class Child {
       this.process.on("error", (error) => end(crash(`the step's process could not start: ${error.message}`)));
       this.process.on("close", (code, signal) => {
         const limit = overMemory && this.pending?.maxMemoryBytes;
-        end(
-          limit
-            ? memoryFailure(limit)
-            : crash(`the step's process ended with ${signal ?? `exit code ${code}`}.`),
-        );
+        end(limit ? memoryFailure(limit) : ended(code, signal, this.pending?.inStep ?? false));
       });
     });
   }
@@ -146,6 +154,7 @@ export class Child {
         ...serve,
         started() {
           clearTimeout(loading);
+          this.inStep = true;
           serve.started?.();
         },
         settle: (reply) => {

@@ -190,6 +190,9 @@ function compileNode(
     ...node.scopes.flatMap(({ own, config }) => [own, config.policies?.[node.type], config.policies?.[type]]),
     description,
   ]);
+  const limits = [policy.timeoutMs, policy.maxMemoryBytes, settingsHash];
+  // Only if it is set, so that the failures which a ledger remembers keep their keys.
+  if (policy.maxOutputBytes !== undefined) limits.push(policy.maxOutputBytes);
   return {
     ...{ id, role, type, version, after, code, params, baseDir, accepts, reads, filters, network, ttlMs },
     uuid: nodeUuid(role, version, description, after.length),
@@ -199,7 +202,7 @@ function compileNode(
     storeValue: role === "guard" || (mayStore && description.store !== false),
     screens: [],
     policy,
-    limits: hashJson([policy.timeoutMs, policy.maxMemoryBytes, settingsHash]).slice(0, 16),
+    limits: hashJson(limits).slice(0, 16),
     onViolation,
     waitsFor: role === "guard" ? after : [...after, ...blockers.map((guard) => guard.id)],
   };

@@ -12,6 +12,7 @@ import type { Used, Work } from "./executor.js";
 import { failureOf } from "./failure.js";
 import type { Definition, GuardDefinition } from "./guard.js";
 import { sha256 } from "./hash.js";
+import { isOutputLimit, OutputLimit, permanentIfTooLarge } from "./output-limit.js";
 import type { Params } from "./params.js";
 import type { Ask } from "./questions.js";
 import type { StepFailure } from "./results.js";
@@ -31,6 +32,7 @@ export interface Host {
 export interface Job extends Work {
   id: string;
   role: Role;
+  maxOutputBytes?: number;
 }
 
 export interface Performed {
@@ -74,11 +76,14 @@ export async function perform(
       ...{ file, params, signal, ask: host.ask },
     });
     const output = checkedOutput(returned ?? {});
-    const statements = output.quads ? await spoolQuads(output.quads, job, used, host, signal) : undefined;
+    const limit = new OutputLimit(job.file, job.maxOutputBytes);
+    const statements = output.quads
+      ? await spoolQuads(output.quads, job, used, limit, host, signal)
+      : undefined;
     // After the quads, since a generator may fill in the value as it goes.
-    return { used, statements, value: toJson(output.value) };
+    return { used, statements, value: toJson(output.value, limit) };
   } catch (error) {
-    return { used, failure: failureOf(error, sources) };
+    return { used, failure: failureOf(permanentIfTooLarge(error), sources) };
   }
 }
 
@@ -138,16 +143,20 @@ function checkedOutput(output: unknown): StepOutput {
 const isIterable = (value: unknown) =>
   typeof value === "object" && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value);
 
-function toJson(value: unknown): string | undefined {
+function toJson(value: unknown, limit: OutputLimit): string | undefined {
   try {
-    return JSON.stringify(value, refuseOpaque);
+    return JSON.stringify(value, function (this: unknown, key, member: unknown) {
+      limit.countMember(Array.isArray(this) ? "" : key, member);
+      return refuseOpaque(member);
+    });
   } catch (error) {
+    if (isOutputLimit(error)) throw error;
     throw new PermanentError("invalid_output", `the step's value is not JSON: ${messageOf(error)}`);
   }
 }
 
 /** JSON would make an empty object of a Set, a Map or a promise that was not awaited. */
-function refuseOpaque(_key: string, value: unknown): unknown {
+function refuseOpaque(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
   if (kind === "Object") return value;
@@ -158,6 +167,7 @@ function spoolQuads(
   quads: Iterable<Quad> | AsyncIterable<Quad>,
   job: Job,
   used: Used,
+  limit: OutputLimit,
   host: Host,
   signal: AbortSignal,
 ): Promise<Spooled> {
@@ -168,6 +178,7 @@ function spoolQuads(
   });
   const add = (quad: Quad) => {
     const statement = toStatement(quad, blankNode);
+    limit.countStatement(statement);
     const { triple, graph } = splitStatement(statement);
     if (graph === undefined) return spool.add(statement);
     used.reservedGraphs = true;

@@ -1,7 +1,10 @@
 import type { StepConfig } from "../config/pipeline-schema.js";
 import { toBytes, toMs } from "../config/units.js";
 
-export type PolicyConfig = Pick<StepConfig, "retry" | "timeout" | "max_memory" | "parallel_safe">;
+export type PolicyConfig = Pick<
+  StepConfig,
+  "retry" | "timeout" | "max_memory" | "max_output" | "parallel_safe"
+>;
 
 export interface Policy {
   strategy: "exponential" | "linear" | "fixed";
@@ -10,6 +13,8 @@ export interface Policy {
   maxDelayMs: number;
   timeoutMs: number;
   maxMemoryBytes: number;
+  /** Left out, the limit follows from the size of each file. */
+  maxOutputBytes?: number;
   parallelSafe: boolean;
 }
 
@@ -20,6 +25,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export function resolvePolicy(layers: readonly (PolicyConfig | undefined)[]): Policy {
   const first = <T>(read: (layer: PolicyConfig) => T | undefined) =>
     layers.map((layer) => layer && read(layer)).find((value) => value !== undefined);
+  const maxOutput = first((layer) => layer.max_output);
   return {
     strategy: first((layer) => layer.retry?.strategy) ?? "exponential",
     maxRetries: first((layer) => layer.retry?.max_retries) ?? 3,
@@ -27,6 +33,7 @@ export function resolvePolicy(layers: readonly (PolicyConfig | undefined)[]): Po
     maxDelayMs: Math.min(toMs(first((layer) => layer.retry?.max_delay) ?? "60s"), LONGEST_TIMER_MS),
     timeoutMs: Math.min(toMs(first((layer) => layer.timeout) ?? "10m"), LONGEST_TIMER_MS),
     maxMemoryBytes: toBytes(first((layer) => layer.max_memory) ?? "2GB"),
+    ...(maxOutput !== undefined && { maxOutputBytes: toBytes(maxOutput) }),
     parallelSafe: first((layer) => layer.parallel_safe) ?? true,
   };
 }

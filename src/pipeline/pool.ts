@@ -79,7 +79,13 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     idle.push(entry);
   }
 
-  async function inChild(task: Task, module: Module, child: Child, signal: AbortSignal): Promise<Attempt> {
+  async function inChild(
+    task: Task,
+    module: Module,
+    child: Child,
+    signal: AbortSignal,
+    again = false,
+  ): Promise<Attempt> {
     const { uuid, params, baseDir, policy } = task.node;
     const request = {
       job: jobOf(task),
@@ -97,7 +103,9 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     const attempt = await supervise(task, venue, tempDir, signal).finally(() => release(child));
     // What earlier tasks left in a child must not be held against this file.
     const doubtful = child.tasks > 1 && ["memory_limit", "crashed"].includes(attempt.failure?.code ?? "");
-    return doubtful ? inChild(task, module, start(), signal) : attempt;
+    // Nor is one crash enough to give a file up.
+    const unconfirmed = !again && attempt.failure?.code === "crashed" && attempt.failure.permanent;
+    return doubtful || unconfirmed ? inChild(task, module, start(), signal, true) : attempt;
   }
 
   async function warm(child: Child): Promise<void> {

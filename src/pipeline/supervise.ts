@@ -14,7 +14,8 @@ export const cutShort = (failure: StepFailure): Performed => ({
 });
 
 export function jobOf({ node, file, inputs, scope, reservedGraphs }: Task): Job {
-  return { id: node.id, role: node.role, file, inputs, scope, reservedGraphs };
+  const { id, role, policy } = node;
+  return { id, role, file, inputs, scope, reservedGraphs, maxOutputBytes: policy.maxOutputBytes };
 }
 
 /** Where a step runs. */

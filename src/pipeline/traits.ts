@@ -35,7 +35,7 @@ const traitsSchema = z.object({
 export type Traits = z.infer<typeof traitsSchema>;
 
 const TRAITS = Object.keys(traitsSchema.shape);
-const PIPELINE_KEYS = ["after", "include", "exclude", "retry", "timeout", "max_memory"];
+const PIPELINE_KEYS = ["after", "include", "exclude", "retry", "timeout", "max_memory", "max_output"];
 
 const stem = (key: string) => key.toLowerCase().replace(/_|s$/g, "");
 
