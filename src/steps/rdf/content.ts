@@ -45,6 +45,9 @@ function decoderFor(head: Buffer) {
   }
 }
 
+/** A parser makes all the quads of a piece before any is counted, and a long prefix can make each of them huge. */
+const PIECE_BYTES = 4096;
+
 export async function* textOf(bytes: AsyncIterable<Buffer>): AsyncIterable<string> {
   let decoder: ReturnType<typeof decoderFor> | undefined;
   let line = 1;
@@ -62,7 +65,7 @@ export async function* textOf(bytes: AsyncIterable<Buffer>): AsyncIterable<strin
   };
   for await (const chunk of bytes) {
     decoder ??= decoderFor(chunk);
-    yield decode(chunk);
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield decode(chunk.subarray(at, at + PIECE_BYTES));
   }
   yield decode();
 }

@@ -11,15 +11,28 @@ export const rdfParams = z.strictObject({
   max_size: size.default("2GB"),
   max_unpacked_size: size.default("2GB"),
   max_jsonld_size: size.default("200MB"),
+  max_term_size: size.default("50MB"),
   max_depth: count.default(10_000),
   max_quads: maxQuads,
 });
 
 export type RdfParams = z.infer<typeof rdfParams>;
 
-export const LIMITS = ["max_size", "max_unpacked_size", "max_jsonld_size", "max_depth", "max_quads"];
+export const LIMITS = [
+  "max_size",
+  "max_unpacked_size",
+  "max_jsonld_size",
+  "max_term_size",
+  "max_depth",
+  "max_quads",
+];
 
 export interface ReadOptions {
   base: string;
   depth: Limit;
+}
+
+export interface StreamOptions extends ReadOptions {
+  /** On the characters that a parser holds while it waits for the end of a term. */
+  term: Limit;
 }

@@ -3,8 +3,8 @@ import { RdfXmlParser } from "rdfxml-streaming-parser";
 import { messageOf, PermanentError, QuadmillError } from "../../errors.js";
 import type { Batches } from "../structured/limits.js";
 import { syntaxError, unquoted } from "../structured/line-error.js";
-import type { ReadOptions } from "./params.js";
-import { storable } from "./storable.js";
+import type { StreamOptions } from "./params.js";
+import { type Parsed, storable } from "./storable.js";
 
 type Tag = Parameters<RdfXmlParser["onTag"]>[0];
 
@@ -18,16 +18,20 @@ const MAX_ENTITY_CHARS = 65_536;
 
 class Reader extends RdfXmlParser {
   private readonly inside = this as unknown as Inside;
-  private readonly quads: Quad[] = [];
+  private readonly quads: Parsed[] = [];
   private text = "";
+  /** Read since the last quad. */
+  private waitingChars = 0;
 
-  constructor(private readonly reading: ReadOptions) {
+  constructor(private readonly reading: StreamOptions) {
     super({ baseIRI: reading.base, trackPosition: true, validateUri: false });
   }
 
   /** Gives the quads that this text completes. `null` ends the document. */
-  parse(text: string | null): Quad[] {
+  parse(text: string | null): Iterable<Quad> {
     const { saxParser } = this.inside;
+    this.reading.term(this.waitingChars);
+    this.waitingChars += text?.length ?? 0;
     try {
       // With no listener, an "error" event throws.
       saxParser.write(text);
@@ -36,16 +40,20 @@ class Reader extends RdfXmlParser {
       const message = messageOf(error).replace(/^(\d+:\d+|Line \d+ column \d+): /, "");
       throw syntaxError(saxParser.line, unquoted(message));
     }
-    return this.quads.splice(0);
+    return storable(this.quads.splice(0));
   }
 
   override push(quad: Quad): boolean {
-    this.quads.push(storable(quad, this.inside.saxParser.line));
+    this.waitingChars = 0;
+    this.reading.term(quad.object.value.length);
+    this.quads.push([quad, this.inside.saxParser.line]);
     return true;
   }
 
   /** The parser keeps only the last piece of a text that a comment or a CDATA section divides. */
   protected override onText(text: string): void {
+    // Entities can make a text far longer than it was written.
+    this.reading.term(this.text.length + text.length);
     this.text += text;
   }
 
@@ -103,7 +111,7 @@ class Reader extends RdfXmlParser {
   }
 }
 
-export async function* readRdfXml(text: AsyncIterable<string>, options: ReadOptions): Batches {
+export async function* readRdfXml(text: AsyncIterable<string>, options: StreamOptions): Batches {
   const reader = new Reader(options);
   let started = false;
   for await (const chunk of text) {

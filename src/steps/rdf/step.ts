@@ -1,3 +1,4 @@
+import type { Quad } from "@rdfjs/types";
 import { DataFactory } from "n3";
 import { defineStep, type StepFile } from "../../pipeline/step.js";
 import { RDF_TYPES, TYPES } from "../media-type/names.js";
@@ -9,20 +10,26 @@ async function read(file: StepFile, params: RdfParams): Promise<Batches> {
   const { textOf, unpacked } = await import("./content.js");
   const format = file.mediaType.replace(/\+gzip$/, "");
   const bytes = unpacked(file, params);
-  const options = { base: baseOf(file, params), depth: limitOf(params, "max_depth") };
+  const options = {
+    base: baseOf(file, params),
+    depth: limitOf(params, "max_depth"),
+    term: limitOf(params, "max_term_size"),
+  };
   if (format === TYPES.jsonld) return (await import("./json-ld.js")).readJsonLd(bytes, params, options);
   if (format === TYPES.rdf) return (await import("./rdf-xml.js")).readRdfXml(textOf(bytes), options);
   return (await import("./turtle.js")).readTurtle(textOf(bytes), format, options);
 }
 
-async function* withoutGraphs(batches: Batches): Batches {
-  for await (const batch of batches) {
-    yield Array.from(batch, (quad) =>
-      quad.graph.termType === "DefaultGraph"
-        ? quad
-        : DataFactory.quad(quad.subject, quad.predicate, quad.object),
-    );
+function* triplesOf(quads: Iterable<Quad>): Iterable<Quad> {
+  for (const quad of quads) {
+    yield quad.graph.termType === "DefaultGraph"
+      ? quad
+      : DataFactory.quad(quad.subject, quad.predicate, quad.object);
   }
+}
+
+async function* withoutGraphs(batches: Batches): Batches {
+  for await (const batch of batches) yield triplesOf(batch);
 }
 
 export default defineStep<RdfParams>({

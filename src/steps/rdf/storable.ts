@@ -3,12 +3,19 @@ import { messageOf } from "../../errors.js";
 import { toStatement } from "../../rdf/canonical.js";
 import { syntaxError } from "../structured/line-error.js";
 
-/** Parsers let through what stores refuse, such as a bare "%" in an IRI. The engine would too, but knows no line. */
-export function storable(quad: Quad, line: number): Quad {
-  try {
-    toStatement(quad, () => "urn:blank");
-    return quad;
-  } catch (error) {
-    throw syntaxError(line, messageOf(error));
+export type Parsed = [quad: Quad, line: number];
+
+/**
+ * Parsers let through what stores refuse, such as a bare "%" in an IRI. The engine would too, but knows no line.
+ * Each quad is checked as it is taken: until then, the IRIs of one long prefix share its memory.
+ */
+export function* storable(parsed: Parsed[]): Iterable<Quad> {
+  for (const [quad, line] of parsed) {
+    try {
+      toStatement(quad, () => "urn:blank");
+    } catch (error) {
+      throw syntaxError(line, messageOf(error));
+    }
+    yield quad;
   }
 }

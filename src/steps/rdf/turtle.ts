@@ -4,8 +4,8 @@ import type { Quad } from "@rdfjs/types";
 import { Parser, type Token } from "n3";
 import type { Batches } from "../structured/limits.js";
 import { syntaxError, unquoted } from "../structured/line-error.js";
-import type { ReadOptions } from "./params.js";
-import { storable } from "./storable.js";
+import type { StreamOptions } from "./params.js";
+import { type Parsed, storable } from "./storable.js";
 
 type ParserError = Error & { context?: { line?: number } };
 
@@ -22,32 +22,39 @@ function causeOf({ message }: ParserError): string {
 export async function* readTurtle(
   text: AsyncIterable<string>,
   format: string,
-  options: ReadOptions,
+  options: StreamOptions,
 ): Batches {
-  const quads: Quad[] = [];
+  const quads: Parsed[] = [];
   let failure: Error | undefined;
-  let [line, depth] = [1, 0];
+  let [line, depth, waitingChars] = [1, 0, 0];
   const callbacks = {
     // A quad comes out with the token after its last, which may be on a later line.
     onTokenEnd(token: Token) {
       line = token.line;
+      waitingChars = 0;
+      options.term(token.value?.length ?? 0);
       if (token.type === "[" || token.type === "(") options.depth(++depth);
       else if (token.type === "]" || token.type === ")") depth--;
     },
     onQuad(error: ParserError | null, quad: Quad | null) {
       if (error) failure ??= syntaxError(error.context?.line ?? line, causeOf(error));
-      else if (quad) quads.push(storable(quad, line));
+      else if (quad) quads.push([quad, line]);
     },
   };
   // The parser works within each `emit`, so a chunk is read only when the quads of the last were taken.
   const input = new EventEmitter();
   new Parser({ format, baseIRI: options.base }).parse(input, callbacks);
 
-  const parse = (event: string, chunk?: string) => {
+  function* parse(event: string, chunk?: string) {
     input.emit(event, chunk);
+    yield storable(quads.splice(0));
     if (failure) throw failure;
-    return quads.splice(0);
-  };
-  for await (const chunk of text) yield parse("data", chunk);
-  yield parse("end");
+  }
+  for await (const chunk of text) {
+    // The lexer looks for the end of a long token only each time that its input has doubled.
+    options.term(waitingChars / 2);
+    waitingChars += chunk.length;
+    yield* parse("data", chunk);
+  }
+  yield* parse("end");
 }

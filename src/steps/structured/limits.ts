@@ -16,6 +16,7 @@ const EXCESS = {
   max_size: "the file is larger",
   max_unpacked_size: "the file unpacks to more",
   max_jsonld_size: "the JSON-LD document is larger",
+  max_term_size: "the file has a literal or an IRI that is longer",
   max_depth: "the file is nested deeper",
   max_quads: "the file gives more quads",
 };

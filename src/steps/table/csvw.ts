@@ -4,7 +4,7 @@ import { DataFactory } from "n3";
 import { PermanentError } from "../../errors.js";
 import { encodeName } from "../../rdf/iri.js";
 import { dcterms, rdf, xsd } from "../../rdf/vocabulary.js";
-import { columnLetters, type Table } from "./sheet.js";
+import { columnLetters, indexesIn, type Table } from "./sheet.js";
 
 const named = (iri: string) => DataFactory.namedNode(iri);
 const csvw = (name: string) => `http://www.w3.org/ns/csvw#${name}`;
@@ -63,7 +63,8 @@ export function* csvwQuads(tables: Table[], { url, fileIri, standard }: CsvwOpti
         yield fact(row, csvw("url"), named(`${prefix}row=${line}`));
         yield fact(row, csvw("describes"), subject);
       }
-      for (const [index, cell] of cells.entries()) {
+      for (const index of indexesIn(cells)) {
+        const cell = cells[index];
         if (!cell) continue;
         predicates[index] ??= prefix + nameOf(table.columns[index] || `_col.${index + 1}`);
         yield fact(subject, predicates[index], DataFactory.literal(cell));

@@ -10,9 +10,11 @@ const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.
 /** Names, rather than numbers or dates. */
 const isWordy = ({ cells }: Row) => !cells.some((cell) => /\d/.test(cell) && !/\p{L}/u.test(cell));
 
+const withoutHoles = (row: Row): Row => ({ ...row, cells: Array.from(row.cells, (cell) => cell ?? "") });
+
 export function sampleOf(sheet: Sheet): Row[] {
   const sample = [];
-  for (const row of sheet.rows()) if (sample.push(row) === SAMPLE_ROWS) break;
+  for (const row of sheet.rows()) if (sample.push(withoutHoles(row)) === SAMPLE_ROWS) break;
   return sample;
 }
 
@@ -86,7 +88,7 @@ export function tableOf(
 
 function rowAt(sheet: Sheet, line: number): Row {
   for (const row of sheet.rows()) {
-    if (row.line === line) return row;
+    if (row.line === line) return withoutHoles(row);
     if (row.line > line) break;
   }
   throw tableError(

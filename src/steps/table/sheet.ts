@@ -2,7 +2,7 @@
 import { PermanentError } from "../../errors.js";
 
 export interface Row {
-  /** Trimmed; "" for an empty cell. */
+  /** Trimmed. An empty cell is "", or in a workbook a hole, so that a far cell costs no more than a near one. */
   cells: string[];
   /** Where it starts, from 1: a line of a CSV file, a row of a worksheet. */
   line: number;
@@ -33,3 +33,14 @@ export function tableError(code: string, { name }: Pick<Sheet, "name">, line: nu
 /** "a" to "z", then "aa", as spreadsheets and Tarql name columns. */
 export const columnLetters = (index: number): string =>
   (index < 26 ? "" : columnLetters(Math.floor(index / 26) - 1)) + String.fromCharCode(97 + (index % 26));
+
+/** From 0, for a column's name in capitals. */
+export const columnIndex = (letters: string): number =>
+  [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0) - 1;
+
+/** Up to this width, it is quicker to look at each column than to ask which are there. */
+const NARROW_COLUMNS = 1024;
+
+/** In order, the indexes of a row's cells, or at least of those that are no holes. */
+export const indexesIn = (cells: string[]): Iterable<number> =>
+  cells.length <= NARROW_COLUMNS ? cells.keys() : Object.keys(cells).map(Number);

@@ -5,7 +5,7 @@ import { limitOf } from "../structured/limits.js";
 import { corrupt, encrypted } from "../text/reading.js";
 import { entriesOf, unpackedSize } from "../text/zip.js";
 import type { TableParams } from "./params.js";
-import { columnLetters, type Row, type Sheet, tableError } from "./sheet.js";
+import { columnIndex, columnLetters, type Row, type Sheet, tableError } from "./sheet.js";
 import { numberSpeller } from "./xlsx-numbers.js";
 import { readXml, xmlChunks, type XmlHandlers } from "./xml-events.js";
 
@@ -42,9 +42,6 @@ function sharedStrings(part: Uint8Array | undefined): string[] {
   return strings;
 }
 
-const columnOf = (letters: string) =>
-  [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0) - 1;
-
 function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): Iterable<Row> {
   const [done, rich] = [[] as Row[], richText()];
   let [line, lastFilled, column, cells] = [0, 0, -1, [] as string[]];
@@ -68,7 +65,7 @@ function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): 
       if (tag === "row") [line, column, cells] = [Number(r ?? line + 1), -1, []];
       else if (tag === "c") {
         const letters = /^[A-Z]{1,3}/.exec(r ?? "")?.[0];
-        [column, cell] = [letters ? columnOf(letters) : column + 1, { type: t, style: s }];
+        [column, cell] = [letters ? columnIndex(letters) : column + 1, { type: t, style: s }];
       } else if (tag === "f") cell.formula = true;
       else rich.open(tag);
     },
@@ -78,11 +75,7 @@ function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): 
         const value = textOfCell().trim();
         if (value) cells[column] = value;
       } else if (tag === "row" && cells.length > 0) {
-        done.push({
-          cells: Array.from(cells, (value) => value ?? ""),
-          line,
-          afterGap: line > lastFilled + 1,
-        });
+        done.push({ cells, line, afterGap: line > lastFilled + 1 });
         lastFilled = line;
       } else rich.close(tag, text);
     },

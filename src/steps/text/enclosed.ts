@@ -1,4 +1,5 @@
 import { PermanentError } from "../../errors.js";
+import { shortName } from "../attachment-name.js";
 import type { TextValue } from "./value.js";
 
 /** Adds to `value` the text of a document inside it, or else the reason why that could not be read. */
@@ -7,7 +8,7 @@ export async function readEnclosed(
   name: string,
   read: () => TextValue | Promise<TextValue>,
 ): Promise<void> {
-  const within = (part?: string) => (part === undefined ? name : `${name}/${part}`);
+  const within = (part?: string) => shortName(part === undefined ? name : `${name}/${part}`);
   try {
     const { parts, unread = [], needsOcr } = await read();
     for (const part of parts) value.parts.push({ ...part, attachment: within(part.attachment) });
@@ -16,6 +17,6 @@ export async function readEnclosed(
   } catch (error) {
     // A result is kept when a limit is raised, so one that a limit had cut short would stay short.
     if (!(error instanceof PermanentError) || error.code === "over_limit") throw error;
-    (value.unread ??= []).push({ attachment: name, code: error.code });
+    (value.unread ??= []).push({ attachment: within(), code: error.code });
   }
 }

@@ -1,7 +1,7 @@
 // Word-processor files, decks, workbooks and e-books, through anydoc.
-import { type Format, formatFromBytes, toMarkdownBytes } from "@firecrawl/anydoc";
+import { type Format, formatFromBytes, formatFromExtension, toMarkdownBytes } from "@firecrawl/anydoc";
 import { codeOf, PermanentError } from "../../errors.js";
-import { OLE } from "../media-type/names.js";
+import { OLE, TYPES } from "../media-type/names.js";
 import { tidyConverted } from "./converted.js";
 import { corrupt, encrypted, type Reader } from "./reading.js";
 import type { DocumentMetadata, TextPart } from "./value.js";
@@ -28,6 +28,14 @@ async function convert(bytes: Uint8Array, format: Format): Promise<string> {
   }
 }
 
+/** A workbook without the empty stretches that would cost the converter gigabytes. Other files pass unchanged. */
+async function closedUp(bytes: Buffer, format: string, magic: string): Promise<Uint8Array> {
+  if (format === "ods") return (await import("./sparse/ods.js")).closeUpOds(bytes);
+  if (format !== "xlsx") return bytes;
+  if (magic === "PK") return (await import("./sparse/xlsx.js")).closeUpXlsx(bytes);
+  return (await import("./sparse/xls.js")).closeUpXls(bytes);
+}
+
 async function metadataOf(bytes: Buffer, magic: string): Promise<DocumentMetadata> {
   try {
     if (magic === "PK") return (await import("./package-metadata.js")).packageMetadata(bytes);
@@ -43,10 +51,14 @@ async function metadataOf(bytes: Buffer, magic: string): Promise<DocumentMetadat
 export const readOffice: Reader = async (bytes, mediaType, reading) => {
   const magic = bytes.toString("latin1", 0, 2);
   if (magic === "PK") checkUnpackedSize(bytes, reading);
-  const format = formatFromBytes(bytes);
-  if (format === null) {
+  let format = formatFromBytes(bytes);
+  if (format === null && magic === "\xd0\xcf") {
     // anydoc does not recognise an Office file with a password, and calls it malformed if told its format.
-    if (magic === "\xd0\xcf" && bytes.includes(ENCRYPTED_PACKAGE)) throw encrypted();
+    if (bytes.includes(ENCRYPTED_PACKAGE)) throw encrypted();
+    // Nor a workbook in a container that SheetJS wrote, but that it can read.
+    if (mediaType === TYPES.xls) format = formatFromExtension("xls");
+  }
+  if (format === null) {
     // Installers and thumbnail caches are OLE files too.
     if (mediaType === OLE) return { parts: [], metadata: {} };
     throw corrupt("a document of the kind that its name says");
@@ -58,7 +70,7 @@ export const readOffice: Reader = async (bytes, mediaType, reading) => {
       ? await (await import("./slides.js")).slidesOf(bytes, reading, (deck) => convert(deck, format))
       : undefined;
   const parts: TextPart[] = slides?.map((text, index) => ({ text, page: index + 1, slide: true })) ?? [
-    { text: await convert(bytes, format) },
+    { text: await convert(await closedUp(bytes, format, magic), format) },
   ];
   // anydoc reads as much of a cut-off RTF file as there is, which may be only its font table.
   if (

@@ -8,7 +8,7 @@ import type { TextValue } from "./value.js";
 
 export default defineStep<TextParams, TextValue>({
   type: "text",
-  version: "1",
+  version: "2",
   accepts: READABLE_TYPES,
   params: textParams,
   settings: LIMITS,
