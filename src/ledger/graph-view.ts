@@ -20,8 +20,8 @@ export interface GraphView {
   readonly ledgerId: string;
 
   /**
-   * Keeps every read on one moment's state until the returned function is called; the reader may await in
-   * between. Not re-entrant: concurrent readers each open a view.
+   * Keeps every read on one moment's state until the returned function is called. The WAL grows until then,
+   * so never wait on a network or a consumer in between. Not re-entrant: concurrent readers each open a view.
    */
   freeze(): () => void;
 

@@ -1,30 +1,22 @@
 import type { GraphView } from "../ledger/graph-view.js";
 import { openView } from "../ledger/open-view.js";
 
-/** One moment's state of the ledger. It is opened for each use, as it may have been made or replaced since. */
-export function frozenView(dataDir: string): { view: GraphView; release: () => void } {
-  const view = openView(dataDir);
+/** Reads one moment's state. `use` must not await: a reader that has to wait takes a `Snapshot`. */
+export function frozen<T>(view: GraphView, use: () => T): T {
+  const thaw = view.freeze();
   try {
-    const thaw = view.freeze();
-    const release = () => {
-      try {
-        thaw();
-      } finally {
-        view.close();
-      }
-    };
-    return { view, release };
-  } catch (error) {
-    view.close();
-    throw error;
+    return use();
+  } finally {
+    thaw();
   }
 }
 
-export async function withView<T>(dataDir: string, use: (view: GraphView) => T | Promise<T>): Promise<T> {
-  const { view, release } = frozenView(dataDir);
+/** The same with a view of its own. It is opened for each use, as the ledger may have been made or replaced since. */
+export function withView<T>(dataDir: string, use: (view: GraphView) => T): T {
+  const view = openView(dataDir);
   try {
-    return await use(view);
+    return frozen(view, () => use(view));
   } finally {
-    release();
+    view.close();
   }
 }

@@ -1,10 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import type { Position } from "../../ledger/graph-view.js";
+import { openView } from "../../ledger/open-view.js";
 import type { QueryLimits } from "../query-limits.js";
 import { checkGraphName, prepareQuery } from "../query-text.js";
 import { EMBEDDED_LIMIT, type GraphSize } from "../size-limit.js";
 import type { Difference, QueryAnswer, QueryRequest, Store } from "../store.js";
-import { frozenView, withView } from "../with-view.js";
+import { Snapshot } from "../snapshot.js";
+import { withView } from "../with-view.js";
 import { QueryRunner } from "./query-runner.js";
 
 export interface EmbeddedOptions {
@@ -30,22 +32,28 @@ export class EmbeddedStore implements Store {
     return { form: query.form, mediaType: query.mediaType, body };
   }
 
+  // eslint-disable-next-line @typescript-eslint/require-await -- a ledger that cannot be opened rejects
   async publish(_signal: AbortSignal, onPublished?: (position: Position) => void): Promise<void> {
-    onPublished?.(await withView(this.#dataDir, (view) => view.head()));
+    onPublished?.(withView(this.#dataDir, (view) => view.head()));
   }
 
   async *export(graph?: string, signal?: AbortSignal): AsyncIterable<string[]> {
     if (graph !== undefined) checkGraphName(graph);
-    const { view, release } = frozenView(this.#dataDir);
+    const view = openView(this.#dataDir);
+    let snapshot: Snapshot | undefined;
     try {
-      for (const lines of view.quads(graph)) {
-        // The ledger is read synchronously; a signal or a request needs a turn of the event loop.
+      snapshot = new Snapshot(view);
+      // All of it before the first batch: a consumer may block this thread, as a write to a full pipe does.
+      const batches = await snapshot.keep(() => view.quads(graph), signal);
+      snapshot.thaw();
+      for (const lines of batches) {
         await setImmediate();
         signal?.throwIfAborted();
         yield lines;
       }
     } finally {
-      release();
+      snapshot?.close();
+      view.close();
     }
   }
 

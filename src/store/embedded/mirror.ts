@@ -31,8 +31,8 @@ export class Mirror {
   /** What was deleted. Oxigraph never frees it. */
   readonly #waste: GraphSize = { quads: 0, chars: 0 };
 
-  /** Loads a frozen view. */
-  constructor(view: GraphView, limit: GraphSize) {
+  /** Loads a frozen view, or a copy of one. */
+  constructor(view: Pick<GraphView, "ledgerId" | "head" | "graphs" | "quads">, limit: GraphSize) {
     this.#limit = limit;
     this.#ledgerId = view.ledgerId;
     this.#position = view.head();

@@ -3,10 +3,11 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../../errors.js";
 import type { GraphView } from "../../ledger/graph-view.js";
+import { openView } from "../../ledger/open-view.js";
 import { resultTooLarge } from "../query-limits.js";
 import { rejectedQuery, type PreparedQuery } from "../query-text.js";
 import { fullness, sizeWarning, storeTooLarge } from "../size-limit.js";
-import { frozenView } from "../with-view.js";
+import { Snapshot } from "../snapshot.js";
 import { wellFormed } from "../xml-results.js";
 import type { Reply, WorkerSetup } from "./messages.js";
 import { Mirror } from "./mirror.js";
@@ -19,28 +20,42 @@ console.error = () => undefined;
 
 const send = (reply: Reply) => parentPort?.postMessage(reply);
 
-parentPort?.on("message", (query: PreparedQuery) => {
+// The next query comes only after this one's reply.
+parentPort?.on("message", (query: PreparedQuery) => void serve(query));
+
+async function serve(query: PreparedQuery): Promise<void> {
   let current: Mirror | undefined;
   try {
-    const { view, release } = frozenView(dataDir);
+    const view = openView(dataDir);
+    let snapshot: Snapshot | undefined;
     try {
-      current = catchUp(view);
+      current = await catchUp(view, (snapshot = new Snapshot(view)));
     } finally {
-      release();
+      snapshot?.close();
+      view.close();
     }
   } catch (error) {
     // Part of a change may have been applied.
     return send(failure(loadError(error), true));
   }
   send(current ? answer(current, query) : { kind: "stale" });
-});
+}
 
-function catchUp(view: GraphView): Mirror | undefined {
+async function catchUp(view: GraphView, snapshot: Snapshot): Promise<Mirror | undefined> {
   const size = view.size();
   const warning = sizeWarning(size, sizeLimit);
   if (fullness(size, sizeLimit) > 1) throw storeTooLarge(warning);
   if (mirror && !mirror.follow(view)) return undefined;
-  mirror ??= new Mirror(view, sizeLimit);
+  if (!mirror) {
+    const [ledgerId, head, graphs] = [view.ledgerId, view.head(), view.graphs()];
+    // Loading takes several times as long as reading.
+    const batches = await snapshot.keep(() => view.quads());
+    snapshot.thaw();
+    mirror = new Mirror(
+      { ledgerId, head: () => head, graphs: () => graphs, quads: () => batches },
+      sizeLimit,
+    );
+  }
   send({ kind: "started", warning });
   return mirror;
 }

@@ -4,6 +4,7 @@ import Database from "better-sqlite3";
 import type { GraphView } from "../../ledger/graph-view.js";
 import { fileIri } from "../../rdf/iri.js";
 import { qm } from "../../rdf/vocabulary.js";
+import { Snapshot } from "../snapshot.js";
 import type { Difference } from "../store.js";
 import type { Endpoint } from "./endpoint.js";
 import { readGraph } from "./read-graph.js";
@@ -28,6 +29,23 @@ export class Comparison {
   }
 
   async run(endpoint: Endpoint, view: GraphView, signal: AbortSignal): Promise<void> {
+    const snapshot = new Snapshot(view);
+    try {
+      const graphs = new Set(Object.values(view.graphs()).flat());
+      const batches = await snapshot.keep(() => view.quads(), signal);
+      snapshot.thaw();
+      await this.#compare(endpoint, graphs, batches, signal);
+    } finally {
+      snapshot.close();
+    }
+  }
+
+  async #compare(
+    endpoint: Endpoint,
+    graphs: Set<string>,
+    batches: Iterable<string[]>,
+    signal: AbortSignal,
+  ): Promise<void> {
     const expect = this.#db.prepare("INSERT OR IGNORE INTO asserted (digest) VALUES (?)");
     const hold = this.#db.prepare("UPDATE asserted SET held = 1 WHERE digest = ?");
     const isMissing = this.#db.prepare("SELECT 1 FROM asserted WHERE digest = ? AND NOT held");
@@ -35,12 +53,12 @@ export class Comparison {
     const link = this.#db.prepare("INSERT OR IGNORE INTO linked VALUES (?)");
     const isLinked = this.#db.prepare("SELECT 1 FROM linked WHERE subject = ?");
 
-    await eachQuad(view, signal, (line) => {
+    await eachQuad(batches, signal, (line) => {
       expect.run(digest(line));
       const [, predicate, object] = line.split(" ", 3);
       if (predicate === CONTENT && !object?.startsWith(OUR_FILES)) link.run(object);
     });
-    for (const graph of new Set(Object.values(view.graphs()).flat())) {
+    for (const graph of graphs) {
       for await (const batch of readGraph(endpoint, graph, signal)) {
         for (const { canonical, spelled } of batch) {
           if (hold.run(digest(canonical)).changes > 0) continue;
@@ -50,7 +68,7 @@ export class Comparison {
       }
     }
     if (!this.#db.prepare("SELECT 1 FROM asserted WHERE NOT held").get()) return;
-    await eachQuad(view, signal, (line) => isMissing.get(digest(line)) && note.run("missing", line));
+    await eachQuad(batches, signal, (line) => isMissing.get(digest(line)) && note.run("missing", line));
   }
 
   differences(): Iterable<Difference> {
@@ -63,11 +81,11 @@ export class Comparison {
 }
 
 async function eachQuad(
-  view: GraphView,
+  batches: Iterable<string[]>,
   signal: AbortSignal,
   visit: (line: string) => unknown,
 ): Promise<void> {
-  for (const lines of view.quads()) {
+  for (const lines of batches) {
     for (const line of lines) visit(line);
     await setImmediate();
     signal.throwIfAborted();

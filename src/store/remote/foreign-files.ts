@@ -3,7 +3,7 @@ import { nquad, stringTerm } from "../../rdf/statement.js";
 import { doc, rdf } from "../../rdf/vocabulary.js";
 import { withView } from "../with-view.js";
 import type { Endpoint } from "./endpoint.js";
-import { Marker } from "./marker.js";
+import { Marker, outlineOf } from "./marker.js";
 
 const HASHES_IN_A_QUERY = 500;
 /** Our Files, and the names that we give to an RDF file's blank nodes and relative IRIs. */
@@ -25,7 +25,7 @@ export async function foreignFiles(
 
   // A triple that we imported stays in the store until its retraction is published. Reading the marker, then
   // the store, then the ledger finds every such triple either still asserted or in the log after the marker.
-  const marker = await withView(dataDir, (view) => Marker.read(endpoint, view, signal));
+  const marker = await Marker.read(endpoint, withView(dataDir, outlineOf), signal);
   const found = await candidates(endpoint, graph, [...new Set(suspects.map(({ sha256 }) => sha256))], signal);
   return withView(dataDir, (view) => {
     const asked = new Set(found.flatMap(triplesOf).map((triple) => nquad(triple, graph)));

@@ -44,28 +44,45 @@ export async function ledgersNaming(
     .sort();
 }
 
+/** What a marker says of its ledger. */
+export interface Outline {
+  ledgerId: string;
+  sources: { root: string; graph: string }[];
+  graphs: string[];
+}
+
+export function outlineOf(view: GraphView): Outline {
+  const sources = view.sources();
+  const graphs = new Set([...sources.map(({ graph }) => graph), ...view.graphs().sources]);
+  return { ledgerId: view.ledgerId, sources, graphs: graphs.size > 0 ? [...graphs] : [DEFAULT_GRAPH] };
+}
+
 export class Marker {
   readonly #subject: string;
   /** In the provenance graph of each source's graph, the marker names that graph and its sources' roots. */
   readonly #facts = new Set<string>();
-  readonly #graphs: string[];
+  #graphs: string[] = [];
   #found: string[] = [];
   #checkpoints: string[] = [];
 
-  private constructor(view: GraphView) {
-    this.#subject = markerOf(view.ledgerId);
-    const sources = view.sources();
-    const graphs = new Set([...sources.map(({ graph }) => graph), ...view.graphs().sources]);
-    this.#graphs = graphs.size > 0 ? [...graphs] : [DEFAULT_GRAPH];
-    for (const graph of this.#graphs) {
+  private constructor(outline: Outline) {
+    this.#subject = markerOf(outline.ledgerId);
+    this.describe(outline);
+  }
+
+  /** Sets what the next update will say of the ledger. */
+  describe({ sources, graphs }: Outline): void {
+    this.#graphs = graphs;
+    this.#facts.clear();
+    for (const graph of graphs) {
       this.#facts.add(this.#line(rdf("type"), `<${qm("Ledger")}>`, graph));
       this.#facts.add(this.#line(qm("graph"), `<${graph}>`, graph));
     }
     for (const { root, graph } of sources) this.#facts.add(this.#line(qm("root"), `<${root}>`, graph));
   }
 
-  static async read(endpoint: Endpoint, view: GraphView, signal: AbortSignal): Promise<Marker> {
-    const marker = new Marker(view);
+  static async read(endpoint: Endpoint, outline: Outline, signal: AbortSignal): Promise<Marker> {
+    const marker = new Marker(outline);
     const rows = await endpoint.select(`SELECT ?g ?p ?o { GRAPH ?g { ${marker.#subject} ?p ?o } }`, signal);
     const isCheckpoint = ({ p }: Record<string, string>) => p === qm("checkpoint");
     marker.#checkpoints = [...new Set(rows.filter(isCheckpoint).map(({ o }) => o ?? ""))];

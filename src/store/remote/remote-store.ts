@@ -3,6 +3,7 @@ import { toBytes } from "../../config/units.js";
 import { Refusal } from "../../errors.js";
 import type { GraphView, Position } from "../../ledger/graph-view.js";
 import { waitForLock } from "../../ledger/lock.js";
+import { openView } from "../../ledger/open-view.js";
 import { provenanceGraph } from "../../rdf/iri.js";
 import { splitNquad } from "../../rdf/statement.js";
 import { busy, closed, resultTooLarge, timedOut, type QueryLimits } from "../query-limits.js";
@@ -14,7 +15,7 @@ import {
   type PreparedQuery,
 } from "../query-text.js";
 import type { Difference, QueryAnswer, QueryRequest, Store } from "../store.js";
-import { withView } from "../with-view.js";
+import { frozen, withView } from "../with-view.js";
 import { wellFormed } from "../xml-results.js";
 import { Comparison } from "./comparison.js";
 import { Endpoint, readText } from "./endpoint.js";
@@ -89,7 +90,7 @@ export class RemoteStore implements Store {
 
   async *export(graph?: string, signal: AbortSignal = new AbortController().signal): AsyncIterable<string[]> {
     if (graph !== undefined) checkGraphName(graph);
-    for (const name of graph === undefined ? (await this.#ourDataset()).namedGraphs : [graph]) {
+    for (const name of graph === undefined ? this.#ourDataset().namedGraphs : [graph]) {
       for await (const batch of readGraph(this.#endpoint, name, signal)) {
         yield batch.map(({ canonical }) => canonical);
       }
@@ -98,7 +99,7 @@ export class RemoteStore implements Store {
 
   async otherLedgers(source: { root: string; graph: string }, signal: AbortSignal): Promise<string[]> {
     [source.root, source.graph].forEach(checkGraphName);
-    const own = await withView(this.#options.dataDir, (view) => view.ledgerId);
+    const own = withView(this.#options.dataDir, (view) => view.ledgerId);
     return (await ledgersNaming(this.#endpoint, source, signal)).filter((id) => id !== own);
   }
 
@@ -149,7 +150,7 @@ export class RemoteStore implements Store {
     const { limits } = this.#options;
     const form = new URLSearchParams({ query: query.text });
     if (query.dataset !== "from") {
-      const dataset = query.dataset === "ours" ? await this.#ourDataset() : query.dataset;
+      const dataset = query.dataset === "ours" ? this.#ourDataset() : query.dataset;
       for (const graph of new Set(dataset.defaultGraphs)) form.append("default-graph-uri", graph);
       for (const graph of new Set(dataset.namedGraphs)) form.append("named-graph-uri", graph);
     }
@@ -162,8 +163,8 @@ export class RemoteStore implements Store {
     return { form: query.form, mediaType, body: wellFormed(text, mediaType) };
   }
 
-  async #ourDataset(): Promise<Dataset> {
-    const known = await withView(this.#options.dataDir, (view) => view.graphs());
+  #ourDataset(): Dataset {
+    const known = withView(this.#options.dataDir, (view) => view.graphs());
     const sources = [...known.sources, ...this.#options.configuredGraphs];
     // A request that names no graph would get the server's own default, which may be all that it holds.
     if (sources.length === 0) sources.push(DEFAULT_GRAPH);
@@ -180,9 +181,11 @@ export class RemoteStore implements Store {
 
   async #asPublisher(signal: AbortSignal, work: (view: GraphView) => Promise<void>): Promise<void> {
     const unlock = await waitForLock(this.#options.dataDir, "publisher", signal);
+    let view: GraphView | undefined;
     try {
-      await withView(this.#options.dataDir, work);
+      await work((view = openView(this.#options.dataDir)));
     } finally {
+      view?.close();
       unlock();
     }
   }
@@ -191,11 +194,13 @@ export class RemoteStore implements Store {
 /** Those of the lines that no fragment asserts, written afresh so that nothing but a quad reaches an update. */
 async function unasserted(view: GraphView, lines: readonly string[]): Promise<string[]> {
   const [{ parseNquads }, hold] = await Promise.all([import("../../rdf/canonical.js"), holder()]);
-  return parseNquads(lines).flatMap((quad) => {
-    const graph = quad.graph.value;
-    checkGraphName(graph);
-    const held = hold(quad, graph);
-    if (!held || isMarkerQuad(held.canonical)) return [];
-    return view.asserts(splitNquad(held.canonical).triple, graph) ? [] : [held.spelled];
-  });
+  return frozen(view, () =>
+    parseNquads(lines).flatMap((quad) => {
+      const graph = quad.graph.value;
+      checkGraphName(graph);
+      const held = hold(quad, graph);
+      if (!held || isMarkerQuad(held.canonical)) return [];
+      return view.asserts(splitNquad(held.canonical).triple, graph) ? [] : [held.spelled];
+    }),
+  );
 }
