@@ -9,6 +9,9 @@ export interface Child {
   ended: Promise<string>;
 }
 
+const living = new Set<ChildProcess>();
+process.once("exit", () => living.forEach((child) => child.kill("SIGKILL")));
+
 /** Starts one of the daemon's own processes, which does not outlive it. */
 export function startChild(name: "ingester" | "reader", log: Logger): Child {
   const entry = createRequire(import.meta.url).resolve(`#dist/daemon/${name}-process.js`);
@@ -17,11 +20,10 @@ export function startChild(name: "ingester" | "reader", log: Logger): Child {
   for (const input of [child.stdout, child.stderr]) {
     if (input) createInterface({ input }).on("line", (line) => log.info({ line }, `output of the ${name}`));
   }
-  const kill = () => child.kill("SIGKILL");
-  process.once("exit", kill);
+  living.add(child);
   const ended = new Promise<string>((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
     child.on("error", (error) => resolve(error.message));
-  }).finally(() => process.off("exit", kill));
+  }).finally(() => living.delete(child));
   return { child, ended };
 }

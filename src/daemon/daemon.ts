@@ -10,11 +10,11 @@ import type { Manifest } from "../ingest/manifest.js";
 import { tryLock } from "../ledger/lock.js";
 import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import { checkExposure } from "../server/access.js";
-import { buildServer } from "../server/server.js";
+import { buildServer, STALL_MS } from "../server/server.js";
 import type { Service } from "../server/service.js";
 import { addressFile } from "./client.js";
 import { openGeneration, type Generation } from "./generation.js";
-import { daemonLog, logRun } from "./log.js";
+import { daemonLog, logRun, logWarnings } from "./log.js";
 import { Scheduler, type RunSource } from "./scheduler.js";
 import { readJson, writeJson } from "./small-file.js";
 
@@ -28,9 +28,14 @@ export interface Daemon {
 }
 
 const REQUEST_GRACE_MS = 10_000;
+/** Longer than the default `query.timeout`, so that a reload seldom costs a client anything. */
+const RELOAD_GRACE_MS = 60_000;
 
 /** `load` reads the configuration: now, and at each reload. */
-export async function startDaemon(load: () => Config, { debug = false } = {}): Promise<Daemon> {
+export async function startDaemon(
+  load: () => Config,
+  { debug = false, reloadGraceMs = RELOAD_GRACE_MS, stallMs = STALL_MS } = {},
+): Promise<Daemon> {
   const first = load();
   const dataDir = first.data_dir;
   checkExposure(first.server);
@@ -57,7 +62,7 @@ export async function startDaemon(load: () => Config, { debug = false } = {}): P
       return own.ingester.run(name, { retry, signal: controller.signal, onProgress });
     };
     try {
-      const manifest = await own.during(() => withLinkedAbort([signal], run));
+      const manifest = await own.duringRun(() => withLinkedAbort([signal], run));
       logRun(log, manifest);
       for (const listener of listeners) listener(name, manifest);
     } catch (error) {
@@ -74,21 +79,25 @@ export async function startDaemon(load: () => Config, { debug = false } = {}): P
     instance: randomUUID(),
     config: () => current.config,
     unready: () => (stopping ? "stopping" : current.ingester.broken ? "cannot_ingest" : undefined),
-    use: (work) => current.during(() => work(current.quadmill)),
+    use: (work) => current.duringRequest(() => work(current.quadmill)),
     read(report, argument, signal) {
       const reader = current.readers[report === "search" ? "search" : "reports"];
-      return current.during(() => reader.ask(report, argument, signal) as Promise<never>);
+      return current.duringRequest(() => reader.ask(report, argument, signal) as Promise<never>);
     },
     onRunEnded: (listener) => void listeners.push(listener),
     runNow: (name, kind) => scheduler.runNow(name, kind),
     activity: (name) => ({ ...scheduler.activity(name), progress: progress.get(name) }),
   };
-  const app = buildServer(service, log);
+  const app = buildServer(service, log, stallMs);
+
+  const restoreWarnings = logWarnings(log);
 
   let reloading = Promise.resolve();
   let retiring: Promise<unknown> = Promise.resolve();
-  const retire = (generation: Generation) => {
-    const closed = generation.close().catch((error: unknown) => log.error({ err: error }, "closing failed"));
+  const retire = (generation: Generation, graceMs = reloadGraceMs) => {
+    const closed = generation
+      .close(graceMs)
+      .catch((error: unknown) => log.error({ err: error }, "closing failed"));
     retiring = retiring.then(() => closed);
   };
 
@@ -112,10 +121,11 @@ export async function startDaemon(load: () => Config, { debug = false } = {}): P
     const cutOff = setTimeout(() => app.server.closeAllConnections(), REQUEST_GRACE_MS);
     await app.close();
     clearTimeout(cutOff);
-    retire(current);
+    retire(current, 0);
     await retiring;
     rmSync(addressFile(dataDir), { force: true });
     unlock();
+    restoreWarnings();
   }
 
   let url: string;
@@ -150,6 +160,7 @@ function lockFolder(dataDir: string): () => void {
   try {
     unlock = tryLock(dataDir, "daemon");
   } catch (cause) {
+    if (cause instanceof Refusal) throw cause;
     throw new Refusal("bad_data_dir", `cannot use the data folder: ${messageOf(cause)}`, { cause });
   }
   if (unlock) return unlock;

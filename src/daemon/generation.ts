@@ -1,6 +1,7 @@
-// All that one configuration opens. A reload makes a new generation, and the old one ends with its last work.
+// All that one configuration opens. A reload makes a new generation, and each part of the old one ends with its last work.
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
+import { QuadmillError } from "../errors.js";
 import type { Quadmill } from "../ingest/api.js";
 import { open } from "../ingest/open.js";
 import { Ingester } from "./ingester.js";
@@ -13,9 +14,11 @@ export interface Generation {
   readers: Record<"reports" | "search", Reader>;
   /** For queries and downloads. */
   quadmill: Quadmill;
-  /** Keeps the generation open until the work settles. */
-  during<T>(work: () => T | Promise<T>): Promise<T>;
-  close(): Promise<void>;
+  /** Keeps the ingester open until the run settles. */
+  duringRun<T>(work: () => Promise<T>): Promise<T>;
+  /** Keeps the readers and the handle open until the work settles, or the grace of `close` is over. */
+  duringRequest<T>(work: () => T | Promise<T>): Promise<T>;
+  close(requestGraceMs: number): Promise<void>;
 }
 
 export async function openGeneration(config: Config, log: Logger): Promise<Generation> {
@@ -30,25 +33,39 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
   }
 
   const readers = { reports: new Reader(config, log), search: new Reader(config, log) };
-  const pending = new Set<Promise<unknown>>();
+  const [runs, requests] = [new Set<Promise<unknown>>(), new Set<Promise<unknown>>()];
+  let cutOff = false;
+  const endRequests = async (graceMs: number) => {
+    let timer: NodeJS.Timeout | undefined;
+    await Promise.race([
+      Promise.allSettled(requests),
+      new Promise((resolve) => (timer = setTimeout(resolve, graceMs))),
+    ]);
+    clearTimeout(timer);
+    cutOff = true;
+    await Promise.all([quadmill.close(), readers.reports.close(), readers.search.close()]);
+  };
   return {
     config,
     ingester,
     readers,
     quadmill,
-    async during(work) {
-      const promise = Promise.resolve(work());
-      pending.add(promise);
-      return promise.finally(() => pending.delete(promise));
-    },
-    async close() {
-      await Promise.allSettled(pending);
-      await Promise.all([
-        ingester.close(),
-        quadmill.close(),
-        readers.reports.close(),
-        readers.search.close(),
-      ]);
+    duringRun: (work) => track(runs, work),
+    duringRequest: (work) =>
+      track(requests, work).catch((cause: unknown) => {
+        if (!cutOff) throw cause;
+        throw new QuadmillError("busy", "The request was cut off by a reload or a stop. Try again.", {
+          cause,
+        });
+      }),
+    async close(requestGraceMs) {
+      await Promise.all([Promise.allSettled(runs).then(() => ingester.close()), endRequests(requestGraceMs)]);
     },
   };
+}
+
+async function track<T>(pending: Set<Promise<unknown>>, work: () => T | Promise<T>): Promise<T> {
+  const promise = Promise.resolve(work());
+  pending.add(promise);
+  return promise.finally(() => pending.delete(promise));
 }

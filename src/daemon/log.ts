@@ -38,6 +38,17 @@ export function daemonLog(debug: boolean): { log: Logger; begin: (fields: object
   };
 }
 
+/** Node prints its own warnings as plain text. They go to the log instead, until the returned function is called. */
+export function logWarnings(log: Logger): () => void {
+  const printers = process.listeners("warning");
+  const toLog = ({ name, message }: Error) => log.warn({ warning: name }, message);
+  process.removeAllListeners("warning").on("warning", toLog);
+  return () => {
+    process.off("warning", toLog);
+    for (const printer of printers) process.on("warning", printer);
+  };
+}
+
 export function logRun(
   log: Logger,
   { source, run_id, status, ms, counts, errors, warnings }: Manifest,

@@ -14,6 +14,7 @@ export class Reader {
   readonly #config: Config;
   readonly #log: Logger;
   readonly #inTurn = pLimit(1);
+  #closed = false;
   #started?: Child;
   #settle?: (answer: Answer) => void;
 
@@ -38,12 +39,18 @@ export class Reader {
   }
 
   /** It only reads, so it has nothing to finish. */
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#kill();
+  }
+
+  async #kill(): Promise<void> {
     this.#started?.child.kill("SIGKILL");
     await this.#started?.ended;
   }
 
   async #put(question: Question): Promise<Answer> {
+    if (this.#closed) throw new QuadmillError("process_died", "the reading process was closed");
     const { child } = (this.#started ??= this.#start());
     let late = false;
     const timer = setTimeout(() => (late = child.kill("SIGKILL")), TIMEOUT_MS);
@@ -54,7 +61,7 @@ export class Reader {
     });
     clearTimeout(timer);
     if (!late) return answer;
-    await this.close();
+    await this.#kill();
     throw new QuadmillError("request_timeout", `The request was stopped after ${TIMEOUT_MS / 1000} s.`);
   }
 

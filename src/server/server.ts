@@ -12,7 +12,10 @@ import { sparqlRoutes } from "./sparql.js";
 /** Node's 16 KiB is too little for the queries that some clients send with GET. */
 const MAX_HEADER_BYTES = 128 * 1024;
 
-export function buildServer(service: Service, log: Logger): FastifyInstance {
+/** Node looks this often whether a client has taken any more of its answer, so a stalled one has up to twice as long. */
+export const STALL_MS = 60_000;
+
+export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): FastifyInstance {
   // Fastify gets no logger: it would log URLs, and a URL holds a query.
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
@@ -44,6 +47,11 @@ export function buildServer(service: Service, log: Logger): FastifyInstance {
   // Closing ends only the connections that are idle at that moment. One kept alive later would delay the exit.
   app.addHook("onSend", (_request, reply, _payload, done) => {
     if (service.unready() === "stopping") reply.header("connection", "close");
+    done();
+  });
+  // An answer that nobody reads holds its memory, or its room in the spool. The time to make it does not count.
+  app.addHook("onSend", (_request, { raw }, _payload, done) => {
+    raw.setTimeout(stallMs, () => raw.destroy());
     done();
   });
   app.addHook("onResponse", ({ method, routeOptions }, reply, done) => {

@@ -37,7 +37,10 @@ export interface Service {
   /** Why the daemon should get no traffic now, if it should not. */
   unready(): string | undefined;
 
-  /** Lends the handle, which stays open until `work` settles. It is on the HTTP thread: only queries and downloads. */
+  /**
+   * Lends the handle, which stays open until `work` settles, so `work` must not wait for a client.
+   * It is on the HTTP thread: only queries and downloads.
+   */
   use<T>(work: (quadmill: Quadmill) => T | Promise<T>): Promise<T>;
 
   /** Has another process make a report. */
