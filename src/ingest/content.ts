@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
+import { dirname } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { codeOf, QuadmillError } from "../errors.js";
@@ -8,7 +9,7 @@ import { encodeKey } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
 import { mediaTypeOf, SNIFF_BYTES } from "../steps/media-type.js";
 import type { ObjectStorage, Reading } from "../storage/storage.js";
-import type { Spool } from "./spool.js";
+import type { Room, Spool } from "./spool.js";
 
 /** Up to this size, content waits in memory and not in the spool. */
 export const MEMORY_BYTES = 1 << 20;
@@ -20,11 +21,12 @@ export interface Place {
 
 export const pathOfPlace = ({ storage, key }: Place): string => pathOf(storage.root + encodeKey(key));
 
-type Kept = Buffer | NonNullable<Awaited<ReturnType<Spool["reserve"]>>>;
+type Kept = Buffer | Room;
 
 /** A file's bytes: kept from their first reading, or else fetched on need and checked against the hash. */
 export class Content {
   #fetching?: Promise<Kept | undefined>;
+  #room?: Room;
 
   constructor(
     readonly file: { sha256: string; size: number },
@@ -35,6 +37,18 @@ export class Content {
     kept?: Kept,
   ) {
     if (kept) this.#fetching = Promise.resolve(kept);
+    if (kept && !Buffer.isBuffer(kept)) this.#room = kept;
+  }
+
+  /**
+   * Waits until the spool has room for the bytes, if it ever can; nothing is fetched. Call it before the steps:
+   * `get` cannot wait, since its caller holds a process that the files in the spool need.
+   */
+  async waitForRoom(): Promise<void> {
+    if (this.file.size <= MEMORY_BYTES || this.#room) return;
+    this.#room = await this.spool.waitForRoom(this.file.size, this.signal);
+    // An earlier try found no room.
+    this.#fetching = undefined;
   }
 
   async get(): Promise<Buffer | { path: string }> {
@@ -42,7 +56,7 @@ export class Content {
     if (kept) return Buffer.isBuffer(kept) ? kept : { path: kept.path };
     throw new QuadmillError(
       "no_room",
-      `Its steps need ${this.file.size} bytes in ${this.spool.folder}, and the disk has too little room.`,
+      `Its steps need ${this.file.size} bytes in ${this.spool.folder}, which is over half of the room left on that disk. Free some space.`,
     );
   }
 
@@ -55,24 +69,27 @@ export class Content {
     return () => this.#relay();
   }
 
+  /** For bytes that a consumer may hold for any time: other files do not wait for their room. */
+  detach(): void {
+    this.#room?.detach();
+  }
+
   async dispose(): Promise<void> {
-    await free(await this.#fetching?.catch(() => undefined));
+    await this.#fetching?.catch(() => undefined);
+    await this.#room?.free();
   }
 
   #fetch(): Promise<Kept | undefined> {
     return (this.#fetching ??= (async () => {
-      const room = this.file.size > MEMORY_BYTES ? await this.spool.reserve(this.file.size) : null;
-      if (room === undefined) return undefined;
-      await room?.free();
+      const { size, sha256 } = this.file;
+      if (size > MEMORY_BYTES && !(this.#room ??= await this.spool.reserve(size))) return undefined;
       for (const { storage, key } of this.places) {
-        const sameSize = (reading: Reading) => reading.size === this.file.size;
         const read = await storage.read(
           key,
-          async (reading) => sameSize(reading) && digest(reading, this.spool),
+          async (reading) => reading.size === size && digest(reading, this.#room),
           this.signal,
         );
-        if (read && read.sha256 === this.file.sha256) return read.kept;
-        if (read) await free(read.kept);
+        if (read && read.sha256 === sha256) return read.kept;
       }
       throw this.#unavailable();
     })());
@@ -129,7 +146,12 @@ export async function readObject(
 ): Promise<Read | undefined> {
   const consume = async (reading: Reading): Promise<Read> => {
     const { key, version, size, modifiedMs, metadata } = reading;
-    const { sha256, head, tail, kept } = await digest(reading, keep ? spool : undefined);
+    // It never waits for room, since other objects may be waiting for its `Turn`. Without any, it is read again later.
+    const room = keep && size > MEMORY_BYTES ? await spool.reserve(size) : undefined;
+    const { sha256, head, tail, kept } = await digest(reading, room).catch(async (error: unknown) => {
+      await room?.free();
+      throw error;
+    });
     const mediaType = mediaTypeOf({ name: key.slice(key.lastIndexOf("/") + 1), size, head, tail });
     const content = new Content({ sha256, size }, [place], spool, signal, kept);
     return { key, version, size, modifiedMs, metadata, sha256, mediaType, content };
@@ -144,15 +166,14 @@ export function hashAt({ storage, key }: Place, signal: AbortSignal): Promise<st
 
 async function digest(
   { size, body }: Reading,
-  spool?: Spool,
+  room?: Room,
 ): Promise<{ sha256: string; head: Buffer; tail: Buffer; kept?: Kept }> {
   const hash = createHash("sha256");
   const small = size <= MEMORY_BYTES;
-  const spooled = small ? undefined : await spool?.reserve(size);
   const [first, last] = [[] as Buffer[], [] as Buffer[]];
   let offset = 0;
   try {
-    const file = spooled && (await open(spooled.path, "wx", 0o600));
+    const file = room && (await open(room.path, "w", 0o600));
     try {
       for await (const chunk of body) {
         hash.update(chunk);
@@ -165,11 +186,10 @@ async function digest(
       await file?.close();
     }
   } catch (cause) {
-    await spooled?.free();
-    if (!/^(ENOSPC|EDQUOT)$/.test(codeOf(cause) ?? "")) throw cause;
+    if (!room || !/^(ENOSPC|EDQUOT)$/.test(codeOf(cause) ?? "")) throw cause;
     throw new QuadmillError(
       "disk_full",
-      `The disk of ${spool?.folder} is full. Free some space; the next run resumes.`,
+      `The disk of ${dirname(room.path)} is full. Free some space; the next run resumes.`,
       { cause },
     );
   }
@@ -179,10 +199,6 @@ async function digest(
     sha256: hash.digest("hex"),
     head: start.subarray(0, SNIFF_BYTES),
     tail,
-    kept: small ? start : spooled,
+    kept: small ? start : room,
   };
-}
-
-async function free(kept: Kept | undefined): Promise<void> {
-  if (kept && !Buffer.isBuffer(kept)) await kept.free();
 }

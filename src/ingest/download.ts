@@ -34,10 +34,12 @@ export async function download(
     const content = new Content(first, [place], spool, signal);
     try {
       const open = await content.opener();
+      content.detach();
       const body = Readable.from(lastChunkLate(open), { objectMode: false });
       body.once("close", () => void content.dispose().catch(() => undefined));
       return { name: nameOf(first), size: first.size, mediaType: first.mediaType, body };
     } catch (error) {
+      await content.dispose();
       if (signal.aborted || !(error instanceof QuadmillError)) throw error;
       if (codeOf(error) !== "content_unavailable") outage ??= error;
       problems.push(error.message);

@@ -1,13 +1,28 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readdir, rm, statfs } from "node:fs/promises";
+import { statfsSync } from "node:fs";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isLocked, tryLock, waitForLock } from "../ledger/lock.js";
+
+/** A path for one file, and its share of the disk. */
+export interface Room {
+  path: string;
+  /** Says that the file is written and may stay for any time, so that nobody waits for its room. */
+  detach(): void;
+  free(): Promise<void>;
+}
+
+interface Waiter {
+  bytes: number;
+  resolve(room: Room | undefined): void;
+}
 
 /** Temporary files, in a folder of this process's own below the data folder. */
 export class Spool {
   readonly folder: string;
   #release?: () => void;
   #reservedBytes = 0;
+  readonly #waiting = new Set<Waiter>();
 
   constructor(private readonly dataDir: string) {
     this.folder = join(dataDir, "tmp", randomUUID());
@@ -31,19 +46,71 @@ export class Spool {
     }
   }
 
-  /** A path for a file of this size, or undefined if that would take over half of the room that is left. */
-  async reserve(bytes: number): Promise<{ path: string; free(): Promise<void> } | undefined> {
-    const { bavail, bsize } = await statfs(this.folder);
-    if (this.#reservedBytes + bytes > (bavail * bsize) / 2) return undefined;
+  /** Room at once, or undefined if others are waiting or it would take over half of the disk that is left. */
+  reserve(bytes: number): Promise<Room | undefined> {
+    const fits = this.#waiting.size === 0 && this.#reservedBytes + bytes <= this.#freeBytes() / 2;
+    return Promise.resolve(fits ? this.#take(bytes) : undefined);
+  }
+
+  /**
+   * Waits its turn for room. Undefined if the file would not fit even with the spool to itself.
+   * The caller must hold nothing that another file needs to finish, such as a process of the pool or a `Turn`.
+   */
+  async waitForRoom(bytes: number, signal: AbortSignal): Promise<Room | undefined> {
+    signal.throwIfAborted();
+    let leave!: () => void;
+    try {
+      return await new Promise<Room | undefined>((resolve, reject) => {
+        const waiter = { bytes, resolve };
+        leave = () => {
+          this.#waiting.delete(waiter);
+          reject(signal.reason as Error);
+          this.#admit();
+        };
+        signal.addEventListener("abort", leave);
+        this.#waiting.add(waiter);
+        this.#admit();
+      });
+    } finally {
+      signal.removeEventListener("abort", leave);
+    }
+  }
+
+  /** First come, first served, so that small files cannot keep a large one waiting for ever. */
+  #admit(): void {
+    if (this.#waiting.size === 0) return;
+    const freeBytes = this.#freeBytes();
+    let blocked = false;
+    for (const waiter of this.#waiting) {
+      const fits = !blocked && this.#reservedBytes + waiter.bytes <= freeBytes / 2;
+      const hopeless = waiter.bytes > (freeBytes + this.#reservedBytes) / 2;
+      if (fits || hopeless) {
+        this.#waiting.delete(waiter);
+        waiter.resolve(fits ? this.#take(waiter.bytes) : undefined);
+      } else blocked = true;
+    }
+  }
+
+  #take(bytes: number): Room {
     this.#reservedBytes += bytes;
     const path = join(this.folder, randomUUID());
-    return {
-      path,
-      free: async () => {
-        this.#reservedBytes -= bytes;
-        await rm(path, { force: true });
-      },
+    let counted = bytes;
+    const detach = () => {
+      this.#reservedBytes -= counted;
+      counted = 0;
+      this.#admit();
     };
+    return { path, detach, free: () => rm(path, { force: true }).finally(detach) };
+  }
+
+  /** A folder that cannot be looked at has no room. */
+  #freeBytes(): number {
+    try {
+      const { bavail, bsize } = statfsSync(this.folder);
+      return bavail * bsize;
+    } catch {
+      return 0;
+    }
   }
 
   async close(): Promise<void> {
