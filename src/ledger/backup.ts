@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
+import { dirname } from "node:path";
 import { messageOf, QuadmillError, Refusal } from "../errors.js";
 import type { Database } from "./database.js";
+import { isDiskFull } from "./spare-room.js";
 
 /** Copies one moment's state of a live ledger to a new file, which appears whole or not at all. */
 export async function backUp(db: Database, path: string): Promise<void> {
@@ -20,10 +22,11 @@ export async function backUp(db: Database, path: string): Promise<void> {
     }
     await rename(partial, path);
   } catch (cause) {
+    const advice = isDiskFull(cause, dirname(path)) ? ". Name a file on a disk that has room." : "";
     await rm(partial, { force: true });
     throw new QuadmillError(
       "backup_failed",
-      `Cannot write ${path}: ${messageOf(cause).replaceAll(partial, path)}`,
+      `Cannot write ${path}: ${messageOf(cause).replaceAll(partial, path)}${advice}`,
       { cause },
     );
   }

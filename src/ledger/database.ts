@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
 import { MIGRATIONS } from "./migrations.js";
+import { giveUpSpareRoom, isDiskFull, keepSpareRoom } from "./spare-room.js";
 import { requireSqlite } from "./sqlite-binary.js";
 
 const APPLICATION_ID = 0x514d494c; // "QMIL"
@@ -10,6 +11,43 @@ const APPLICATION_ID = 0x514d494c; // "QMIL"
 const BUSY_TIMEOUT_MS = 600_000;
 
 export const ledgerPath = (dataDir: string): string => join(dataDir, "ledger.sqlite");
+
+const MAKE_ROOM =
+  "Free some space, but delete nothing in the data folder. What was committed is safe, and the next run resumes.";
+
+export const diskFull = (dataDir: string, cause: unknown): Refusal =>
+  new Refusal("disk_full", `The disk of the data folder ${dataDir} is full. ${MAKE_ROOM}`, { cause });
+
+/** Unlike `existsSync`, it throws for a folder that may not be entered, whose ledger must not pass for an empty one. */
+function isThere(path: string): boolean {
+  try {
+    return Boolean(statSync(path));
+  } catch (error) {
+    if (/^(ENOENT|ENOTDIR)$/.test(codeOf(error) ?? "")) return false;
+    throw error;
+  }
+}
+
+/** Where a ledger may exist, never another data folder: that would start afresh, without what was consumed. */
+function adviceOn(cause: unknown, path: string): string {
+  if (/^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(cause) ?? ""))
+    return 'Restore a backup, or move it away and run "quadmill rebuild".';
+  if (codeOf(cause)?.startsWith("SQLITE_BUSY"))
+    return "Another program has locked it. Try again when that has ended.";
+  let code = codeOf(cause);
+  try {
+    for (const each of [dirname(path), path, `${path}-wal`, `${path}-shm`].filter((one) => existsSync(one)))
+      accessSync(each, constants.R_OK | constants.W_OK);
+  } catch (error) {
+    code = codeOf(error);
+  }
+  if (code === "EROFS")
+    return "Its file system is read-only. Mount it for writing, which even reading a ledger needs.";
+  if (code === "EACCES" || code === "EPERM")
+    return "This user must be able to read and write the data folder and its files. Run as their owner, or change their permissions.";
+  if (code === "ENOTDIR" || code === "EEXIST") return "A file is in the way. Check data_dir and --data-dir.";
+  return "Check that its disk is mounted and sound, and try again. Leave the data folder as it is.";
+}
 
 /** One connection to the ledger, which prepares each statement once. */
 export class Database {
@@ -24,22 +62,22 @@ export class Database {
     let sqlite: Sqlite.Database | undefined;
     try {
       if (create) mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-      sqlite = new Sqlite(existsSync(path) || create ? path : ":memory:", { timeout: BUSY_TIMEOUT_MS });
+      sqlite = new Sqlite(create || isThere(path) ? path : ":memory:", { timeout: BUSY_TIMEOUT_MS });
       migrate(sqlite, path);
       sqlite.pragma("synchronous = NORMAL");
       sqlite.pragma("cache_size = -48000");
       sqlite.pragma(`journal_size_limit = ${16 * 2 ** 20}`);
+      if (create) keepSpareRoom(dataDir);
       return new Database(sqlite);
     } catch (cause) {
       sqlite?.close();
       if (cause instanceof Refusal) throw cause;
-      const damaged = /^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(cause) ?? "");
-      const advice = damaged
-        ? 'Restore a backup, or move it away and run "quadmill rebuild".'
-        : "Choose another data folder with --data-dir.";
-      throw new Refusal("ledger_unusable", `Cannot open the ledger ${path}: ${messageOf(cause)}. ${advice}`, {
-        cause,
-      });
+      if (!isDiskFull(cause, dataDir)) {
+        const message = `Cannot open the ledger ${path}: ${messageOf(cause)}. ${adviceOn(cause, path)}`;
+        throw new Refusal("ledger_unusable", message, { cause });
+      }
+      if (giveUpSpareRoom(dataDir)) return Database.open(dataDir, { create });
+      throw diskFull(dataDir, cause);
     }
   }
 
@@ -81,13 +119,10 @@ export class Database {
     } catch (cause) {
       if (this.sqlite.inTransaction) this.run("ROLLBACK");
       if (!codeOf(cause)?.startsWith("SQLITE_")) throw cause;
-      const [code, advice] =
-        codeOf(cause) === "SQLITE_FULL"
-          ? ["disk_full", "Free some space; the next run resumes."]
-          : ["ledger_failed", "What was committed before is safe."];
-      throw new QuadmillError(code, `Cannot write ${this.sqlite.name}: ${messageOf(cause)}. ${advice}`, {
-        cause,
-      });
+      const [code, advice] = isDiskFull(cause, dirname(this.sqlite.name))
+        ? ["disk_full", `the disk is full. ${MAKE_ROOM}`]
+        : ["ledger_failed", `${messageOf(cause)}. What was committed before is safe.`];
+      throw new QuadmillError(code, `Cannot write ${this.sqlite.name}: ${advice}`, { cause });
     } finally {
       if (durable) this.sqlite.pragma("synchronous = NORMAL");
     }

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { codeOf } from "../errors.js";
+import { diskFull } from "./database.js";
+import { isDiskFull } from "./spare-room.js";
 import { requireSqlite } from "./sqlite-binary.js";
 
 const lockPath = (dataDir: string, name: string) => join(dataDir, "locks", encodeURIComponent(name));
@@ -23,10 +25,14 @@ function attempt(path: string, sql: string, timeout: number): Sqlite.Database | 
 
 /** The function that releases the lock, or undefined if it is held. */
 export function tryLock(dataDir: string, name: string): (() => void) | undefined {
-  mkdirSync(join(dataDir, "locks"), { recursive: true, mode: 0o700 });
-  // The short wait outlasts an `isLocked` elsewhere. With no journal file, a full disk does not stop the lock.
-  const file = attempt(lockPath(dataDir, name), "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE", 25);
-  return file && (() => void file.close());
+  try {
+    mkdirSync(join(dataDir, "locks"), { recursive: true, mode: 0o700 });
+    // The short wait outlasts an `isLocked` elsewhere. With no journal file, a full disk does not stop the lock.
+    const file = attempt(lockPath(dataDir, name), "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE", 25);
+    return file && (() => void file.close());
+  } catch (error) {
+    throw isDiskFull(error, dataDir) ? diskFull(dataDir, error) : error;
+  }
 }
 
 export async function waitForLock(dataDir: string, name: string, signal: AbortSignal): Promise<() => void> {
