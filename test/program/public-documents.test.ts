@@ -1,15 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { quadmill } from "../support/cli.js";
 import { conforms } from "../support/conforms.js";
 import { describeWith } from "../support/needs.js";
-import { putAll } from "../support/project.js";
+import { putAll, withoutProvenance } from "../support/project.js";
 import { startMinio } from "../support/s3-servers.js";
 import { scratch } from "../support/scratch.js";
 
-const folder = join(process.env.QUADMILL_TEST_DATA ?? "", "documents/files");
+const folder = resolve(process.env.QUADMILL_TEST_DATA ?? "", "documents/files");
 
 async function ingestTwice(location: string, env = {}) {
   const cwd = scratch();
@@ -47,12 +48,25 @@ async function ingestTwice(location: string, env = {}) {
   return graph;
 }
 
+/** The quads outside provenance, less what must differ: where the files are, and when they were put there. */
+const withoutPlace = (graph: string, root: string, path = root) =>
+  withoutProvenance(
+    graph
+      .replaceAll(`<${root}/`, "<root:")
+      .replaceAll(`"${path}/`, '"')
+      .replace(/(\/modified_time> )"[^"]+"/g, '$1""')
+      .split("\n"),
+  );
+
+let fromFolder: Promise<string> | undefined;
+const graphFromFolder = () => (fromFolder ??= ingestTwice(folder));
+
 describeWith(["QUADMILL_TEST_DATA", "sha256sum", "minio"], "the public documents", () => {
   test(
     "from a folder are 74 Files that conform to the shapes, and are read once",
     { timeout: 300_000 },
     async () => {
-      expect(await conforms(await ingestTwice(folder))).toEqual([]);
+      expect(await conforms(await graphFromFolder())).toEqual([]);
     },
   );
 
@@ -65,6 +79,9 @@ describeWith(["QUADMILL_TEST_DATA", "sha256sum", "minio"], "the public documents
       bucket,
       Object.fromEntries(readdirSync(folder).map((name) => [`in/${name}`, readFileSync(join(folder, name))])),
     );
-    await ingestTwice(`s3://${bucket}/in`, minio.env);
+    const remote = await ingestTwice(`s3://${bucket}/in`, minio.env);
+    const local = withoutPlace(await graphFromFolder(), pathToFileURL(folder).href, folder);
+    expect(local.length).toBeGreaterThan(10_000);
+    expect(withoutPlace(remote, `s3://${bucket}/in`)).toEqual(local);
   });
 });
