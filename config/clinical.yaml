@@ -8,6 +8,7 @@
 sources:
   - name: ward
     input_path: clinical/data
+    on_replaced: retract
     pipeline: clinical
 
 pipelines:

@@ -22,5 +22,6 @@ sources:
   - name: inbox
     input_path: s3://lake/inbox/
     output_path: s3://lake/archive/
+    on_replaced: retract
     # delete_from_input: true
     schedule: "*/10 * * * * *"

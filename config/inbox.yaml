@@ -13,6 +13,7 @@ sources:
     input_path: s3://lake/inbox/
     output_path: s3://lake/archive/
     delete_from_input: true
+    on_replaced: retract
     exclude: ["**/*.tmp", "**/*.part"]
     schedule: "*/5 6-22 * * mon-fri"
     timezone: Europe/Paris

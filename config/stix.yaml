@@ -8,6 +8,7 @@
 sources:
   - name: threats
     input_path: stix/bundles
+    on_replaced: retract
     pipeline: stix
 
 pipelines:

@@ -54,6 +54,8 @@ const withSourceFlags = (target: Command) =>
     .option("--include <glob>", "read only keys that match; may be repeated", repeated)
     .option("--exclude <glob>", "leave out keys that match; may be repeated", repeated)
     .addOption(choice("--on-removed <action>", "when an object disappears", ["retract", "keep"]))
+    .addOption(choice("--on-replaced <action>", "for the facts of a replaced version", ["retract", "keep"]))
+    .option("--keep-last-good", "keep the version before, while a new one fails")
     .option("--delete-from-input", "delete each object once it is archived and in the graph")
     .option("--allow-unguarded-delete", "delete even where the server cannot guard against an overwrite")
     .addOption(choice("--on-failed <action>", "whether to delete an object that failed", ["keep", "consume"]))
@@ -163,7 +165,7 @@ withSourceFlags(
   command("rebuild [location]", "make a lost ledger again from the archives and the sources", async () => ({
     run: (await import("./commands/ingest.js")).rebuild,
   })),
-);
+).option("--source-id <id>", "which of the archive's sources this one is");
 
 command(
   "mcp",

@@ -37,6 +37,9 @@ export const sourceSchema = z.strictObject({
   allow_unguarded_delete: z.boolean().default(false),
   /** Left out: "keep" with an archive, "retract" without. */
   on_removed: z.enum(["retract", "keep"]).optional(),
+  /** Left out: an overwritten object follows `on_removed`, and a consumed one keeps its facts. */
+  on_replaced: z.enum(["retract", "keep"]).optional(),
+  keep_last_good: z.boolean().optional(),
   on_failed: z.enum(["keep", "consume"]).default("keep"),
   settle: duration.default("5s"),
   hold: duration.default("10m"),

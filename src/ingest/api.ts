@@ -38,6 +38,8 @@ export interface IngestOptions extends SourceChoice {
   /** Ids of steps to run again although nothing changed. */
   rerun?: string[];
   allow_mass_removal?: boolean;
+  /** For `rebuild`: the id of the source in the archive whose objects it takes. */
+  source_id?: string;
   /** Commits what is finished, and resolves to a failed manifest. */
   signal?: AbortSignal;
   /** Called often, with the manifest so far. */
@@ -62,6 +64,16 @@ export interface FailedFile extends Problem {
   retry_at?: string;
 }
 
+/** Objects of which the graph says something that a clean run would not. */
+export interface Staleness {
+  reason:
+    "failed" | "content_unavailable" | "last_good" | "held_removal" | "outside_filters" | "settings_changed";
+  objects: number;
+  /** The key of one of them, where one is known. */
+  key?: string;
+  message: string;
+}
+
 export interface SourceStatus {
   name: string;
   input_path: string;
@@ -74,6 +86,7 @@ export interface SourceStatus {
   objects: { present: number; consumed: number; gone: number };
   files: number;
   failed: number;
+  stale: Staleness[];
   last_run?: Manifest;
   last_success_at?: string;
 }
@@ -130,6 +143,8 @@ export interface Hit {
   /** The IRIs of its file and of itself. */
   file: string;
   chunk: string;
+  /** "replaced": a newer version has taken its file's place. "gone": its file has left its source. */
+  state: "current" | "replaced" | "gone";
   /** Above 0 and at most 1. It compares the hits of one search, and no more. */
   score: number;
   text: string;
@@ -158,7 +173,7 @@ export interface Quadmill {
   ingest(options?: IngestOptions): Promise<Run>;
   /** SPARQL JSON results and Turtle, unless other types are asked for. */
   query(sparql: string, options?: Partial<Omit<QueryRequest, "sparql">>): Promise<QueryAnswer>;
-  /** The chunks that match best, best first. Any text is a valid search; one with no word in it finds nothing. */
+  /** The chunks that match best, current ones first. Any text is a valid search; one with no word in it finds nothing. */
   search(text: string, options?: SearchOptions): Promise<Hit[]>;
   /**
    * A file's chunks in order, less their overlap, with a blank line between them; "" if it has none. The file

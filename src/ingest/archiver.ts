@@ -1,6 +1,7 @@
 import { QuadmillError } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ObjectStorage } from "../storage/storage.js";
+import { expectMounted } from "./archive-marker.js";
 import { type Content, hashAt, pathOfPlace } from "./content.js";
 import { copyNames } from "./copy-names.js";
 
@@ -78,10 +79,12 @@ export class Archiver {
       const place = { storage, key: name };
       let hash = expected.includes(name) ? await hashAt(place, signal) : undefined;
       if (hash === undefined) {
+        await expectMounted(storage, signal);
         const written =
           this.copyElsewhere && !verify
             ? await this.copyElsewhere(content, name)
             : await storage.write(name, size, await content.opener(), signal);
+        await expectMounted(storage, signal);
         hash = written && !verify ? sha256 : await hashAt(place, signal);
         if (written && hash !== sha256) {
           throw new QuadmillError(

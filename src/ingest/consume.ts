@@ -4,8 +4,11 @@ import { QuadmillError } from "../errors.js";
 import type { StoredObject } from "../ledger/objects.js";
 import { wouldTakeCopy } from "../storage/open.js";
 import type { Remover } from "../storage/storage.js";
+import { checkArchive } from "./archive-marker.js";
 import type { Archiver } from "./archiver.js";
 import { Content, pathOfPlace } from "./content.js";
+import { failureToShow } from "./failure.js";
+import { archiveGuard } from "./in-archive.js";
 import { inBatches, inParallel } from "./in-parallel.js";
 import { writeOrigins } from "./origins.js";
 import { isHere, type Pass, placesOf, type Survey } from "./pass.js";
@@ -32,7 +35,7 @@ export async function settleIntents(pass: Pass): Promise<void> {
 }
 
 export function mayConsume({ settings }: Survey, object: StoredObject): boolean {
-  return object.failure === undefined || settings.on_failed === "consume";
+  return failureToShow(object) === undefined || settings.on_failed === "consume";
 }
 
 export async function consume(pass: Pass, remover: Remover, archiver: Archiver): Promise<void> {
@@ -60,6 +63,7 @@ export async function consume(pass: Pass, remover: Remover, archiver: Archiver):
 
   for (const batch of inBatches(candidates(), BATCH_OBJECTS)) {
     const safe: StoredObject[] = [];
+    const refuseIfArchived = archiveGuard(pass);
     await each(batch, async (object) => {
       if (!(await remover.settled(object, signal))) return;
       const content = new Content(object, placesOf(pass, object), pass.spool, signal);
@@ -72,17 +76,19 @@ export async function consume(pass: Pass, remover: Remover, archiver: Archiver):
         const message = `It is not deleted, because it is also its own archived copy, ${pathOfPlace(copy)}. Keep the archive apart from the source.`;
         throw new QuadmillError("own_copy", message);
       }
+      await refuseIfArchived(object, copy.key);
       safe.push(object);
     });
 
     await pass.publisher.publish();
+    await checkArchive(ledger, archiver.storage, signal);
     for (const object of safe) committer.add((commit) => commit.put({ ...object, deleting: true }));
     committer.flush();
-    await writeOrigins(ledger, pass.source, pass.archiveAt, signal);
+    await writeOrigins(pass);
 
     // If a delete throws, no one knows whether it happened. Its intent stays, for the next run to settle.
     await each(safe, async (object) => {
-      const outcome = await remover.remove(object, signal);
+      const outcome = await remover.remove({ ...object, owner: pass.source.uid }, signal);
       committer.add((commit) =>
         commit.put(outcome === "changed" ? { ...object, deleting: false } : consumed(object)),
       );

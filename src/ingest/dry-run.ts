@@ -42,7 +42,8 @@ export async function dryRun(workspace: Workspace, job: Job, signal: AbortSignal
       recall(survey, object);
       return false;
     }
-    const { run: steps, maybe } = object.linkedTo === null ? runner.predict(object) : { run: [], maybe: [] };
+    const { run: steps, maybe } =
+      object.linkedTo === null && !object.withdrawn ? runner.predict(object) : { run: [], maybe: [] };
     for (const id of steps) report.manifest.steps[id]!.executed++;
     plan(
       steps.length > 0
@@ -69,9 +70,11 @@ export async function dryRun(workspace: Workspace, job: Job, signal: AbortSignal
       if (survey.seen.has(id) && !planned.has(id) && !survey.stalled.has(key))
         plan({ action: "delete", key }, "deleted");
     }
-    const missing = listing.complete ? removals(survey, ledger.objects.countPresent(profile.sourceId)) : [];
-    for (const object of missing ?? []) {
-      const fate = fateOf(survey, object, false);
+    const missing = listing.complete
+      ? removals(survey, ledger.objects.countPresent(profile.sourceId)).objects
+      : [];
+    for (const object of missing) {
+      const fate = fateOf(survey, object);
       if (fate !== "consumed") plan({ action: fate === "gone" ? "keep" : "retract", key: object.key }, fate);
       if (fate === "retracted") survey.seen.add(object.id);
     }

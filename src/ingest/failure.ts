@@ -7,6 +7,9 @@ import { CALL_LIMIT } from "../pipeline/meter.js";
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 6 * 3_600_000;
 
+/** A step that times out in this many runs in a row has failed for good. */
+const TIMEOUT_RUNS = 3;
+
 const settingsOf = (pipeline: Pipeline) => `${pipeline.id} ${pipeline.configId}`;
 
 export function causeOf(error: unknown): Cause {
@@ -20,7 +23,7 @@ export function causeOf(error: unknown): Cause {
  * and so is a step that only ran out of calls.
  */
 export function failureOf(
-  causes: Cause[],
+  { causes, keptFacts }: Pick<Verdict, "causes" | "keptFacts">,
   earlier: Failure | undefined,
   pipeline: Pipeline,
 ): Failure | undefined {
@@ -32,6 +35,7 @@ export function failureOf(
     settings,
     attempts: (same?.attempts ?? 0) + 1,
     sinceMs: same?.sinceMs ?? Date.now(),
+    ...(keptFacts && { keptFacts }),
   };
   if (causes.every(({ permanent }) => permanent)) return failure;
   const backsOff =
@@ -42,18 +46,32 @@ export function failureOf(
 
 export const isTransient = (failure: Failure | undefined): boolean => failure?.retryAtMs !== undefined;
 
+export const lacksContent = (failure: Failure | undefined): boolean =>
+  failure?.causes.some(({ code, permanent }) => code === "content_unavailable" && permanent) ?? false;
+
+/** The file itself is at fault, or a guard blocks it. */
+export const failedForGood = (failure: Failure | undefined): boolean =>
+  failure !== undefined && !isTransient(failure) && !lacksContent(failure);
+
+export function forgivesTimeout(earlier: Failure | undefined, pipeline: Pipeline): boolean {
+  if (earlier?.settings !== settingsOf(pipeline)) return true;
+  return earlier.attempts < TIMEOUT_RUNS - 1 || !earlier.causes.some(({ code }) => code === "timeout");
+}
+
 export function isDue(failure: Failure, pipeline: Pipeline): boolean {
   return failure.settings !== settingsOf(pipeline) || (failure.retryAtMs ?? Infinity) <= Date.now();
 }
 
-/** A bad file that its owner has taken away is no one's concern any more. */
-export function failureToShow({ state, failure }: NewObject): Failure | undefined {
-  return state === "gone" && !isTransient(failure) ? undefined : failure;
+/** A bad file that its owner has taken away or replaced is no one's concern any more. */
+export function failureToShow({ state, failure, replacedBy, surfaced }: NewObject): Failure | undefined {
+  return (state === "gone" || replacedBy || surfaced) && failedForGood(failure) ? undefined : failure;
 }
 
 export interface Verdict {
   links: Link[];
   causes: Cause[];
+  /** Some of the links are earlier ones, of a step that failed this time. */
+  keptFacts?: boolean;
   /** Some cause is news: not a permanent failure that an earlier run found. */
   fresh: boolean;
   expiresMs: number | null;
@@ -77,5 +95,14 @@ export function verdictOf(outcomes: Outcome[], earlierLinks: Link[]): Verdict {
     if (failure) causes.push({ step: node.id, node: node.uuid, ...failure });
     if (failure && !remembered) fresh = true;
   }
-  return { links: [...links.values()], causes, fresh, expiresMs: expiresMs === Infinity ? null : expiresMs };
+  const keptFacts = earlierLinks.some(
+    (earlier) => earlier.published && links.get(earlier.resultId) === earlier,
+  );
+  return {
+    links: [...links.values()],
+    causes,
+    keptFacts,
+    fresh,
+    expiresMs: expiresMs === Infinity ? null : expiresMs,
+  };
 }

@@ -1,5 +1,5 @@
 import { resolveLocation } from "../config/source-rules.js";
-import { Refusal } from "../errors.js";
+import { messageOf, Refusal } from "../errors.js";
 import type { StoredObject } from "../ledger/objects.js";
 import { encodeKey, locationOf } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
@@ -8,9 +8,10 @@ import type { Forgotten } from "./api.js";
 import { type KnownSource, knownSources, sourceNamed } from "./choose-source.js";
 import { closeKilledRuns } from "./history.js";
 import { inBatches, inParallel } from "./in-parallel.js";
-import { writeOrigins } from "./origins.js";
+import { behindMessage, writeOrigins } from "./origins.js";
 import { archivesOf, s3Of } from "./prepare.js";
 import { lockSources } from "./source-locks.js";
+import { isBehind } from "./verify-origins.js";
 import type { Workspace } from "./workspace.js";
 
 const MAX_RETURNING = 1000;
@@ -89,10 +90,25 @@ async function drop(
     signal,
   );
   try {
+    const archivings = sources.map(({ stored, settings }) => {
+      return {
+        ledger,
+        source: ledger.sources.byId(stored!.id)!,
+        archiveAt: archivesOf(workspace, settings),
+        signal,
+      };
+    });
+    for (const archiving of archivings) {
+      // It would miss what was consumed after the backup that it came from. An archive that is away cannot tell.
+      for (const { archive } of ledger.origins.positionsInUse(archiving.source.id)) {
+        if (await isBehind(archiving, archive).catch(() => false))
+          throw new Refusal("ledger_behind", behindMessage(archiving.source, archive));
+      }
+    }
     workspace.keepLogForStore();
     for (const batch of inBatches(objects(), 1000)) {
       ledger.commit(undefined, (commit) => {
-        for (const object of batch) commit.drop(object);
+        for (const object of batch) commit.drop(object, { forgotten: true });
         forgotten.quads_removed += commit.quads.removed;
       });
       forgotten.objects += batch.length;
@@ -101,8 +117,13 @@ async function drop(
       );
     }
     // The archive is told, or `rebuild` would bring them back.
-    for (const { stored, settings } of sources)
-      await writeOrigins(ledger, stored!, archivesOf(workspace, settings), signal);
+    for (const archiving of archivings) {
+      await writeOrigins(archiving).catch((error: unknown) => {
+        // A source that is forgotten has no next run.
+        if (finish || signal.aborted) throw error;
+        workspace.warn?.(`The archive has yet to be told, which the next run does. ${messageOf(error)}`);
+      });
+    }
     ledger.write(() => {
       for (const { stored } of sources) closeKilledRuns(workspace, stored!.id);
       finish?.();

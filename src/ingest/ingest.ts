@@ -7,6 +7,7 @@ import { createRunner } from "../pipeline/runner.js";
 import { sizeWarning } from "../store/size-limit.js";
 import type { IngestOptions, Run } from "./api.js";
 import { Archiver } from "./archiver.js";
+import { catchUp } from "./catch-up.js";
 import { remembered } from "./choose-source.js";
 import { Committer } from "./committer.js";
 import type { Workers } from "./delegate.js";
@@ -17,10 +18,13 @@ import type { Pass } from "./pass.js";
 import { type Job, prepare, profileOf } from "./prepare.js";
 import { runProvenance } from "./provenance.js";
 import { Publisher } from "./publisher.js";
-import { restoreFromArchive, reportUnclaimedCopies, wasArchivedBefore } from "./rebuild.js";
+import { findCopies, reportUnclaimedCopies } from "./rebuild.js";
 import { Report } from "./report.js";
 import { withTriples } from "./run-triples.js";
 import { runStages } from "./stages.js";
+import { DUE_NOW, UNASKED } from "./run-steps.js";
+import { staleness } from "./staleness.js";
+import { rulesOf } from "./versions.js";
 import type { Workspace } from "./workspace.js";
 
 const PROGRESS_MS = 100;
@@ -42,7 +46,7 @@ export async function ingest(
   if (options.signal?.aborted) interrupt();
   options.signal?.addEventListener("abort", interrupt);
   try {
-    const job = await prepare(workspace, options, controller.signal).catch((error: unknown) => {
+    const job = await prepare(workspace, options, controller.signal, { rebuild }).catch((error: unknown) => {
       throw controller.signal.aborted
         ? new Refusal("interrupted", "The run was stopped before it began.")
         : error;
@@ -70,7 +74,9 @@ export async function ingest(
         workers = await (await import("./delegate.js")).delegate(workspace, job, queue, controller.signal);
       ledger.write(() => {
         ledger.sources.update(sourceId, source);
-        if (rebuild) ledger.sources.setRebuilding(sourceId, true);
+        if (rebuild) ledger.sources.setRebuilding(sourceId, true, options.source_id);
+        if (job.stored && JSON.stringify(rulesOf(job.stored.settings)) !== JSON.stringify(job.rules))
+          ledger.unsettled.addAllReplaced(sourceId);
       });
       return await run(workspace, begin(workspace, ledger, job, sourceId, controller, workers));
     } finally {
@@ -95,14 +101,13 @@ function begin(
   const report = new Report(job);
   const { manifest } = report;
   const graph = job.settings.graph_name;
-  const source = ledger.sources.all().find(({ id }) => id === sourceId);
+  const source = ledger.sources.byId(sourceId);
   if (!source)
     throw new Refusal("source_busy", `The source "${manifest.source}" was forgotten just now. Try again.`);
 
   const { profile, runId } = ledger.write(() => {
     closeKilledRuns(workspace, sourceId);
     workspace.keepLogForStore();
-    if (archive) ledger.archives.addRoot(archive.root);
     return {
       profile: ledger.sources.ensureProfile(profileOf(job, sourceId)),
       runId: ledger.runs.begin({
@@ -157,12 +162,13 @@ async function run(workspace: Workspace, pass: Pass): Promise<Run> {
   }, PROGRESS_MS);
   try {
     await workspace.spool.open(signal);
-    if (rebuild) await restoreFromArchive(pass);
+    await catchUp(pass);
+    if (rebuild) await findCopies(pass);
+    followReservedGraphs(pass);
     const lost = await greetStore(workspace, pass);
-    const archived = !rebuild && (await wasArchivedBefore(pass));
     await runStages(pass);
     if (rebuild) await finishRebuild(workspace, pass, lost);
-    else if (archived || lost.length > 0) {
+    else if (pass.archivedByAnother || lost.length > 0) {
       const message = `The ${lost.length > 0 ? "store" : "archive"} holds this source as another ledger wrote it. If that data folder was lost, run "quadmill rebuild" to bring back what it consumed.`;
       report.warn({ key: null, step: null, code: "other_ledger", message });
     }
@@ -175,6 +181,15 @@ async function run(workspace: Workspace, pass: Pass): Promise<Run> {
   await pass.publisher.idle();
   end(workspace, pass);
   return withTriples(report.manifest, workspace, pass);
+}
+
+/** Where a quad that names a graph goes depends on which graphs are reserved, and so on the other sources. */
+function followReservedGraphs({ ledger, source, reservedGraphs, committer }: Pass): void {
+  if (source.reservedGraphs === JSON.stringify(reservedGraphs)) return;
+  for (const object of ledger.objects.namingGraphs(source.id))
+    committer.add((commit) => commit.put({ ...object, dueMs: object.dueMs === UNASKED ? UNASKED : DUE_NOW }));
+  committer.add(() => ledger.sources.setReservedGraphs(source.id, reservedGraphs));
+  committer.flush();
 }
 
 /** Brings a remote store up to date before it is asked anything. Gives the other ledgers that wrote this source. */
@@ -198,9 +213,15 @@ async function finishRebuild({ store }: Workspace, pass: Pass, lostLedgers: stri
   pass.ledger.sources.setRebuilding(pass.source.id, false);
 }
 
-function end({ config }: Workspace, { ledger, report, committer, runId, profile }: Pass): void {
+function end({ config }: Workspace, pass: Pass): void {
+  const { ledger, report, committer, runId, profile, settings, reservedGraphs } = pass;
   try {
     committer.flush();
+    // Filters that were narrowed for this run alone leave nothing stale.
+    const filters = config.sources.find(({ name }) => name === settings.name);
+    const intended = { settings, filters, pipelineId: profile.pipelineId, reservedGraphs };
+    for (const { message } of staleness(ledger, ledger.sources.byId(profile.sourceId)!, intended))
+      report.warn({ key: null, step: null, code: "stale", message });
     const warning = config.store ? undefined : sizeWarning(ledger.size());
     if (warning) report.warn({ key: null, step: null, code: "store_size", message: warning });
     const { status } = report.finish();

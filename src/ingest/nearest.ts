@@ -1,6 +1,7 @@
 // Compares the text of a search with every chunk that has a vector.
 import { setImmediate as breathe } from "node:timers/promises";
 import { messageOf } from "../errors.js";
+import type { Among } from "../ledger/chunk-search.js";
 import { type Topic, topicsStarting, vectorsAfter } from "../ledger/vectors.js";
 import { toPipelineConfig } from "../pipeline/builder.js";
 import { embedLocally } from "../steps/embed/local.js";
@@ -17,7 +18,7 @@ const TIMEOUT = "10s";
 
 export interface Wanted {
   text: string;
-  graph?: string;
+  among: Among;
   /** How many of the nearest rows, and which others besides. */
   count: number;
   others: ReadonlySet<number>;
@@ -49,7 +50,7 @@ export async function nearest(
 async function scan(
   workspace: Workspace,
   topic: Topic,
-  { text, graph, count, others }: Wanted,
+  { text, among, count, others }: Wanted,
   signal: AbortSignal,
 ) {
   const { db } = workspace.ledger;
@@ -58,9 +59,9 @@ async function scan(
   let lowest = Infinity;
   let query: Float32Array | undefined;
   for (
-    let page = vectorsAfter(db, topic, graph, 0);
+    let page = vectorsAfter(db, topic, among, 0);
     page.length > 0;
-    page = vectorsAfter(db, topic, graph, page.at(-1)!.id)
+    page = vectorsAfter(db, topic, among, page.at(-1)!.id)
   ) {
     query ??= unpackVector(await embed(workspace, topic, text.slice(0, MAX_CHARS).toWellFormed(), signal));
     for (const { id, data } of page) {

@@ -1,138 +1,96 @@
-// The records under <archive>/.quadmill/origins/. With the copies, they let `rebuild` bring back the objects that
-// the source no longer holds. Each is JSON Lines: a header, then origins. Their names sort in the order written.
-import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
-import { z } from "zod";
-import { codeOf, QuadmillError, Refusal } from "../errors.js";
-import type { Origin } from "../ledger/archives.js";
+// Tells a source's archives what the ledger has queued for them.
+import { codeOf, QuadmillError } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredSource } from "../ledger/sources.js";
-import { iriProblem } from "../rdf/iri-check.js";
 import { pathOf } from "../rdf/path.js";
-import { isS3, rootOf } from "../storage/location.js";
+import { rootOf } from "../storage/location.js";
 import type { ObjectStorage } from "../storage/storage.js";
-import { pathOfPlace } from "./content.js";
+import { claimArchive } from "./archive-marker.js";
+import { describeSource, type OriginRecord, Records } from "./records.js";
 
-const FOLDER = ".quadmill/origins/";
+const ORIGINS_IN_A_RECORD = 5000;
 
-const headerSchema = z.object({
-  format: z.literal(1),
-  source: z.string(),
-  root: z.string(),
-  only: z.string().nullable(),
-  graph: z.string(),
-});
-
-const originSchema = z.object({
-  state: z.enum(["present", "deleting", "consumed", "gone", "dropped"]),
-  iri: z.string().refine((iri) => iriProblem(iri) === undefined),
-  key: z.string().min(1),
-  sha256: z.string().regex(/^[0-9a-f]{64}$/),
-  size: z.int().nonnegative(),
-  media_type: z.string(),
-  modified_ms: z.int(),
-  version: z.string(),
-  metadata: z.record(z.string(), z.string()),
-  copy: z.string().min(1),
-}) satisfies z.ZodType<Origin>;
-
-export interface OriginRecord {
-  writtenMs: number;
-  header: z.infer<typeof headerSchema>;
-  origins: Origin[];
+/** A source's way to its archives. */
+export interface Archiving {
+  ledger: Ledger;
+  source: Pick<StoredSource, "id">;
+  archiveAt: (root: string) => ObjectStorage;
+  signal: AbortSignal;
 }
 
-/** Several sources may share an archive, and a source may have been renamed or moved. */
-export function isRecordOf(
-  { name, root, only, settings }: StoredSource,
-  header: OriginRecord["header"],
-): boolean {
-  return (
-    header.source === name ||
-    (header.root === root && header.only === only && header.graph === settings.graph_name)
-  );
-}
+export const behindMessage = (source: StoredSource, archive: string): string =>
+  `The ledger is behind the archive ${pathOf(archive)}, which has newer records of "${source.name}", as after a restore. Run "quadmill ingest --source ${source.name}" to catch up.`;
 
-/** Writes what the ledger owes to the source's archives. Writing one twice does no harm. */
-export async function writeOrigins(
-  ledger: Ledger,
-  source: Pick<StoredSource, "id" | "name" | "root" | "only" | "settings">,
-  archiveAt: (root: string) => ObjectStorage,
-  signal: AbortSignal,
-): Promise<void> {
-  const { id, name, root, only, settings } = source;
-  const header = JSON.stringify({ format: 1, source: name, root, only, graph: settings.graph_name });
-  for (const archive of ledger.archives.archivesOwed(id)) {
-    for (let waiting; (waiting = ledger.archives.waitingOrigins(id, archive)).length > 0;) {
-      const body = Buffer.from([header, ...waiting.map(({ origin }) => origin), ""].join("\n"));
-      const key = `${FOLDER}${String(ledger.archives.nextRecordMs(id)).padStart(14, "0")}-${randomBytes(8).toString("hex")}.jsonl`;
-      let lastId = waiting.at(-1)!.id;
-      try {
-        await archiveAt(archive).write(
-          key,
-          body.length,
-          () => Readable.from([body], { objectMode: false }),
-          signal,
-        );
-      } catch (error) {
-        // An archive that was given up, or removed, must not hold its source up for ever.
-        const inUse = settings.output_path !== undefined && rootOf(settings.output_path) === archive;
-        const needed =
-          (inUse && codeOf(error) !== "bucket_not_found") || ledger.archives.holdsFor(id, archive);
-        if (needed || signal.aborted) throw error;
-        lastId = Number.MAX_SAFE_INTEGER;
-      }
-      ledger.archives.originsWritten(id, archive, lastId);
-    }
-  }
-}
-
-/** An unmounted archive would be made anew on the disk below it, and the only copies would go there. */
-export function refuseLostArchive({ archives }: Ledger, sourceId: number, root: string): void {
-  if (isS3(root) || existsSync(pathOf(root + FOLDER))) return;
-  if (archives.archivesOwed(sourceId).includes(root) || !archives.holdsFor(sourceId, root, "consumed"))
-    return;
-  throw new Refusal(
-    "archive_missing",
-    `The archive ${pathOf(root)} lacks the records of what was consumed into it, so nothing more is deleted. Is its disk mounted? If they are lost, run "quadmill verify --repair".`,
-  );
-}
-
-/** An archive's records, oldest first. */
-export async function* readOrigins(
-  archiveRoot: string,
-  archiveAt: (root: string) => ObjectStorage,
-  signal: AbortSignal,
-): AsyncGenerator<OriginRecord> {
-  const storage = archiveAt(archiveRoot + FOLDER);
-  const keys: string[] = [];
-  for await (const page of storage.list(
-    { recursive: false, include: ["*.jsonl"], exclude: [], without: [] },
-    signal,
-  )) {
-    keys.push(...page.map(({ key }) => key));
-  }
-  for (const key of keys.sort()) {
-    const lines = (await storage.read(key, ({ body }) => text(Readable.from(body)), signal))
-      ?.trimEnd()
-      .split("\n");
+/** Writes the queued origins. The archive in use also hears of a new name, location or graph. */
+export async function writeOrigins(archiving: Archiving): Promise<void> {
+  const { ledger, signal } = archiving;
+  const source = ledger.sources.byId(archiving.source.id)!;
+  const { output_path } = source.settings;
+  const current = output_path === undefined ? undefined : rootOf(output_path);
+  for (const archive of new Set([...ledger.origins.archivesOwed(source.id), ...(current ? [current] : [])])) {
     try {
-      const [header, ...origins] = (lines ?? []).map((line) => JSON.parse(line) as unknown);
-      yield {
-        writtenMs: parseInt(key),
-        header: headerSchema.parse(header),
-        origins: z.array(originSchema).parse(origins),
-      };
-    } catch (cause) {
-      const advice =
-        "It is damaged, or from a newer Quadmill. Restore it, or move it away to rebuild without its objects.";
-      throw new QuadmillError(
-        "bad_record",
-        `Cannot read the record ${pathOfPlace({ storage, key })}. ${advice}`,
-        { cause },
-      );
+      await writeTo(archiving, source, archive, archive === current);
+    } catch (error) {
+      // An archive that was given up, or removed, must not hold its source up for ever.
+      const needed =
+        (archive === current && codeOf(error) !== "bucket_not_found") ||
+        ledger.archives.holdsFor(source.id, archive);
+      if (needed || signal.aborted) throw error;
+      ledger.write(() => ledger.origins.dequeue(source.id, archive, -1));
     }
   }
+}
+
+async function writeTo(archiving: Archiving, source: StoredSource, archive: string, inUse: boolean) {
+  const { ledger, archiveAt, signal } = archiving;
+  const { origins } = ledger;
+  const description = describeSource(source);
+  const records = new Records(archive, archiveAt, signal);
+  for (;;) {
+    const position = origins.position(source.id, archive);
+    const lines = origins.waiting(source.id, archive, ORIGINS_IN_A_RECORD);
+    const toDescribe = inUse && position.compared && position.description !== JSON.stringify(description);
+    if (lines.length === 0 && !toDescribe) return;
+
+    await claimArchive(ledger, archiveAt(archive), signal);
+    const number = position.lastRecord + 1;
+    const ids = { source_id: source.uid, archive_id: ledger.archives.idOf(archive)!, ledger_id: ledger.id };
+    const header = { ...description, ...ids, written_ms: origins.nextRecordMs(source.id) };
+    if (await records.write(number, header, lines)) {
+      ledger.write(() => {
+        origins.dequeue(source.id, archive, lines.length);
+        origins.advance(source.id, archive, number, JSON.stringify(description));
+      });
+    } else if (!passIfKnown(ledger, source.id, await records.numbered(source.uid, number))) {
+      throw new QuadmillError("ledger_behind", behindMessage(source, archive));
+    }
+  }
+}
+
+/** Whether the record says only what is still in the queue: the ledger wrote it, and died before it could note that. */
+export function isFromQueue(
+  { origins }: Ledger,
+  sourceId: number,
+  { archive, lines }: OriginRecord,
+): boolean {
+  const waiting = origins.waiting(sourceId, archive, lines.length);
+  return lines.every((line, index) => line === waiting[index]);
+}
+
+/** Moves the ledger's position past a record that tells it nothing new. False, if it does. */
+export function passIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
+  if (!isFromQueue(ledger, sourceId, record)) return false;
+  ledger.write(() => {
+    ledger.origins.dequeue(sourceId, record.archive, record.lines.length);
+    passRecord(ledger, sourceId, record);
+  });
+  return true;
+}
+
+/** Call it in a transaction, for one of the source's own records. */
+export function passRecord(ledger: Ledger, sourceId: number, record: OriginRecord): void {
+  const { archive, number, description, writtenMs } = record;
+  ledger.origins.advance(sourceId, archive, number!, JSON.stringify(description));
+  ledger.origins.nextRecordMs(sourceId, writtenMs);
+  ledger.sources.addContinued(sourceId, description.continues);
 }

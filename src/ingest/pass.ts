@@ -35,6 +35,8 @@ export interface Pass extends Survey {
   workers?: Workers;
   committer: Committer;
   publisher: Publisher;
+  /** Its archive has records of a source like this one, which another ledger wrote. */
+  archivedByAnother?: boolean;
   /** Ends the run, keeping what is finished. */
   stop(error: unknown): void;
 }

@@ -6,11 +6,17 @@ import type { Profile, StoredSource } from "../ledger/sources.js";
 import type { CompiledPipeline } from "../pipeline/compile.js";
 import { provenanceGraph } from "../rdf/iri.js";
 import { openArchive, openInput, openRemover, rootOf, storageAt } from "../storage/open.js";
+import { refusing } from "../storage/s3/open.js";
 import type { ObjectStorage, Remover, Scope } from "../storage/storage.js";
 import type { IngestOptions } from "./api.js";
 import { chooseSource, type KnownSource, knownSources } from "./choose-source.js";
 import { conflict, ownConflict } from "./conflicts.js";
-import { refuseLostArchive } from "./origins.js";
+import { checkArchive } from "./archive-marker.js";
+import { refuseInputInArchive } from "./in-archive.js";
+import { chooseToRestore, rethrowRefusal } from "./rebuild.js";
+import { isExactly, recordedSources } from "./recorded-sources.js";
+import { describeSource, Records } from "./records.js";
+import { rulesOf, type VersionRules } from "./versions.js";
 import { checkOptions } from "./options.js";
 import type { Workspace } from "./workspace.js";
 
@@ -21,13 +27,15 @@ export interface Job {
   options: IngestOptions;
   pipeline: CompiledPipeline;
   input: ObjectStorage;
+  /** Any place at the input's endpoint, by its root. */
+  inputAt: (root: string) => ObjectStorage;
   device?: string;
   scope: Scope;
   archive?: ObjectStorage;
   /** Any archive that this source has had, by its root. */
   archiveAt: (root: string) => ObjectStorage;
   remover?: Remover;
-  onRemoved: "retract" | "keep";
+  rules: VersionRules;
   reservedGraphs: string[];
 }
 
@@ -41,19 +49,33 @@ export function s3Of({ config }: Workspace, settings: SourceConfig): { input?: S
 export const reservedGraphs = (sources: Pick<KnownSource, "settings">[]): string[] =>
   [...new Set(sources.map(({ settings }) => provenanceGraph(settings.graph_name)))].sort();
 
-export function archivesOf(workspace: Workspace, settings: SourceConfig): (root: string) => ObjectStorage {
-  const opened = new Map<string, ObjectStorage>();
-  return (root) =>
-    opened.get(root) ?? opened.set(root, storageAt(root, s3Of(workspace, settings).output)).get(root)!;
+function storagesAt(s3: S3Config | undefined, ...open: ObjectStorage[]): (root: string) => ObjectStorage {
+  const opened = new Map(open.map((storage) => [storage.root, storage]));
+  return (root) => opened.get(root) ?? opened.set(root, storageAt(root, s3)).get(root)!;
+}
+
+/** Any archive that the source has had, by its root. */
+export function archivesOf(
+  workspace: Workspace,
+  settings: SourceConfig,
+  current?: ObjectStorage,
+): (root: string) => ObjectStorage {
+  return storagesAt(s3Of(workspace, settings).output, ...(current ? [current] : []));
 }
 
 export async function prepare(
   workspace: Workspace,
   options: IngestOptions,
   signal: AbortSignal,
+  { rebuild = false } = {},
 ): Promise<Job> {
   checkOptions(options);
-  const { settings, stored } = chooseSource(workspace, options);
+  if (options.source_id !== undefined && !rebuild)
+    throw new Refusal("usage", "source_id is only for a rebuild.");
+  const { ledger } = workspace;
+  const chosen = chooseSource(workspace, options);
+  const { settings } = chosen;
+  let { stored } = chosen;
   const pipeline = await workspace.compile(settings.pipeline);
   const ids = pipeline.nodes.map(({ id }) => id);
   const unknown = options.rerun?.find(
@@ -74,17 +96,36 @@ export async function prepare(
     only,
     device,
   } = await openInput(settings.input_path, { s3: s3.input, wasFile }, signal);
-  const others = knownSources(workspace).filter((other) => other.settings.name !== settings.name);
-  refuseConflicts(settings, only !== undefined, others);
-
   const { output_path, recursive, include, exclude } = settings;
   const archive =
     output_path === undefined ? undefined : await openArchive(output_path, { s3: s3.output }, signal);
-  if (settings.delete_from_input && archive && stored)
-    refuseLostArchive(workspace.ledger, stored.id, archive.root);
+  const archiveAt = archivesOf(workspace, settings, archive);
+  const inputAt = storagesAt(s3.input);
+  let others = knownSources(workspace).filter((other) => other.settings.name !== settings.name);
+
+  const wanted = describeSource({ name: settings.name, root: input.root, only: only ?? null, settings });
+  const unconfigured = others.filter((other) => !other.configured);
+  const recorded =
+    archive && (rebuild || (!stored && unconfigured.length > 0))
+      ? await recordedSources(new Records(archive.root, archiveAt, signal)).catch(rethrowRefusal)
+      : undefined;
+  // A ledger from a backup may know the source only by a name and a graph that it has since given up.
+  const sameIds = recorded?.filter(({ description }) => isExactly(wanted, description)).map(({ id }) => id);
+  stored ??= unconfigured.find((other) => sameIds?.includes(other.stored!.uid))?.stored;
+  others = others.filter((other) => !stored || other.stored?.id !== stored.id);
+  refuseConflicts(settings, only !== undefined, others);
+
+  await refusing(async () => {
+    if (archive) await checkArchive(ledger, archive, signal);
+    // A single file is checked when its turn comes, as those in subfolders are.
+    if (settings.delete_from_input && only === undefined)
+      await refuseInputInArchive({ ledger, input, inputAt, signal });
+  });
+  if (rebuild && recorded) chooseToRestore(ledger, recorded, wanted, { stored, id: options.source_id });
   const guard = {
     allowUnguarded: settings.allow_unguarded_delete,
     settleMs: toMs(settings.settle),
+    holdMs: toMs(settings.hold),
     dryRun: options.dry_run ?? false,
   };
   const remover = settings.delete_from_input ? await openRemover(input, guard, signal) : undefined;
@@ -108,9 +149,10 @@ export async function prepare(
     archive,
     remover,
     scope: { recursive, include, exclude, without, only },
-    archiveAt: archivesOf(workspace, settings),
+    inputAt,
+    archiveAt,
     reservedGraphs: reservedGraphs([{ settings }, ...others]),
-    onRemoved: settings.on_removed ?? (archive ? "keep" : "retract"),
+    rules: rulesOf(settings),
   };
 }
 

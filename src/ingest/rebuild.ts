@@ -1,102 +1,92 @@
-// After a data folder is lost: what the archive knows goes back into the ledger, and an ordinary run does the rest.
-import type { Origin } from "../ledger/archives.js";
+// After a data folder is lost: which of the archive's sources is this one, and which copies are there already.
+import { codeOf, Refusal } from "../errors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { StoredSource } from "../ledger/sources.js";
 import { pathOfPlace } from "./content.js";
 import { digitsInCopyName } from "./copy-names.js";
-import { isRecordOf, readOrigins, writeOrigins } from "./origins.js";
 import type { Pass } from "./pass.js";
-import { UNASKED } from "./run-steps.js";
+import {
+  isExactly,
+  listOf,
+  type RecordedSource,
+  recordedSources,
+  resembles,
+  sourcesToRestore,
+  unclaimed,
+} from "./recorded-sources.js";
+import { type Description, describeSource, type Records } from "./records.js";
 
-/** Stands for the pipeline of a restored object until its steps have run. It makes the object stale. */
-const RESTORED = "restored";
+/** Throws a Refusal if it cannot tell. A source that the archive knows takes no other merely for a likeness. */
+export function chooseToRestore(
+  ledger: Ledger,
+  recorded: RecordedSource[],
+  wanted: Description,
+  { stored, id }: { stored?: StoredSource; id?: string },
+): RecordedSource[] {
+  const ownIds = stored ? [stored.uid, ...stored.continues] : [];
+  const known =
+    recorded.some((source) => ownIds.includes(source.id)) ||
+    (stored !== undefined && ledger.origins.positionsInUse(stored.id).some(({ format1Ms }) => format1Ms));
+  const named = id !== undefined && ownIds.includes(id) ? undefined : id;
+  return sourcesToRestore(wanted, unclaimed(ledger, recorded), { id: named, loosely: !known });
+}
 
-export async function restoreFromArchive(pass: Pass): Promise<void> {
-  const { ledger, archiver, source, archiveAt, signal } = pass;
+/**
+ * On a rebuild, or a source's first visit to an archive: takes over the id of the recorded source that it is,
+ * and gives the other recorded sources whose objects it is to take in.
+ */
+export async function findRecorded(pass: Pass, records: Records): Promise<RecordedSource[]> {
+  const { ledger, source, report } = pass;
+  const { compared, format1Ms } = ledger.origins.position(source.id, records.archive);
+  if (!source.rebuilding && (compared || format1Ms !== null)) return [];
+  const wanted = describeSource(source);
+  const recorded = await recordedSources(records).catch((error: unknown) => {
+    // Another source's damaged record is no reason to stop an ordinary run.
+    if (source.rebuilding || codeOf(error) !== "bad_record") throw error;
+    return [];
+  });
+  const others = unclaimed(ledger, recorded);
+  const id = source.rebuildFrom ?? undefined;
+  // An ordinary run takes only what this very ledger wrote, before it was restored to a time without the source.
+  const taken = source.rebuilding
+    ? chooseToRestore(ledger, recorded, wanted, { stored: source, id })
+    : others.filter(({ ledgerId, description }) => ledgerId === ledger.id && isExactly(wanted, description));
+
+  const alike = others.filter(
+    ({ description }) => resembles(wanted, description) || description.root === wanted.root,
+  );
+  if (!source.rebuilding && taken.length === 0 && !pass.stored)
+    pass.archivedByAnother = others.some(({ description }) => resembles(wanted, description));
+  if (source.rebuilding && taken.length === 0 && alike.length > 0) {
+    const message = `The archive has sources that resemble this one, and none was taken. If one is this source as it was, rebuild with its --source-id: ${listOf(alike)}.`;
+    report.warn({ key: null, step: null, code: "other_sources", message });
+  }
+
+  // With the id come the records, and a ledger that is restored later sees them go on.
+  const same = taken.find(({ ledgerId, description }) => ledgerId && isExactly(wanted, description));
+  if (!same || ledger.origins.isRecorded(source.id)) return taken;
+  ledger.sources.setUid(source.id, (source.uid = same.id));
+  return taken.filter((other) => other !== same);
+}
+
+/** A run that cannot tell which source it is must not begin. Any other trouble is the run's to report. */
+export function rethrowRefusal(error: unknown): void {
+  if (error instanceof Refusal) throw error;
+}
+
+/** Notes the copies that the lost ledger had made, so that they are used again. */
+export async function findCopies({ archiver, report, signal }: Pass): Promise<void> {
   if (!archiver) return;
-  const archive = archiver.storage.root;
-  // A ledger from a backup knows best up to here, and the archive of what came after.
-  const knownUntilMs = ledger.archives.lastRecordMs(source.id);
-  await writeOrigins(ledger, source, archiveAt, signal);
-
-  for await (const page of archiver.storage.list(
-    { recursive: true, hidden: true, include: [], exclude: [], without: [] },
-    signal,
-  )) {
+  const scope = { recursive: true, hidden: true, include: [], exclude: [], without: [] };
+  for await (const page of archiver.storage.list(scope, signal)) {
     for (const { key } of page) {
       const digits = digitsInCopyName(key);
       if (digits) archiver.found.set(digits, [...(archiver.found.get(digits) ?? []), key]);
     }
   }
-
-  if (archiver.found.size === 0) {
-    const message = `The archive ${pathOfPlace({ storage: archiver.storage, key: "" })} holds no copies. If it should, check output_path and that its disk is mounted, and rebuild again.`;
-    pass.report.warn({ key: null, step: null, code: "empty_archive", message });
-  }
-
-  const profileId = ledger.sources.ensureProfile({ ...pass.profile, pipelineId: RESTORED }).id;
-  for await (const { header, origins, writtenMs } of readOrigins(archive, archiveAt, signal)) {
-    if (!isRecordOf(source, header)) continue;
-    pass.committer.add((commit) => {
-      for (const origin of origins) {
-        const { iri, key, sha256, size, version, metadata } = origin;
-        const known = ledger.objects.byIri({ sourceId: source.id, sha256, iri });
-        if (known && known.profileId !== profileId && writtenMs <= knownUntilMs) continue;
-        const state = restoredState(origin);
-        if (!state) {
-          if (known) commit.drop(known);
-          continue;
-        }
-        ledger.archives.addCopy(archive, sha256, origin.copy);
-        if (known && ledger.archives.copyKey(archive, sha256) !== origin.copy)
-          commit.replaceCopy(archive, sha256, origin.copy);
-        commit.put({
-          sourceId: source.id,
-          profileId,
-          iri,
-          key,
-          sha256,
-          size,
-          version,
-          metadata,
-          state,
-          archive,
-          mediaType: origin.media_type,
-          modifiedMs: origin.modified_ms,
-          deleting: false,
-          consumedBefore: false,
-          linkedTo: null,
-          dueMs: UNASKED,
-        });
-      }
-      // The archive has all of this already, and what we tell it from now on must sort after it.
-      ledger.archives.originsWritten(source.id, archive, Number.MAX_SAFE_INTEGER);
-      ledger.archives.nextRecordMs(source.id, writtenMs);
-    });
-    pass.committer.flush();
-  }
-}
-
-/** Whether another ledger has left records of a source that is new to this one. Only worth a warning, so it never fails. */
-export async function wasArchivedBefore({
-  stored,
-  archiver,
-  source,
-  archiveAt,
-  signal,
-}: Pass): Promise<boolean> {
-  if (stored || !archiver) return false;
-  try {
-    for await (const { header } of readOrigins(archiver.storage.root, archiveAt, signal))
-      if (isRecordOf(source, header)) return true;
-  } catch {
-    signal.throwIfAborted();
-  }
-  return false;
-}
-
-/** An object that was being deleted and is still in its source will be listed, and so be present again. */
-function restoredState({ state }: Origin): "consumed" | "gone" | undefined {
-  if (state === "deleting" || state === "consumed") return "consumed";
-  return state === "gone" ? "gone" : undefined;
+  if (archiver.found.size > 0) return;
+  const message = `The archive ${pathOfPlace({ storage: archiver.storage, key: "" })} holds no copies. If it should, check output_path and that its disk is mounted, and rebuild again.`;
+  report.warn({ key: null, step: null, code: "empty_archive", message });
 }
 
 export function reportUnclaimedCopies({ archiver, ledger, report }: Pass): void {

@@ -1,26 +1,39 @@
 // Objects that a complete listing no longer shows.
 import { QuadmillError } from "../errors.js";
 import type { Commit } from "../ledger/commit.js";
-import type { StoredObject } from "../ledger/objects.js";
+import type { NewObject, StoredObject } from "../ledger/objects.js";
 import { inScope } from "../storage/scope.js";
+import { failedForGood } from "./failure.js";
 import { isHere, type Pass, type Survey } from "./pass.js";
 
 const MASS_REMOVAL_MIN_OBJECTS = 20;
 
-/** The objects to retire. None, with an error in the report, if so many are missing that it looks like a mistake. */
-export function removals(survey: Survey, presentAtStart: number): Iterable<StoredObject> | undefined {
+export interface Removals {
+  /** The objects to retire. None, with an error in the report, if so many are missing that it looks like a mistake. */
+  objects: Iterable<StoredObject>;
+  held: number;
+  /** How many present objects the listing did not cover. */
+  outside: number;
+}
+
+export function removals(survey: Survey, presentAtStart: number): Removals {
   const { ledger, profile, seen, settings, stored, report } = survey;
   const covered = inScope(survey.scope, survey.input.root);
   // A source that has moved leaves nothing behind, whatever its filters were.
   const moved = (id: number) => survey.scope.only !== undefined || !isHere(survey, ledger.objects.byId(id)!);
-  function* missing() {
-    for (const { id, key } of ledger.objects.presentKeys(profile.sourceId)) {
-      if (!seen.has(id) && (covered(key) || moved(id))) yield ledger.objects.byId(id)!;
-    }
+  function* unlisted() {
+    for (const { id, key } of ledger.objects.presentKeys(profile.sourceId))
+      if (!seen.has(id)) yield { id, missing: covered(key) || moved(id) };
   }
-  let count = 0;
-  for (const object of missing()) if (object.state === "present") count++;
-  if (count === 0) return [];
+  function* missing() {
+    for (const { id, missing } of unlisted()) if (missing) yield ledger.objects.byId(id)!;
+  }
+  let [count, outside] = [0, 0];
+  for (const { missing } of unlisted()) {
+    if (missing) count++;
+    else outside++;
+  }
+  if (count === 0) return { objects: [], held: 0, outside };
 
   const unmounted = report.counts.listed === 0 && Boolean(stored?.device) && stored?.device !== survey.device;
   // What came in since the last listing that was believed must not water the share down: the objects of a
@@ -28,23 +41,25 @@ export function removals(survey: Survey, presentAtStart: number): Iterable<Store
   const total = [presentAtStart, stored?.presentBefore ?? 0].find(
     (present) => present >= MASS_REMOVAL_MIN_OBJECTS && count * 2 > present,
   );
-  const most = survey.onRemoved === "retract" && total !== undefined;
-  if (survey.options.allow_mass_removal || !(unmounted || most)) return missing();
+  const most = survey.rules.onRemoved === "retract" && total !== undefined;
+  if (survey.options.allow_mass_removal || !(unmounted || most))
+    return { objects: missing(), held: 0, outside };
   const what = unmounted
     ? `${settings.input_path} is empty and on another file system than before, as if it were not mounted`
     : `${count} of the ${Math.max(total!, count)} objects of ${settings.input_path} are missing`;
   const message = `${what}, so nothing was retracted. If they were removed on purpose, run again with --allow-mass-removal.`;
   report.leftUndone(new QuadmillError("mass_removal", message));
-  return undefined;
+  return { objects: [], held: count, outside };
 }
 
 export function settleRemovals(pass: Pass, presentAtStart: number): void {
   const { ledger, profile, committer } = pass;
-  const objects = removals(pass, presentAtStart);
-  if (!objects) return;
+  const { objects, ...unlisted } = removals(pass, presentAtStart);
+  ledger.sources.setUnlisted(profile.sourceId, unlisted);
+  if (unlisted.held > 0) return;
   for (const object of objects) {
     committer.add((commit) => {
-      retire(pass, commit, object, { moved: false });
+      retire(pass, commit, object);
       ledger.runs.noteChange(pass.runId, { key: object.key, before: object.sha256, after: null });
     });
   }
@@ -56,24 +71,43 @@ export function settleRemovals(pass: Pass, presentAtStart: number): void {
   ledger.sources.listingBelieved(profile.sourceId, pass.device);
 }
 
-/** What becomes of an object that has left its key. One that `moved` with its source lives on under a new IRI. */
+/** What becomes of an object that has left its key, or that `successor` has overwritten. */
 export function fateOf(
-  { onRemoved }: Survey,
+  { rules }: Survey,
   object: StoredObject,
-  moved: boolean,
+  successor?: NewObject,
 ): "consumed" | "gone" | "retracted" {
   if (object.consumedBefore || object.deleting) return "consumed";
-  return onRemoved === "keep" && !moved ? "gone" : "retracted";
+  // It has moved with its source, and lives on under a new IRI.
+  if (successor?.sha256 === object.sha256) return "retracted";
+  return rules.onRemoved === "keep" || (successor && rules.onReplaced === "keep") ? "gone" : "retracted";
 }
 
 export function retire(
   pass: Pass,
   commit: Commit,
   object: StoredObject,
-  { moved }: { moved: boolean },
+  { successor }: { successor?: NewObject } = {},
 ): void {
-  const fate = fateOf(pass, object, moved);
-  if (fate === "retracted") commit.drop(object);
-  else commit.put({ ...object, state: fate, deleting: false, consumedBefore: false });
-  if (fate !== "consumed") pass.report.counts[fate]++;
+  const { ledger, rules, report } = pass;
+  const fate = fateOf(pass, object, successor);
+  const standIn =
+    fate === "retracted" &&
+    rules.keepLastGood &&
+    successor?.sha256 !== object.sha256 &&
+    failedForGood(successor?.failure) &&
+    !failedForGood(object.failure) &&
+    ledger.objects.hasFacts(object.id);
+  const state = standIn ? "gone" : fate;
+  if (state === "retracted") commit.drop(object);
+  else commit.put({ ...object, state, standIn, deleting: false, consumedBefore: false });
+  if (state !== "consumed") report.counts[state]++;
+  if (state !== "retracted" || successor) return;
+
+  // The key is gone, so the versions that were kept only as its past go with it.
+  for (const version of ledger.objects.past(object.sourceId, object.key)) {
+    if (version.state !== "gone" || !(version.standIn || rules.onReplaced === "keep")) continue;
+    commit.drop(version);
+    report.counts.retracted++;
+  }
 }

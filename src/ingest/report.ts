@@ -103,7 +103,9 @@ export class Report {
   }
 
   warn(problem: Problem): void {
-    if (this.manifest.warnings.length < MAX_PROBLEMS) this.manifest.warnings.push(problem);
+    // There is always room for what concerns the whole run.
+    if (this.manifest.warnings.length < MAX_PROBLEMS || problem.key === null)
+      this.manifest.warnings.push(problem);
   }
 
   /** The manifest as of now. */

@@ -7,7 +7,7 @@ import { rethrowIfFatal, runSteps, UNASKED } from "./run-steps.js";
 import { isStale, recall, type ToReview } from "./triage.js";
 
 /** Resolves to the error, if the content was needed and could not be had. */
-export async function review(pass: Pass, { object, listed, stall }: ToReview): Promise<unknown> {
+export async function review(pass: Pass, { object, listed, stall, revive }: ToReview): Promise<unknown> {
   const { ledger, profile, report, committer } = pass;
   if (stall) committer.add(() => ledger.stalls.clear(profile.sourceId, object.key));
   const modifiedMs = listed?.modifiedMs ?? object.modifiedMs;
@@ -17,25 +17,33 @@ export async function review(pass: Pass, { object, listed, stall }: ToReview): P
   const foreign = ask ? await pass.publisher.foreignFile(object.sha256) : null;
   const linkedTo = foreign === undefined ? object.linkedTo : foreign;
 
-  if (linkedTo === object.linkedTo && !isStale(pass, object)) {
+  if (!revive && linkedTo === object.linkedTo && !isStale(pass, object)) {
     if (modifiedMs !== object.modifiedMs) committer.add((commit) => commit.put({ ...object, modifiedMs }));
     if (listed) report.counts.unchanged++;
     return recall(pass, object);
   }
 
-  const next: NewObject = { ...object, profileId: profile.id, modifiedMs, linkedTo };
+  const next: NewObject = {
+    ...object,
+    profileId: profile.id,
+    modifiedMs,
+    linkedTo,
+    withdrawn: object.withdrawn && !revive,
+  };
   const content = new Content(object, placesOf(pass, object), pass.spool, pass.signal);
   let links: Link[] | undefined = linkedTo === null ? undefined : [];
   let [fresh, error] = [true, undefined as unknown];
   try {
     next.archive = await archiveFor(pass, next, content);
-    const verdict = await runSteps(pass, object, content, { earlier: object, linked: linkedTo !== null });
+    const skip = linkedTo !== null || next.withdrawn!;
+    const verdict = await runSteps(pass, object, content, { earlier: object, failure: object.failure, skip });
     ({ links, fresh } = verdict);
-    next.failure = failureOf(verdict.causes, object.failure, pass.pipeline);
+    next.failure = failureOf(verdict, object.failure, pass.pipeline);
     next.dueMs = foreign === undefined && linkedTo === null ? UNASKED : verdict.expiresMs;
   } catch (caught) {
     rethrowIfFatal(pass, (error = caught));
-    next.failure = failureOf([causeOf(error)], object.failure, pass.pipeline);
+    const keptFacts = ledger.objects.hasFacts(object.id);
+    next.failure = failureOf({ causes: [causeOf(error)], keptFacts }, object.failure, pass.pipeline);
     next.dueMs = null;
   } finally {
     await content.dispose();
@@ -60,6 +68,11 @@ async function archiveFor(
   if (archive === archiver.storage.root || (archive === null && state !== "present")) return archive;
   await archiver.ensure(key, content, {
     earlierName: archive ? ledger.archives.copyKey(archive, sha256) : undefined,
+  });
+  // If the archive was moved, its old place has the bytes no more.
+  content.places.splice(state === "present" ? 1 : 0, 0, {
+    storage: archiver.storage,
+    key: ledger.archives.copyKey(archiver.storage.root, sha256)!,
   });
   return archiver.storage.root;
 }

@@ -1,5 +1,13 @@
 import { Refusal } from "../errors.js";
-import { fullScore, type Match, matchWords, type Passage, passageReader } from "../ledger/chunk-search.js";
+import {
+  type Among,
+  fullScore,
+  type Match,
+  matchWords,
+  type Passage,
+  passageReader,
+  stateOf,
+} from "../ledger/chunk-search.js";
 import type { Database } from "../ledger/database.js";
 import { searchTerms } from "../ledger/words.js";
 import type { Hit, SearchOptions } from "./api.js";
@@ -27,12 +35,19 @@ export async function search(
   const { db } = workspace.ledger;
   const expression = terms.join(" OR ");
   const count = Math.max(CANDIDATES, 4 * limit);
-  const byWords = matchWords(db, expression, graph, count);
-  const others = new Set(byWords.map(({ id }) => id));
-  const byModel = await nearest(workspace, { text, graph, count, others }, signal);
-  const ranked = fuse(byWords, byModel.length > 0 ? fullScore(db, terms) : 0, byModel);
+  const rank = async (among: Among) => {
+    const byWords = matchWords(db, expression, among, count);
+    const others = new Set(byWords.map(({ id }) => id));
+    const byModel = await nearest(workspace, { text, among, count, others }, signal);
+    return fuse(byWords, byModel.length > 0 ? fullScore(db, terms) : 0, byModel);
+  };
 
-  const found = db.read(() => passages(db, ranked, graph, limit));
+  const all = await rank({ graph });
+  let current = db.read(() => all.filter(({ id }) => stateOf(db, id, graph) === "current"));
+  // Old versions may have crowded current chunks out of the candidates.
+  if (current.length < limit && all.length >= count) current = await rank({ graph, onlyCurrent: true });
+
+  const found = db.read(() => passages(db, [...current, ...all], graph, limit));
   const quoted = snippets(
     found.map(({ text }) => text),
     expression,

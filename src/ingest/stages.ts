@@ -1,6 +1,8 @@
 // One run, stage by stage.
 import { toMs } from "../config/units.js";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
+import { originState } from "../ledger/origins.js";
+import type { HeldRecord } from "../storage/folder/holding.js";
 import { sweepHeld } from "../storage/open.js";
 import { consume, settleIntents } from "./consume.js";
 import { inParallel } from "./in-parallel.js";
@@ -9,6 +11,7 @@ import type { Pass } from "./pass.js";
 import { settleRemovals } from "./removal.js";
 import { review } from "./review.js";
 import { rethrowIfFatal } from "./run-steps.js";
+import { settleKeys } from "./settle-versions.js";
 import { takeIn } from "./take-in.js";
 import { type ToRead, type ToReview, triageListing, triageUnlisted } from "./triage.js";
 
@@ -23,7 +26,8 @@ export async function runStages(pass: Pass): Promise<void> {
     rethrowIfFatal(pass, error);
     report.leftUndone(error);
   };
-  const sweep = () => sweepHeld(pass.input, toMs(settings.hold), signal).catch(tolerate);
+  const sweep = () =>
+    sweepHeld(pass.input, toMs(settings.hold), signal, (held) => maySweep(pass, held)).catch(tolerate);
 
   await sweep();
   await settleIntents(pass);
@@ -33,7 +37,14 @@ export async function runStages(pass: Pass): Promise<void> {
   const listing = { complete: false };
   await work(pass, triageListing(pass, listing));
   if (listing.complete) settleRemovals(pass, presentAtStart);
+  // First too, so that no step runs for a version whose facts are not wanted.
+  settleKeys(pass);
   await work(pass, triageUnlisted(pass));
+  for (let wanted; (wanted = settleKeys(pass)).length > 0;)
+    await work(
+      pass,
+      wanted.map((object) => ({ action: "review", object, revive: true })),
+    );
 
   try {
     await publisher.publish();
@@ -60,7 +71,19 @@ export async function runStages(pass: Pass): Promise<void> {
     );
   }
   committer.flush();
-  await writeOrigins(ledger, pass.source, pass.archiveAt, signal).catch(tolerate);
+  await writeOrigins(pass).catch(tolerate);
+}
+
+/** A source that deletes nothing leaves other sources' held files alone. */
+function maySweep({ ledger, source, remover }: Pass, { source_id, key, sha256 }: HeldRecord): boolean {
+  if (source_id !== undefined) return remover !== undefined || source_id === source.uid;
+  // A record of format 1 has no deadline of its own, so only the source that consumed the file knows it.
+  return (
+    ledger.objects
+      .versions(source.id, key)
+      .some((object) => object.sha256 === sha256 && originState(object) === "consumed") ||
+    (sha256 === "" && remover !== undefined)
+  );
 }
 
 async function work(pass: Pass, items: Iterable<ToReview> | AsyncIterable<ToRead | ToReview>): Promise<void> {

@@ -1,9 +1,11 @@
 import { isLocked, sourceLock } from "../ledger/lock.js";
 import type { Failure } from "../ledger/objects.js";
-import type { FailedFile, SourceStatus, Status } from "./api.js";
+import type { FailedFile, SourceStatus, Staleness, Status } from "./api.js";
 import { type KnownSource, knownSources, sourceNamed } from "./choose-source.js";
 import { failureToShow } from "./failure.js";
 import { manifestsOf } from "./history.js";
+import { reservedGraphs } from "./prepare.js";
+import { staleness } from "./staleness.js";
 import type { Workspace } from "./workspace.js";
 
 const iso = (ms: number | null | undefined) =>
@@ -43,9 +45,25 @@ function sourceStatus(
 export function countSource(
   workspace: Workspace,
   id: number,
-): Pick<SourceStatus, "objects" | "files" | "failed"> {
+): Pick<SourceStatus, "objects" | "files" | "failed" | "stale"> {
   const { files, ...objects } = workspace.ledger.objects.tally(id);
-  return { objects, files, failed: Array.from(failedKeys(workspace, id), () => 0).length };
+  return {
+    objects,
+    files,
+    failed: Array.from(failedKeys(workspace, id), () => 0).length,
+    stale: staleOf(workspace, id),
+  };
+}
+
+/** Only a run and `verify` compile the pipeline, so here it is taken to be the last run's, if it has that name. */
+function staleOf(workspace: Workspace, id: number): Staleness[] {
+  const stored = workspace.ledger.sources.byId(id);
+  if (!stored) return [];
+  const known = knownSources(workspace);
+  const { settings } = known.find((source) => source.stored?.id === id)!;
+  const [last] = manifestsOf(workspace, id, 1);
+  const pipelineId = last?.pipeline === settings.pipeline ? last.pipeline_id : undefined;
+  return staleness(workspace.ledger, stored, { settings, pipelineId, reservedGraphs: reservedGraphs(known) });
 }
 
 function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: string; failure: Failure }> {

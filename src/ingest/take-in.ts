@@ -1,13 +1,16 @@
 // One new or changed object: read once, hash, dedup, archive, run the steps, commit.
 import { objectIri } from "../rdf/iri.js";
 import type { Failure, NewObject, StoredObject } from "../ledger/objects.js";
+import type { Listed } from "../storage/storage.js";
 import type { Turn } from "./archiver.js";
 import { type Read, readObject } from "./content.js";
-import { causeOf, failureOf, isTransient } from "./failure.js";
+import { causeOf, failureOf, failureToShow, isTransient } from "./failure.js";
 import { locationAt, type Pass } from "./pass.js";
 import { retire } from "./removal.js";
 import { rethrowIfFatal, runSteps, UNASKED } from "./run-steps.js";
+import { hasSurfaced, makeWay, warnIfKept } from "./settle-versions.js";
 import type { ToRead } from "./triage.js";
+import { keepsFacts } from "./versions.js";
 
 /** Resolves to the error, if the object could not be read or archived. */
 export async function takeIn(pass: Pass, work: ToRead): Promise<unknown> {
@@ -15,7 +18,7 @@ export async function takeIn(pass: Pass, work: ToRead): Promise<unknown> {
   const { input, archiver, remover, pipeline, report, signal, spool } = pass;
   if (listed.unreadable !== undefined) {
     const cause = { step: null, code: "unreadable", message: listed.unreadable, permanent: true };
-    return hold(pass, work, failureOf([cause], stall?.failure, pipeline)!);
+    return hold(pass, work, failureOf({ causes: [cause] }, stall?.failure, pipeline)!);
   }
 
   const turn = archiver?.takeTurn(listed.size);
@@ -31,7 +34,7 @@ export async function takeIn(pass: Pass, work: ToRead): Promise<unknown> {
     return undefined;
   } catch (error) {
     rethrowIfFatal(pass, error);
-    hold(pass, work, failureOf([causeOf(error)], stall?.failure, pipeline)!);
+    hold(pass, work, failureOf({ causes: [causeOf(error)] }, stall?.failure, pipeline)!);
     return error;
   } finally {
     turn?.pass();
@@ -58,12 +61,14 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
   const { sourceId } = profile;
   const iri = objectIri(locationAt(pass, key), sha256);
   const same = ledger.objects.byIri({ sourceId, sha256, iri });
-  const verdict = await runSteps(pass, read, content, { earlier: same, linked: Boolean(foreign) });
-  const failure = failureOf(
-    verdict.causes,
-    stall?.version === version ? stall.failure : same?.failure,
-    pass.pipeline,
-  );
+  const order =
+    version === listed.version && hasSurfaced(pass, listed)
+      ? olderPlace(pass, listed, same)
+      : newestPlace(pass, key, same);
+  const earlierFailure = stall?.version === version ? stall.failure : same?.failure;
+  const skip = Boolean(foreign ?? order.withdrawn);
+  const verdict = await runSteps(pass, read, content, { earlier: same, failure: earlierFailure, skip });
+  const failure = failureOf(verdict, earlierFailure, pass.pipeline);
   if (failure && isTransient(failure) && previous && previous.sha256 !== sha256) {
     hold(pass, work, failure);
     // The steps that did succeed need not run again on the next try.
@@ -81,6 +86,7 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
     version,
     metadata,
     failure,
+    ...order,
     profileId: profile.id,
     // The listing's time is the exact one, and the one that the next listing is compared with.
     modifiedMs: version === listed.version ? listed.modifiedMs : read.modifiedMs,
@@ -97,12 +103,32 @@ async function land(pass: Pass, work: ToRead, read: Read, turn: Turn | undefined
     if (stall) ledger.stalls.clear(profile.sourceId, key);
     // If the source has moved up or down a folder, the object that had this key may have taken another by now.
     if (previous && previous.id !== id && ledger.objects.byId(previous.id)?.key === key)
-      retire(pass, commit, previous, { moved: previous.sha256 === sha256 });
+      retire(pass, commit, previous, { successor: object });
+    if (ledger.objects.past(sourceId, key).length > 0) {
+      makeWay(pass, commit, key);
+      if (previous?.id !== id) warnIfKept(pass, ledger.objects.byId(id)!);
+    }
     report.counts[countFor(pass, previous, id, newFile)]++;
     if (previous?.sha256 !== sha256)
       ledger.runs.noteChange(pass.runId, { key, before: previous?.sha256 ?? null, after: sha256 });
   });
-  if (failure) report.objectFailed(key, failure, verdict);
+  if (failureToShow(object)) report.objectFailed(key, failure!, verdict);
+}
+
+type Order = Pick<NewObject, "sequence" | "surfaced" | "withdrawn">;
+
+function newestPlace({ ledger, profile }: Pass, key: string, same: StoredObject | undefined): Order {
+  const stays = same && !same.surfaced && ledger.objects.versions(profile.sourceId, key)[0]?.id === same.id;
+  return { sequence: stays ? same.sequence : undefined };
+}
+
+/** Bytes that the key is known to have held keep their place among its versions. */
+function olderPlace({ ledger, profile, rules }: Pass, listed: Listed, same: StoredObject | undefined): Order {
+  if (same)
+    return { sequence: same.sequence, surfaced: same.surfaced || same.standIn, withdrawn: same.withdrawn };
+  const newest = ledger.objects.versions(profile.sourceId, listed.key)[0]!;
+  const sequence = Math.min(listed.modifiedMs, newest.sequence - 1);
+  return { sequence, surfaced: true, withdrawn: !keepsFacts(rules, { surfaced: true }) };
 }
 
 function countFor({ profile }: Pass, previous: StoredObject | undefined, id: number, newFile: boolean) {

@@ -21,6 +21,8 @@ export interface ToReview {
   /** Not set for an object that was not listed. */
   listed?: Listed;
   stall?: Stall;
+  /** It was withdrawn, and its facts are wanted again. */
+  revive?: boolean;
 }
 
 const wantsRetry = ({ pipeline, options }: Survey, failure: Failure) =>

@@ -1,7 +1,9 @@
-import { messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../errors.js";
 import type { StoredObject } from "../ledger/objects.js";
+import { pathOf } from "../rdf/path.js";
 import { openArchive, storageAt } from "../storage/open.js";
 import type { Finding, VerifyOptions } from "./api.js";
+import { acceptArchive, checkArchive, claimArchive } from "./archive-marker.js";
 import { Archiver } from "./archiver.js";
 import type { KnownSource } from "./choose-source.js";
 import { Content, hashAt, pathOfPlace } from "./content.js";
@@ -26,13 +28,28 @@ export async function verifyArchive(
     settings.output_path === undefined
       ? undefined
       : await openArchive(settings.output_path, { s3: s3.output }, signal).catch(() => undefined);
-  const earlier = archivesOf(workspace, settings);
   const job = {
     ledger,
     input: storageAt(source.root, s3.input),
-    archiveAt: (root: string) => (root === current?.root ? current : earlier(root)),
+    archiveAt: archivesOf(workspace, settings, current),
   };
   const findings: Finding[] = [];
+
+  const markers: Finding[] = [];
+  for (const { archive } of ledger.origins.positionsInUse(source.id)) {
+    const storage = job.archiveAt(archive);
+    try {
+      await (repair ? claimArchive : checkArchive)(ledger, storage, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const repaired = Boolean(repair) && storage === current && codeOf(error) === "archive_missing";
+      if (repaired) await acceptArchive(ledger, storage, signal);
+      const message = repaired
+        ? `The archive ${pathOf(archive)} was not the one that the ledger knew. It is now.`
+        : messageOf(error);
+      markers.push({ code: codeOf(error) ?? "archive_missing", message, repaired });
+    }
+  }
 
   const check = async ({ archive, sha256, size, key }: StoredObject) => {
     const place = { storage: job.archiveAt(archive!), key: ledger.archives.copyKey(archive!, sha256)! };
@@ -68,6 +85,8 @@ export async function verifyArchive(
   };
   await inParallel(ledger.objects.oneForEachCopy(source.id), settings.concurrency, check);
 
-  findings.push(...(await verifyOrigins(ledger, source, { archiveAt: job.archiveAt, repair }, signal)));
+  findings.push(...(await verifyOrigins({ ...job, source, signal }, repair)));
+  // What a missing archive lacks says more than its marker does.
+  if (findings.length === 0) return markers;
   return findings.sort((a, b) => a.message.localeCompare(b.message));
 }

@@ -1,61 +1,74 @@
 import { messageOf } from "../errors.js";
-import { originState } from "../ledger/archives.js";
-import type { Ledger } from "../ledger/ledger.js";
+import type { Origin } from "../ledger/origins.js";
 import type { StoredSource } from "../ledger/sources.js";
 import { pathOf } from "../rdf/path.js";
-import type { ObjectStorage } from "../storage/storage.js";
 import type { Finding } from "./api.js";
-import { IdSet } from "./id-set.js";
-import { isRecordOf, readOrigins, writeOrigins } from "./origins.js";
+import { corrections, restoredState } from "./compare-records.js";
+import { type Archiving, behindMessage, isFromQueue, writeOrigins } from "./origins.js";
+import { format1SourcesOf } from "./recorded-sources.js";
+import { describeSource, inOrder, type OriginRecord, Records } from "./records.js";
 
-/** Checks that `rebuild` would find a record of every object that has left the source. Call it with the source's lock. */
-export async function verifyOrigins(
-  ledger: Ledger,
-  source: StoredSource,
-  { archiveAt, repair = false }: { archiveAt: (root: string) => ObjectStorage; repair?: boolean },
-  signal: AbortSignal,
-): Promise<Finding[]> {
-  const recordedIn = new Map<string, IdSet | undefined>();
-  const lacking = new Map<string, number>();
+type Checked = Archiving & { source: StoredSource };
+
+/** The source's records in an archive: all of them, and those that the ledger has not seen. */
+async function recordsOf({ ledger, source, archiveAt, signal }: Checked, archive: string) {
+  const records = new Records(archive, archiveAt, signal);
+  const { lastRecord, format1Ms } = ledger.origins.position(source.id, archive);
+  const format1 = (await format1SourcesOf(ledger, source, describeSource(source), records))
+    .flatMap(({ keys }) => keys)
+    .sort();
+  const after = (ms: number, number: number): AsyncIterable<OriginRecord> =>
+    inOrder([records.readAll(format1.filter((key) => parseInt(key) > ms)), records.of(source.uid, number)]);
+  return { all: after(0, 0), unseen: after(format1Ms ?? 0, lastRecord) };
+}
+
+/** Whether the archive has records that the ledger has yet to take in. */
+export async function isBehind(checked: Checked, archive: string): Promise<boolean> {
+  for await (const record of (await recordsOf(checked, archive)).unseen)
+    if (!isFromQueue(checked.ledger, checked.source.id, record)) return true;
+  return false;
+}
+
+/** Checks that `rebuild` would bring back just the objects that have left the source. Call it with the source's lock. */
+export async function verifyOrigins(checked: Checked, repair = false): Promise<Finding[]> {
+  const { ledger, source, signal } = checked;
   const findings: Finding[] = [];
-
-  const readRecords = async (archive: string) => {
-    const recorded = new IdSet();
+  const wrong = new Map<string, Origin[]>();
+  for (const { archive, compared, format1Ms } of ledger.origins.positionsInUse(source.id)) {
     try {
-      for await (const { header, origins } of readOrigins(archive, archiveAt, signal)) {
-        for (const { sha256, iri, state } of isRecordOf(source, header) ? origins : []) {
-          const object = ledger.objects.byIri({ sourceId: source.id, sha256, iri });
-          if (object && (state === "dropped" || state === "present")) recorded.delete(object.id);
-          else if (object) recorded.add(object.id);
-        }
+      if (await isBehind(checked, archive)) {
+        findings.push({ code: "ledger_behind", message: behindMessage(source, archive), repaired: false });
+        continue;
       }
-      return recorded;
+      const origins: Origin[] = [];
+      for await (const origin of corrections(
+        ledger,
+        source.id,
+        archive,
+        (await recordsOf(checked, archive)).all,
+      )) {
+        // A former archive is not told of what leaves the graph once its copy is elsewhere.
+        if (restoredState(origin.state) || (compared && format1Ms === null)) origins.push(origin);
+      }
+      if (origins.length > 0) wrong.set(archive, origins);
     } catch (error) {
       signal.throwIfAborted();
       findings.push({ code: "origins_unreadable", message: messageOf(error), repaired: false });
-      return undefined;
     }
-  };
-
-  for (const object of ledger.objects.ofSource(source.id)) {
-    const [{ archive }, state] = [object, originState(object)];
-    if (archive === null || state === "present") continue;
-    if (!recordedIn.has(archive)) recordedIn.set(archive, await readRecords(archive));
-    if (recordedIn.get(archive)?.has(object.id) !== false) continue;
-    lacking.set(archive, (lacking.get(archive) ?? 0) + 1);
-    if (repair) ledger.write(() => ledger.archives.queueOrigin(object, state));
   }
 
-  const failure =
-    repair &&
-    (await writeOrigins(ledger, source, archiveAt, signal).then(
-      () => "",
-      (error: unknown) => ` ${messageOf(error)}`,
-    ));
-  signal.throwIfAborted();
-  for (const [archive, count] of lacking) {
-    const message = `The archive ${pathOf(archive)} has no record of where ${count} of the objects of "${source.name}" came from, so a rebuild would leave them out.${failure || ""}`;
-    findings.push({ code: "origins_missing", message, repaired: failure === "" });
+  let failure = "";
+  if (repair) {
+    ledger.write(() => {
+      for (const [archive, origins] of wrong)
+        for (const origin of origins) ledger.origins.queue(source.id, archive, origin);
+    });
+    await writeOrigins(checked).catch((error: unknown) => (failure = ` ${messageOf(error)}`));
+    signal.throwIfAborted();
+  }
+  for (const [archive, origins] of wrong) {
+    const message = `The archive ${pathOf(archive)} has no true record of ${origins.length} of the objects of "${source.name}", so a rebuild would get them wrong.${failure}`;
+    findings.push({ code: "origins_missing", message, repaired: repair && failure === "" });
   }
   return findings;
 }

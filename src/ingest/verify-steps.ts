@@ -10,8 +10,11 @@ import { Content } from "./content.js";
 import { inParallel } from "./in-parallel.js";
 import { placesOf } from "./pass.js";
 import { archivesOf, reservedGraphs, s3Of } from "./prepare.js";
-import { subjectOf } from "./run-steps.js";
+import { DUE_NOW, subjectOf } from "./run-steps.js";
 import type { Workspace } from "./workspace.js";
+
+/** `objectId` is that of the object whose steps the next run has to compute again. */
+export type StepFinding = Finding & { objectId?: number };
 
 /** Fewer than in a run, since each object's results are held in memory. */
 const CONCURRENCY = 4;
@@ -30,7 +33,7 @@ export async function verifySteps(
   { settings, stored }: KnownSource,
   { repair }: VerifyOptions,
   signal: AbortSignal,
-): Promise<Finding[]> {
+): Promise<StepFinding[]> {
   const { ledger, spool, executor } = workspace;
   const job = {
     ledger,
@@ -41,11 +44,11 @@ export async function verifySteps(
   // A language model would be paid again, and need not say the same twice.
   const answers = { recall: ledger.answers.peek.bind(ledger.answers), keep: () => [] };
   const reserved = reservedGraphs(knownSources(workspace));
-  const findings: Finding[] = [];
+  const findings: StepFinding[] = [];
   const find = (code: string, message: string) => findings.push({ code, message, repaired: false });
 
   const check = async (object: StoredObject) => {
-    if (object.linkedTo !== null) return;
+    if (object.linkedTo !== null || object.withdrawn) return;
     const results = memoryResults();
     const content = new Content(object, placesOf(job, object), spool, signal);
     const runner = createRunner(pipeline, {
@@ -59,6 +62,7 @@ export async function verifySteps(
     // Steps that asked the outside world and got another answer, and all that follows from that answer.
     const movedOn = new Set<string>();
     try {
+      await content.waitForRoom();
       for (const { node, published } of await runner.run(subjectOf(object, content), signal)) {
         const link = links.find(({ stepId }) => stepId === node.id);
         const kept = link && ledger.results.byId(link.resultId);
@@ -72,15 +76,13 @@ export async function verifySteps(
           kept.valueHash === published.valueHash &&
           fingerprint(ledger.results.statements(kept)) === fingerprint(results.statements(published));
         if (same) continue;
-        find(
-          "result_differs",
-          `The step "${node.id}" now gives another result for "${object.key}" of "${settings.name}".`,
-        );
+        const message = `The step "${node.id}" now gives another result for "${object.key}" of "${settings.name}".`;
+        findings.push({ code: "result_differs", message, repaired: false, objectId: object.id });
         if (!repair) continue;
         for (const { resultId, stepId } of ledger.objects.links(object.id))
           if (stepId === node.id) ledger.results.discredit(resultId);
         // Due at once, even if a result's `ttl` had set a later time.
-        const dueMs = Math.min(object.dueMs ?? 1, 1);
+        const dueMs = Math.min(object.dueMs ?? DUE_NOW, DUE_NOW);
         ledger.commit(undefined, (commit) => commit.put({ ...object, dueMs }));
       }
     } catch (error) {

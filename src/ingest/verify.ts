@@ -6,10 +6,15 @@ import { indexDifference } from "../ledger/index-check.js";
 import { openView } from "../ledger/open-view.js";
 import type { Finding, VerifyOptions } from "./api.js";
 import { knownSources, sourceNamed } from "./choose-source.js";
+import { isTransient } from "./failure.js";
+import { manifestsOf } from "./history.js";
 import { ingest } from "./ingest.js";
+import { reservedGraphs } from "./prepare.js";
+import { DUE_NOW } from "./run-steps.js";
+import { staleness } from "./staleness.js";
 import { lockSources } from "./source-locks.js";
 import { verifyArchive } from "./verify-archive.js";
-import { verifySteps } from "./verify-steps.js";
+import { type StepFinding, verifySteps } from "./verify-steps.js";
 import type { Workspace } from "./workspace.js";
 
 const MEND_BATCH = 10_000;
@@ -32,7 +37,7 @@ export async function* verify(
   yield* verifyIndex(workspace, options);
 
   for (const source of sources) {
-    const stale: Finding[] = [];
+    const stale: StepFinding[] = [];
     const release = await lockSources(workspace, [source.stored!], signal);
     try {
       if (options.repair) workspace.keepLogForStore();
@@ -44,15 +49,28 @@ export async function* verify(
     }
     // The results that differ were discredited, so an ordinary run puts new ones in their place.
     const mend = options.repair && stale.some(({ code }) => code === "result_differs");
-    const run = mend
-      ? await ingest(workspace, { source: source.settings.name, delete_from_input: false, signal })
-      : undefined;
-    yield* stale.map((finding) => ({
-      ...finding,
-      repaired: finding.code === "result_differs" && run?.status === "succeeded",
-    }));
+    if (mend) await ingest(workspace, { source: source.settings.name, delete_from_input: false, signal });
+    const wasRun = (id: number) => {
+      const object = workspace.ledger.objects.byId(id);
+      return object?.dueMs !== DUE_NOW && !isTransient(object?.failure);
+    };
+    for (const { objectId, ...finding } of stale)
+      yield { ...finding, repaired: Boolean(mend) && objectId !== undefined && wasRun(objectId) };
+    yield* await verifyFreshness(workspace, source.settings.name, stale);
   }
   yield* verifyStore(workspace, options, signal);
+}
+
+async function verifyFreshness(workspace: Workspace, name: string, found: Finding[]): Promise<Finding[]> {
+  const { settings, stored, configured } = sourceNamed(workspace, name);
+  // The pipeline of a source that is not configured, or that does not compile, is taken to be its last run's.
+  const compiled = configured ? await workspace.compile(settings.pipeline).catch(() => undefined) : undefined;
+  const pipelineId = compiled?.id ?? manifestsOf(workspace, stored!.id, 1)[0]?.pipeline_id;
+  const intended = { settings, pipelineId, reservedGraphs: reservedGraphs(knownSources(workspace)) };
+  const said = found.some(({ code }) => code === "pipeline_changed");
+  return staleness(workspace.ledger, stored!, intended)
+    .filter(({ reason }) => !(said && reason === "settings_changed"))
+    .map(({ message }) => ({ code: "stale", message: `In "${name}", ${message}`, repaired: false }));
 }
 
 function verifyLedger({ ledger, dataDir }: Workspace): string[] {

@@ -68,6 +68,7 @@ async function perform(
   const file = request.kind === "copy" ? request.file : request.work.file;
   const content = new Content(file, request.places.map(placeAt), spool, signal);
   try {
+    if (request.kind === "step") await content.waitForRoom();
     if (request.kind === "step") return await performStep(request, assignment, executor, () => content.get());
     return await open(request.to).write(request.to.key, file.size, await content.opener(), signal);
   } finally {

@@ -13,23 +13,53 @@ export interface Passage extends Pick<StoredChunk, "text" | "page" | "section"> 
   name: string;
   file: string;
   chunk: string;
+  state: ChunkState;
 }
 
-/** A condition on a row `c` of chunks. It takes the parameter `graph`, which is null for any. */
-export const IN_GRAPH = `(:graph IS NULL OR EXISTS (SELECT 1 FROM fragments f
-  WHERE f.graph_id = (SELECT id FROM graphs WHERE iri = :graph) AND f.sha256 = c.sha256 AND f.result_id = c.result_id))`;
+/** "replaced": a newer version has taken its file's place. "gone": its file has left its source. */
+export type ChunkState = "current" | "replaced" | "gone";
+
+/** Which chunks a search looks at. */
+export interface Among {
+  graph?: string;
+  onlyCurrent?: boolean;
+}
+
+/** The states that the objects which publish the row `c` of chunks give it. A stall is a newer version that failed. */
+const STATES = `SELECT CASE
+    WHEN o.replaced_by IS NOT NULL OR o.surfaced THEN 'replaced' WHEN o.state = 'gone' THEN 'gone'
+    WHEN EXISTS (SELECT 1 FROM stalls s WHERE s.source_id = o.source_id AND s.key = o.key AND s.version != o.version)
+    THEN 'replaced' ELSE 'current' END AS state
+  FROM links l CROSS JOIN objects o ON o.id = l.object_id CROSS JOIN profiles p ON p.id = o.profile_id
+  WHERE l.result_id = c.result_id AND l.published AND (:graph IS NULL OR p.graph = :graph)`;
+
+const hasState = (state: ChunkState) => `EXISTS (SELECT 1 FROM (${STATES}) WHERE state = '${state}')`;
+
+/** A condition on a row `c` of chunks. It takes the parameters of `amongParams`. */
+export const AMONG = `(:graph IS NULL OR EXISTS (SELECT 1 FROM fragments f
+  WHERE f.graph_id = (SELECT id FROM graphs WHERE iri = :graph) AND f.sha256 = c.sha256 AND f.result_id = c.result_id))
+  AND (NOT :onlyCurrent OR ${hasState("current")})`;
+
+export const amongParams = ({ graph, onlyCurrent }: Among): object => ({
+  graph: graph ?? null,
+  onlyCurrent: onlyCurrent ? 1 : 0,
+});
+
+/** The best state that any of its holders gives a row. Undefined if it has left the index. */
+export function stateOf(db: Database, id: number, graph: string | undefined): ChunkState | undefined {
+  return db.value(
+    `SELECT CASE WHEN ${hasState("current")} THEN 'current' WHEN ${hasState("replaced")} THEN 'replaced' ELSE 'gone' END
+     FROM chunks c WHERE c.id = :id`,
+    { id, graph: graph ?? null },
+  );
+}
 
 /** By BM25, best first. Equals are in the order of their IRIs, which does not depend on history. */
-export function matchWords(
-  db: Database,
-  expression: string,
-  graph: string | undefined,
-  limit: number,
-): Match[] {
+export function matchWords(db: Database, expression: string, among: Among, limit: number): Match[] {
   return db.all(
     `SELECT c.id, -bm25(chunk_words) AS score FROM chunk_words CROSS JOIN chunks c ON c.id = chunk_words.rowid
-     WHERE chunk_words MATCH :expression AND ${IN_GRAPH} ORDER BY score DESC, c.sha256, c.name LIMIT :limit`,
-    { expression, graph: graph ?? null, limit },
+     WHERE chunk_words MATCH :expression AND ${AMONG} ORDER BY score DESC, c.sha256, c.name LIMIT :limit`,
+    { expression, limit, ...amongParams(among) },
   );
 }
 
@@ -72,6 +102,7 @@ export function passageReader(db: Database, graph: string | undefined): (id: num
     const file = fileIri(row.sha256);
     return {
       ...{ name: key.slice(key.lastIndexOf("/") + 1), file, chunk: `${file}#${row.name}`, text },
+      state: stateOf(db, id, graph)!,
       ...(page !== undefined && { page }),
       ...(section !== undefined && { section }),
     };

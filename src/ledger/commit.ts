@@ -1,5 +1,4 @@
 import { provenanceGraph } from "../rdf/iri.js";
-import { originState, sameOrigin } from "./archives.js";
 import { updateIndex } from "./chunk-index.js";
 import type { Database } from "./database.js";
 import {
@@ -13,6 +12,7 @@ import {
 import { GraphWriter } from "./graph-writer.js";
 import { allGraphs, type Graph } from "./graphs.js";
 import type { Link, NewObject, StoredObject } from "./objects.js";
+import { originState, sameOrigin } from "./origins.js";
 import { readParts } from "./results.js";
 import type { Tables } from "./tables.js";
 
@@ -23,6 +23,10 @@ export class Commit {
   readonly #madeByRun = new Map<number, number>();
   /** The file of each result that gained or lost a fragment. */
   readonly #moved = new Map<number, string>();
+  /** Keys whose order of versions may have changed. */
+  readonly #keys = new Map<string, Pick<NewObject, "sourceId" | "key">>();
+  /** Fragments that lost a holder and stayed, so that the step whose id they bear may be gone. */
+  readonly #thinned = new Map<string, { graph: Graph; sha256: string; resultId: number }>();
 
   constructor(
     private readonly db: Database,
@@ -38,9 +42,11 @@ export class Commit {
   }
 
   /** Adds the object, or replaces the source's object of the same IRI. Without `links`, it keeps those it had. */
-  put(object: NewObject, links?: Link[]): { id: number; newFile: boolean } {
-    const { objects, archives } = this.tables;
-    const old = objects.byIri(object);
+  put(given: NewObject, links?: Link[]): { id: number; newFile: boolean } {
+    const { objects, origins } = this.tables;
+    const old = objects.byIri(given);
+    const object = { ...given, sequence: given.sequence ?? this.#nextSequence(given) };
+    for (const each of [old ?? object, object]) this.#touchKey(each);
     const graph = this.#graphOf(object);
     const graphs = [...new Set([graph, this.#graphOf(old ?? object)])];
     const id = this.#watchingObject(graphs, object, () => objects.save(old?.id, object, this.runId));
@@ -57,27 +63,29 @@ export class Commit {
     const [was, is] = [old ? originState(old) : "present", originState(object)];
     // A record of "deleting" already means consumed, once the object is gone.
     const sameState = was === is || (was === "deleting" && is === "consumed");
-    if (!sameState || (old && is !== "present" && !sameOrigin(old, object))) archives.queueOrigin(object, is);
+    if (!sameState || (old && is !== "present" && !sameOrigin(old, object))) origins.queueOf(object, is);
     return { id, newFile };
   }
 
-  drop(object: StoredObject): void {
-    const { objects, archives } = this.tables;
+  /** Its archive is told if it has a record of the object, and always of one that is `forgotten`: a backup has it. */
+  drop(object: StoredObject, { forgotten = false } = {}): void {
+    const { objects, origins } = this.tables;
+    this.#touchKey(object);
     const links = objects.links(object.id);
     this.#watchingObject([this.#graphOf(object)], object, () => objects.delete(object.id));
     this.#release(object, links);
     this.#relink(object.id, links, []);
-    if (originState(object) !== "present") archives.queueOrigin(object, "dropped");
+    if (forgotten || originState(object) !== "present") origins.queueOf(object, "dropped");
   }
 
   /** Points to another copy of a file in the same archive. */
   replaceCopy(archive: string, sha256: string, key: string): void {
-    const { archives, objects } = this.tables;
+    const { archives, objects, origins } = this.tables;
     const owners = allGraphs(this.db).map((graph) => fileOwner(this.db, graph, sha256));
     this.#writer.watching(owners, () => archives.setCopy(archive, sha256, key));
     for (const object of objects.ofFile(sha256)) {
       const state = originState(object);
-      if (object.archive === archive && state !== "present") archives.queueOrigin(object, state);
+      if (object.archive === archive && state !== "present") origins.queueOf(object, state);
     }
   }
 
@@ -90,6 +98,9 @@ export class Commit {
   }
 
   finish(): void {
+    for (const { sourceId, key } of this.#keys.values()) this.#pointToNewest(sourceId, key);
+    for (const { graph, sha256, resultId } of this.#thinned.values())
+      this.#followStepId(graph, sha256, resultId);
     for (const [runId, change] of this.#madeByRun) {
       const { came, left, graph, provenance } = this.tables.runs.countMade(runId, change);
       if (came || left)
@@ -97,6 +108,41 @@ export class Commit {
     }
     this.#writer.finish();
     updateIndex(this.db, this.#moved);
+  }
+
+  /** A time, so that the versions which two ledgers saw of one key still fall in order. */
+  #nextSequence({ sourceId, key }: NewObject): number {
+    return Math.max(Date.now(), (this.tables.objects.versions(sourceId, key)[0]?.sequence ?? 0) + 1);
+  }
+
+  #touchKey({ sourceId, key }: NewObject): void {
+    this.#keys.set(`${sourceId} ${key}`, { sourceId, key });
+  }
+
+  #pointToNewest(sourceId: number, key: string): void {
+    const { objects, unsettled } = this.tables;
+    const versions = objects.versions(sourceId, key);
+    if (versions.some((each, index) => index > 0 || each.withdrawn || each.standIn || each.surfaced))
+      unsettled.add(sourceId, key);
+    for (const version of versions) {
+      const replacedBy = version === versions[0] ? null : versions[0]!.iri;
+      if (version.replacedBy === replacedBy) continue;
+      const owner = objectOwner(this.db, this.#graphOf(version), version.sha256, version.iri);
+      this.#writer.watching([owner], () => objects.setReplacedBy(version.id, replacedBy));
+    }
+  }
+
+  /** A step that is renamed keeps its results, and their provenance takes its new id. */
+  #followStepId(graph: Graph, sha256: string, resultId: number): void {
+    const fragment = [graph.id, sha256, resultId];
+    const stepId = this.db.value<string>(`SELECT step_id FROM fragments ${FRAGMENT}`, fragment);
+    if (stepId === undefined) return;
+    const held = `SELECT step_id FROM links CROSS JOIN objects o ON o.id = object_id CROSS JOIN profiles p ON p.id = o.profile_id
+      WHERE result_id = ? AND published AND p.graph = ?`;
+    if (this.db.value(`${held} AND step_id = ?`, resultId, graph.iri, stepId)) return;
+    this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), -1);
+    this.db.run(`UPDATE fragments SET step_id = (${held}) ${FRAGMENT}`, resultId, graph.iri, fragment);
+    this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), 1);
   }
 
   #graphOf({ profileId }: NewObject): Graph {
@@ -142,7 +188,11 @@ export class Commit {
     for (const { resultId, published } of links) {
       const fragment = [graph.id, sha256, resultId];
       const less = `UPDATE fragments SET holders = holders - 1 ${FRAGMENT} AND holders > 1`;
-      if (!published || this.db.run(less, fragment).changes > 0) continue;
+      if (!published) continue;
+      if (this.db.run(less, fragment).changes > 0) {
+        this.#thinned.set(fragment.join(), { graph, sha256, resultId });
+        continue;
+      }
       this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), -1);
       this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
         this.#made(

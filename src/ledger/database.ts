@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs"
 import { dirname, join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
+import { defineMigrationFunctions } from "./migration-2.js";
 import { MIGRATIONS } from "./migrations.js";
 import { giveUpSpareRoom, isDiskFull, keepSpareRoom } from "./spare-room.js";
 import { requireSqlite } from "./sqlite-binary.js";
@@ -161,6 +162,7 @@ function migrate(sqlite: Sqlite.Database, path: string): void {
   }
   sqlite.pragma("journal_mode = WAL");
   if (format() === MIGRATIONS.length) return;
+  defineMigrationFunctions(sqlite);
   sqlite
     .transaction(() => {
       // Asked again under the write lock: another process may have got here first.

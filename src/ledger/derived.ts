@@ -84,8 +84,8 @@ export function objectOwner(db: Database, graph: Graph, sha256: string, iri: str
   const triples = () =>
     new Set(
       db
-        .all<{ key: string; state: ObjectState; linked_to: string | null }>(
-          `SELECT key, state, linked_to ${OF_FILE} AND o.iri = ?`,
+        .all<{ key: string; state: ObjectState; linked_to: string | null; replaced_by: string | null }>(
+          `SELECT key, state, linked_to, replaced_by ${OF_FILE} AND o.iri = ?`,
           sha256,
           graph.iri,
           iri,
@@ -96,6 +96,7 @@ export function objectOwner(db: Database, graph: Graph, sha256: string, iri: str
           say(qm("key"), stringTerm(object.key)),
           say(qm("content"), `<${object.linked_to ?? fileIri(sha256)}>`),
           say(qm("state"), `<${STATES[object.state]}>`),
+          ...(object.replaced_by === null ? [] : [say(qm("replacedBy"), `<${object.replaced_by}>`)]),
         ]),
     );
   return { graph, prefix: `<${iri}>`, triples };

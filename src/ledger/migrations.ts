@@ -1,3 +1,5 @@
+import { IDENTITIES_AND_VERSIONS } from "./migration-2.js";
+
 /**
  * Entry n takes a ledger from format n to format n + 1. Never edit one that was released: add another,
  * and a fixture (test/ledger/format.test.ts).
@@ -194,4 +196,5 @@ export const MIGRATIONS: readonly string[] = [
   -- Origins that have yet to be written to their archive.
   CREATE TABLE origins (id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, archive TEXT NOT NULL, origin TEXT NOT NULL) STRICT;
   `,
+  IDENTITIES_AND_VERSIONS,
 ];

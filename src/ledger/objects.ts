@@ -20,6 +20,8 @@ export interface Failure {
   retryAtMs?: number;
   /** Names the pipeline and limits under which it failed. Under others it is tried again at once. */
   settings: string;
+  /** A step that failed still has what it said before in the graph. */
+  keptFacts?: boolean;
 }
 
 export interface NewObject {
@@ -45,10 +47,21 @@ export interface NewObject {
   /** When it must be looked at again although nothing changed. */
   dueMs: number | null;
   failure?: Failure;
+  /** Its place among the versions of its key; the highest is the newest. Left out, it becomes the newest. */
+  sequence?: number;
+  /** The IRI of its key's newest version, if that is another. Each commit sets it right. */
+  replacedBy?: string | null;
+  /** An older version that a versioned bucket showed only once a newer one had been deleted. */
+  surfaced?: boolean;
+  /** It was overwritten, and stays only for as long as it is its key's last good version. */
+  standIn?: boolean;
+  /** It was replaced, so what steps said of it is not in the graph, and no step runs for it. */
+  withdrawn?: boolean;
 }
 
-export interface StoredObject extends NewObject {
+export interface StoredObject extends Required<Omit<NewObject, "failure">> {
   id: number;
+  failure?: Failure;
 }
 
 /** An object's hold on a step's result. If it is published, the result's quads are in the object's graph. */
@@ -58,16 +71,14 @@ export interface Link {
   published: boolean;
 }
 
-type Row = Omit<StoredObject, "metadata" | "deleting" | "consumedBefore" | "failure"> & {
-  metadata: string | null;
-  deleting: number;
-  consumedBefore: number;
-  failure: string | null;
-};
+type Flag = "deleting" | "consumedBefore" | "surfaced" | "standIn" | "withdrawn";
+type Json = "metadata" | "failure";
+type Row = Omit<StoredObject, Flag | Json> & Record<Flag, number> & Record<Json, string | null>;
 
 const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, iri, sha256, size,
   media_type AS mediaType, modified_ms AS modifiedMs, version, metadata, state, deleting, archive,
-  consumed_before AS consumedBefore, linked_to AS linkedTo, due_ms AS dueMs, failure FROM objects`;
+  consumed_before AS consumedBefore, linked_to AS linkedTo, due_ms AS dueMs, failure, sequence,
+  replaced_by AS replacedBy, surfaced, stand_in AS standIn, withdrawn FROM objects`;
 
 /** Word for word the condition of the index objects_watched. */
 const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
@@ -78,10 +89,13 @@ const parse = (row: Row): StoredObject => ({
   metadata: fromJson(row.metadata) ?? {},
   deleting: row.deleting === 1,
   consumedBefore: row.consumedBefore === 1,
+  surfaced: row.surfaced === 1,
+  standIn: row.standIn === 1,
+  withdrawn: row.withdrawn === 1,
   failure: fromJson(row.failure),
 });
 
-/** The rows of objects. Only a commit may call `save` and `delete`, since quads are derived from these rows. */
+/** The rows of objects. Only a commit may call `save`, `setReplacedBy` and `delete`, since quads are derived from these rows. */
 export class Objects {
   constructor(private readonly db: Database) {}
 
@@ -95,6 +109,20 @@ export class Objects {
 
   present(sourceId: number, key: string): StoredObject | undefined {
     return this.#one("source_id = ? AND key = ? AND state = 'present'", sourceId, key);
+  }
+
+  /** The consumed and gone objects of a key. */
+  past(sourceId: number, key: string): StoredObject[] {
+    const sql = `${SELECT} INDEXED BY objects_past WHERE source_id = ? AND key = ? AND state != 'present'`;
+    return this.db.all<Row>(sql, sourceId, key).map(parse);
+  }
+
+  /** Every object of a key, newest first. */
+  versions(sourceId: number, key: string): StoredObject[] {
+    const sql = `${SELECT} INDEXED BY objects_present WHERE source_id = ? AND key = ? AND state = 'present'`;
+    return [...this.db.all<Row>(sql, sourceId, key).map(parse), ...this.past(sourceId, key)].sort(
+      (a, b) => b.sequence - a.sequence || (a.iri < b.iri ? 1 : -1),
+    );
   }
 
   /** The id of the present object at that key, if it is just as listed and nothing else is to be done about it. */
@@ -142,10 +170,27 @@ export class Objects {
     return this.#many("profile_id = ?", profileId);
   }
 
+  /** How many there are, and the key of one. */
+  countOfProfile(profileId: number): { count: number; key?: string } {
+    return this.db.get(
+      "SELECT count(*) AS count, min(key) AS key FROM objects WHERE profile_id = ?",
+      profileId,
+    )!;
+  }
+
   *ofSource(sourceId: number): Iterable<StoredObject> {
     for (const id of this.db.values<number>("SELECT id FROM profiles WHERE source_id = ?", sourceId)) {
       yield* this.ofProfile(id);
     }
+  }
+
+  /** Those with a result whose quads name a graph. Where such quads go depends on which graphs are reserved. */
+  namingGraphs(sourceId: number): Iterable<StoredObject> {
+    const results = "SELECT id FROM results WHERE instr(key, ' reserved=')";
+    return this.#many(
+      `source_id = ? AND id IN (SELECT object_id FROM links WHERE result_id IN (${results}))`,
+      sourceId,
+    );
   }
 
   ofRun(profileId: number, runId: number): Iterable<StoredObject> {
@@ -229,9 +274,17 @@ export class Objects {
       .map((link) => ({ ...link, published: link.published === 1 }));
   }
 
-  save(id: number | undefined, object: NewObject, runId: number | undefined): number {
+  hasFacts(objectId: number): boolean {
+    return this.db.value("SELECT 1 FROM links WHERE object_id = ? AND published", objectId) !== undefined;
+  }
+
+  setReplacedBy(id: number, iri: string | null): void {
+    this.db.run("UPDATE objects SET replaced_by = ? WHERE id = ?", iri, id);
+  }
+
+  save(id: number | undefined, object: NewObject & { sequence: number }, runId: number | undefined): number {
     return this.db.run(
-      "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id ?? null,
       object.sourceId,
       object.profileId,
@@ -251,6 +304,11 @@ export class Objects {
       object.linkedTo,
       object.dueMs,
       toJson(object.failure),
+      object.sequence,
+      object.replacedBy ?? null,
+      Number(object.surfaced ?? false),
+      Number(object.standIn ?? false),
+      Number(object.withdrawn ?? false),
     ).id;
   }
 

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { SourceConfig } from "../config/schema.js";
 import { provenanceGraph } from "../rdf/iri.js";
 import type { Database } from "./database.js";
@@ -19,12 +20,23 @@ export interface NewSource {
 
 export interface StoredSource extends NewSource {
   id: number;
+  /** What archives know it by, whatever its name, location or graph. */
+  uid: string;
+  /** The ids of sources in archives whose objects it has taken over. */
+  continues: string[];
   /** The file system that its folder was on at the last listing that was believed. */
   device: string | null;
   /** How many objects were present after that listing. Null unless a run has begun since. */
   presentBefore: number | null;
   /** 1 from the start of a rebuild until one reaches its end. */
   rebuilding: number;
+  /** The id that the rebuild was told to take from the archive. */
+  rebuildFrom: string | null;
+  /** The graphs that no step could write into at its last run, as JSON. */
+  reservedGraphs: string | null;
+  /** Of the last whole listing: how many objects were missing and held back, and how many it did not cover. */
+  heldRemovals: number;
+  outsideFilters: number;
   lastSuccessMs: number | null;
 }
 
@@ -42,16 +54,28 @@ export interface Profile {
 const PROFILES =
   "SELECT id, source_id AS sourceId, graph, processor, pipeline_id AS pipelineId, archive FROM profiles";
 
+const SOURCES = `SELECT id, uid, continues, name, root, only, settings, device, present_before AS presentBefore,
+  rebuilding, rebuild_from AS rebuildFrom, reserved_graphs AS reservedGraphs, held_removals AS heldRemovals,
+  outside_filters AS outsideFilters, last_success_ms AS lastSuccessMs FROM sources`;
+
+type Row = Omit<StoredSource, "settings" | "continues"> & { settings: string; continues: string };
+
+const parse = (row: Row): StoredSource => ({
+  ...row,
+  settings: JSON.parse(row.settings) as Settings,
+  continues: JSON.parse(row.continues) as string[],
+});
+
 export class Sources {
   constructor(private readonly db: Database) {}
 
   all(): StoredSource[] {
-    return this.db
-      .all<Omit<StoredSource, "settings"> & { settings: string }>(
-        `SELECT id, name, root, only, settings, device, present_before AS presentBefore, rebuilding,
-           last_success_ms AS lastSuccessMs FROM sources ORDER BY name`,
-      )
-      .map((row) => ({ ...row, settings: JSON.parse(row.settings) as Settings }));
+    return this.db.all<Row>(`${SOURCES} ORDER BY name`).map(parse);
+  }
+
+  byId(id: number): StoredSource | undefined {
+    const row = this.db.get<Row>(`${SOURCES} WHERE id = ?`, id);
+    return row && parse(row);
   }
 
   /** The id of the source of that name, which is added if there is none. */
@@ -60,7 +84,8 @@ export class Sources {
       () =>
         this.db.value<number>("SELECT id FROM sources WHERE name = ?", name) ??
         this.db.run(
-          "INSERT INTO sources (name, root, only, settings) VALUES (?, ?, ?, ?)",
+          "INSERT INTO sources (uid, name, root, only, settings) VALUES (?, ?, ?, ?, ?)",
+          randomBytes(8).toString("hex"),
           name,
           root,
           only,
@@ -90,16 +115,42 @@ export class Sources {
     this.db.write(() => this.db.run(sql, device ?? null, id));
   }
 
-  setRebuilding(id: number, rebuilding: boolean): void {
+  setUnlisted(id: number, { held, outside }: { held: number; outside: number }): void {
+    const sql = "UPDATE sources SET held_removals = ?, outside_filters = ? WHERE id = ?";
+    this.db.write(() => this.db.run(sql, held, outside, id));
+  }
+
+  setRebuilding(id: number, rebuilding: boolean, from: string | null = null): void {
+    const sql = "UPDATE sources SET rebuilding = ?, rebuild_from = ? WHERE id = ?";
+    this.db.write(() => this.db.run(sql, Number(rebuilding), from, id));
+  }
+
+  setReservedGraphs(id: number, graphs: readonly string[]): void {
+    this.db.run("UPDATE sources SET reserved_graphs = ? WHERE id = ?", JSON.stringify(graphs), id);
+  }
+
+  setUid(id: number, uid: string): void {
+    this.db.write(() => this.db.run("UPDATE sources SET uid = ? WHERE id = ?", uid, id));
+  }
+
+  addContinued(id: number, uids: readonly string[]): void {
+    const all = [...new Set([...this.byId(id)!.continues, ...uids])].sort();
     this.db.write(() =>
-      this.db.run("UPDATE sources SET rebuilding = ? WHERE id = ?", Number(rebuilding), id),
+      this.db.run("UPDATE sources SET continues = ? WHERE id = ?", JSON.stringify(all), id),
     );
+  }
+
+  forgottenUids(): string[] {
+    return this.db.values("SELECT uid FROM forgotten_sources");
   }
 
   /** Its objects must have been dropped first. */
   remove(id: number): void {
-    for (const table of ["profiles", "stalls", "origins"])
+    for (const table of ["profiles", "stalls", "origins", "record_positions", "unsettled_keys"])
       this.db.run(`DELETE FROM ${table} WHERE source_id = ?`, id);
+    const { uid, continues } = this.byId(id)!;
+    for (const each of [uid, ...continues])
+      this.db.run("INSERT OR IGNORE INTO forgotten_sources VALUES (?)", each);
     this.db.run("DELETE FROM sources WHERE id = ?", id);
   }
 

@@ -1,6 +1,6 @@
 // A chunk's vector is the answer that an `embed` step keeps for its text. So it is found only while the chunk
 // is in the index, and is collected with the last result that holds it.
-import { IN_GRAPH } from "./chunk-search.js";
+import { AMONG, type Among, amongParams } from "./chunk-search.js";
 import type { Database } from "./database.js";
 
 export interface Topic {
@@ -16,12 +16,12 @@ export function topicsStarting(db: Database, prefix: string): Topic[] {
 export function vectorsAfter(
   db: Database,
   topic: Topic,
-  graph: string | undefined,
+  among: Among,
   afterId: number,
 ): { id: number; data: Buffer }[] {
   return db.all(
     `SELECT c.id, a.data FROM chunks c CROSS JOIN answers a ON a.topic_id = :topic AND a.hash = c.hash
-     WHERE c.id > :afterId AND ${IN_GRAPH} ORDER BY c.id LIMIT 2000`,
-    { topic: topic.id, graph: graph ?? null, afterId },
+     WHERE c.id > :afterId AND ${AMONG} ORDER BY c.id LIMIT 2000`,
+    { topic: topic.id, afterId, ...amongParams(among) },
   );
 }

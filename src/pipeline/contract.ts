@@ -31,6 +31,8 @@ export interface Subject {
   metadata: Record<string, string>;
   /** The bytes, or a file that holds them until the run of this subject ends. May download: ask only on need. */
   content(): Promise<Buffer | { path: string }>;
+  /** A step's timeout is not yet taken for permanent: the machine may only have been busy. */
+  forgiveTimeout?: boolean;
   /** Objects that should hold the bytes, for an executor whose steps fetch them for themselves. */
   places?: readonly { storage: { root: string }; key: string }[];
 }

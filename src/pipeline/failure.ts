@@ -50,7 +50,7 @@ export function failureOf(error: unknown, sources: readonly string[] = []): Step
 
 export function timeoutFailure(timeoutMs: number, network: boolean): StepFailure {
   const message = `the step took longer than ${timeoutMs / 1000} s. Raise its "timeout" to give it more.`;
-  // A server that was slow may not be next time; a computation will be.
+  // A slow server is asked again at once. A computation is not, though a later run may forgive it (contract.ts).
   return { code: "timeout", class: "timeout", message, permanent: !network };
 }
 

@@ -186,7 +186,12 @@ export class SubjectRun {
       const final = failure.permanent || failure.code === "plugin_changed" || desk.halted;
       if (final || retries >= node.policy.maxRetries) {
         const message = oneLine(this.context.pipeline.mask(failure.message));
-        return { ...attempt, ms, failure: { ...failure, message } };
+        const forgiven = failure.code === "timeout" && this.subject.forgiveTimeout;
+        return {
+          ...attempt,
+          ms,
+          failure: { ...failure, message, permanent: failure.permanent && !forgiven },
+        };
       }
       await sleep(retryDelayMs(node.policy, retries + 1), undefined, { signal });
     }

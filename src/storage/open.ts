@@ -1,7 +1,7 @@
 // The way in to storage: from a path or a root IRI to an ObjectStorage or a Remover.
 import type { S3Config } from "../config/schema.js";
 import { FolderStorage } from "./folder/folder-storage.js";
-import { sweep, type Swept } from "./folder/holding.js";
+import { type HeldRecord, sweep, type Swept } from "./folder/holding.js";
 import { openFolderArchive, openFolderInput } from "./folder/open.js";
 import { leadsTo, openFolderRemover } from "./folder/remover.js";
 import { displayPath, isS3, parseS3 } from "./location.js";
@@ -51,7 +51,7 @@ export async function openRemover(
 ): Promise<Remover> {
   let remover: Remover;
   if (storage instanceof S3Storage) remover = await openS3Remover(storage, options, signal);
-  else if (storage instanceof FolderStorage) remover = await openFolderRemover(storage, options.settleMs);
+  else if (storage instanceof FolderStorage) remover = await openFolderRemover(storage, options);
   else throw new TypeError(`${storage.root} was not opened by openInput or storageAt`);
   if (!options.dryRun) return remover;
   return { ...remover, remove: () => Promise.reject(new TypeError("A dry run deletes nothing")) };
@@ -66,8 +66,13 @@ export async function wouldTakeCopy(
   return isS3(own) || isS3(its) ? own === its : leadsTo(its, own);
 }
 
-/** Unlinks the files that have been held for `holdMs`, and puts back those of them that changed. */
-export async function sweepHeld(storage: ObjectStorage, holdMs: number, signal: AbortSignal): Promise<Swept> {
+/** Unlinks the files whose hold has ended, and puts back those of them that changed. */
+export async function sweepHeld(
+  storage: ObjectStorage,
+  holdMs: number,
+  signal: AbortSignal,
+  isOurs: (record: HeldRecord) => boolean = () => true,
+): Promise<Swept> {
   if (isS3(storage.root)) return { unlinked: 0, restored: [] };
-  return sweep(displayPath(storage.root, ""), holdMs, signal);
+  return sweep(displayPath(storage.root, ""), holdMs, signal, isOurs);
 }

@@ -74,12 +74,17 @@ export interface Expected {
   key: string;
   version: string;
   sha256: string;
+  /** The id of the source that deletes it, for a held file's record. */
+  owner?: string;
 }
 
 /** Deletes source objects without ever destroying bytes other than those that were read. */
 export interface Remover {
   /** Waits until the object is safe to read for deletion. False if it is still being written: leave it. */
   settled(listed: Listed, signal: AbortSignal): Promise<boolean>;
+
+  /** Whether deleting an object can bring an older version of its key to the surface. */
+  readonly uncoversVersions?: boolean;
 
   /** "changed": the key holds something else, which was left alone. "missing": it was not there. */
   remove(expected: Expected, signal: AbortSignal): Promise<"deleted" | "changed" | "missing">;
@@ -90,6 +95,8 @@ export interface RemoverOptions {
   allowUnguarded: boolean;
   /** How long a local file must have been still. */
   settleMs: number;
+  /** How long a deleted local file waits in the holding folder. */
+  holdMs?: number;
   /** Writes no probe, so a server without a guard goes unnoticed. `remove` throws. */
   dryRun?: boolean;
 }

@@ -149,4 +149,39 @@ describe.runIf(mountable)(`a full disk${mountable ? "" : " [needs unshare with m
     });
     expect(Object.values(textsIn(join(cwd, "out"))).includes(large)).toBe(true);
   });
+
+  test("makes files wait their turn in the spool, new or not, with one process and duplicates among them", () => {
+    const contents = Array.from({ length: 8 }, () => randomBytes(2_000_000));
+    const files = Object.fromEntries([...contents, ...contents].map((bytes, n) => [`in/${n}.bin`, bytes]));
+    const configuration = (ids: string[]) =>
+      JSON.stringify({
+        data_dir: "data",
+        processes: 1,
+        pipelines: { p: { steps: ids.map((id) => ({ id, type: `./${id}.mjs` })) } },
+        sources: [{ name: "in", input_path: "in", output_path: "out", pipeline: "p" }],
+      });
+    const step = (id: string) => [
+      `${id}.mjs`,
+      `export default { type: "${id}", run: async ({ file }) => ({ value: (await file.bytes()).length }) };`,
+    ];
+    const cwd = folderWith({
+      ...files,
+      ...Object.fromEntries(["a", "b", "c"].map(step)),
+      "first.yaml": configuration(["a"]),
+      "second.yaml": configuration(["b", "c"]),
+    });
+    const result = withMounts(
+      cwd,
+      `mount -t tmpfs -o size=12m none data
+      try first ingest --json --config first.yaml
+      try second ingest --json --config second.yaml
+      try verify verify --deep --config second.yaml`,
+    );
+    expect(JSON.parse(result("first").out)).toMatchObject({
+      errors: [],
+      counts: { ingested: 8, duplicates: 8 },
+    });
+    expect(JSON.parse(result("second").out)).toMatchObject({ errors: [], counts: { updated: 16 } });
+    expect(result("verify").code, result("verify").out).toBe(0);
+  });
 });

@@ -23,6 +23,9 @@ interface Flags extends GlobalFlags {
   include?: string[];
   exclude?: string[];
   onRemoved?: "retract" | "keep";
+  onReplaced?: "retract" | "keep";
+  keepLastGood?: boolean;
+  sourceId?: string;
   onFailed?: "keep" | "consume";
   deleteFromInput?: boolean;
   allowUnguardedDelete?: boolean;
@@ -43,6 +46,8 @@ export const rebuild = (flags: Flags, location?: string) => runSources("rebuild"
 async function runSources(method: "ingest" | "rebuild", flags: Flags, location?: string): Promise<number> {
   const config = configOf(flags);
   const choices = choicesOf(config, flags, location);
+  if (flags.sourceId !== undefined && choices.length > 1)
+    throw new Refusal("usage", "--source-id is the id of one source; say which with --source");
   const options = optionsOf(flags);
   // With --json or --emit, standard output is for a program.
   const say = async (...lines: string[]) =>
@@ -132,6 +137,9 @@ function optionsOf(flags: Flags): IngestOptions {
     include: flags.include,
     exclude: flags.exclude,
     on_removed: flags.onRemoved,
+    on_replaced: flags.onReplaced,
+    keep_last_good: flags.keepLastGood,
+    source_id: flags.sourceId,
     on_failed: flags.onFailed,
     delete_from_input: flags.deleteFromInput,
     allow_unguarded_delete: flags.allowUnguardedDelete,

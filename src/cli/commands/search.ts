@@ -18,13 +18,13 @@ export async function run(flags: Flags, words: string[]): Promise<number> {
     quadmill.search(words.join(" "), { limit, graph }),
   );
   for (const [index, hit] of hits.entries()) {
-    const { name, page, section, score, snippet } = hit;
+    const { name, page, section, state, score, snippet } = hit;
     const place = [name, page !== undefined && `page ${page}`, section].filter(Boolean).join(", ");
     if (flags.json) await printJson(hit);
     else
       await print(
         ...(index > 0 ? [""] : []),
-        `${index + 1}. ${place} (${score.toFixed(2)})`,
+        `${index + 1}. ${place} (${score.toFixed(2)})${state === "current" ? "" : ` [${state}]`}`,
         `   ${snippet}`,
       );
   }

@@ -98,6 +98,7 @@ function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
   return [
     `${source.name}${source.running ? " (running)" : ""}${source.configured ? "" : " (not in the configuration)"}`,
     ...Object.entries(facts).flatMap(([label, text]) => (text ? [`  ${label.padEnd(13)} ${text}`] : [])),
+    ...source.stale.map(({ message }) => `  ${"stale".padEnd(13)} ${message}`),
   ];
 }
 

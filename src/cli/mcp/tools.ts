@@ -75,7 +75,7 @@ export function mcpServer(quadmill: Quadmill): { server: McpServer; idle: () => 
     "search",
     {
       description:
-        "Finds the passages that best match some words or a question. Gives JSON, best first: each hit has the file's name and IRI, the passage's IRI and text, and its page and section if it has them.",
+        "Finds the passages that best match some words or a question. Gives JSON, best first: each hit has the file's name and IRI, the passage's IRI and text, its page and section if it has them, and a state. Hits whose state is current come first; replaced means that the file has a newer version, and gone that it has left its source.",
       inputSchema: { text: z.string(), limit: z.int().min(1).max(50).default(10), graph },
       annotations,
     },

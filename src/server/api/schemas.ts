@@ -108,6 +108,23 @@ export const source = z
     objects: z.object({ present: count, consumed: count, gone: count }),
     files: count,
     failed: count,
+    stale: z
+      .array(
+        z.object({
+          reason: z.enum([
+            "failed",
+            "content_unavailable",
+            "last_good",
+            "held_removal",
+            "outside_filters",
+            "settings_changed",
+          ]),
+          objects: count,
+          key: z.string().optional(),
+          message: z.string(),
+        }),
+      )
+      .describe("What the graph holds that a clean run would not."),
     last_run: runSummary.optional().describe("The newest run. While it is running, this is its progress."),
     last_success_at: time.optional(),
     last_error: z
@@ -190,6 +207,7 @@ export const hit = z
     name: z.string().describe("The file's name."),
     file: z.string().describe("The doc:File."),
     chunk: z.string().describe("The doc:Chunk."),
+    state: z.enum(["current", "replaced", "gone"]).describe("Of its file. Current hits come first."),
     score: z.number(),
     text: z.string(),
     snippet: z.string(),

@@ -15,9 +15,12 @@ import { holds, MAX_NAME_BYTES, pathOf } from "./files.js";
 /** A younger record without a file may belong to a deletion that another process is making now. */
 const ORPHAN_AFTER_MS = 60_000;
 
-interface HeldRecord {
+export interface HeldRecord {
   key: string;
   sha256: string;
+  /** When it may be unlinked, and the source that deleted it. Format 1 has neither. */
+  until_ms?: number;
+  source_id?: string;
   /** It is a symbolic link, which has no bytes to lose. Its target is never touched. */
   link?: boolean;
   /** It is on another mount than the root, so it waits in a holding folder beside where it was. */
@@ -125,9 +128,7 @@ async function readRecord(root: string, id: string): Promise<Held> {
   }
 }
 
-async function release(root: string, id: string, ageMs: number, swept: Swept, signal: AbortSignal) {
-  const held = await readRecord(root, id).catch(ifAbsent);
-  if (!held) return;
+async function release(root: string, held: Held, ageMs: number, swept: Swept, signal: AbortSignal) {
   const stats = await lstat(held.path).catch(ifAbsent);
   if (!stats) {
     // Without its holding folder, the file's mount is away: keep the record for when it is back.
@@ -141,8 +142,16 @@ async function release(root: string, id: string, ageMs: number, swept: Swept, si
   }
 }
 
-/** `root` ends in "/". A file that cannot be dealt with stays held, and is reported after the others. */
-export async function sweep(root: string, holdMs: number, signal: AbortSignal): Promise<Swept> {
+/**
+ * Releases the caller's files whose time has come; `holdMs` serves for records that give none. `root` ends in "/".
+ * A file that cannot be dealt with stays held, and is reported after the others.
+ */
+export async function sweep(
+  root: string,
+  holdMs: number,
+  signal: AbortSignal,
+  isOurs: (record: HeldRecord) => boolean,
+): Promise<Swept> {
   const swept: Swept = { unlinked: 0, restored: [] };
   const holding = join(root, HOLDING_FOLDER);
   let failure: unknown;
@@ -151,10 +160,14 @@ export async function sweep(root: string, holdMs: number, signal: AbortSignal): 
       signal.throwIfAborted();
       const [, id, heldAtMs] = /^((\d+)-[\da-f-]+)\.json$/.exec(name) ?? [];
       const ageMs = Date.now() - Number(heldAtMs);
-      if (id === undefined || ageMs < holdMs) continue;
-      await release(root, id, ageMs, swept, signal).catch((error: unknown) => {
+      if (id === undefined) continue;
+      try {
+        const held = await readRecord(root, id).catch(ifAbsent);
+        if (held && Date.now() >= (held.until_ms ?? Number(heldAtMs) + holdMs) && isOurs(held))
+          await release(root, held, ageMs, swept, signal);
+      } catch (error) {
         failure ??= folderError(error, "release the held file", join(holding, id));
-      });
+      }
     }
   } catch (error) {
     throw folderError(error, "list", holding);

@@ -2,7 +2,7 @@ import type { BigIntStats } from "node:fs";
 import { access, constants, lstat, realpath, stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { pause } from "../retry.js";
-import type { Expected, Remover } from "../storage.js";
+import type { Expected, Remover, RemoverOptions } from "../storage.js";
 import { folderError, ifAbsent } from "./errors.js";
 import { holds, pathOf, versionOf } from "./files.js";
 import type { FolderStorage } from "./folder-storage.js";
@@ -53,7 +53,12 @@ async function isExpected(path: string, own: BigIntStats, expected: Expected, si
   );
 }
 
-async function remove(storage: FolderStorage, expected: Expected, signal: AbortSignal) {
+async function remove(
+  storage: FolderStorage,
+  expected: Expected,
+  { holdMs }: RemoverOptions,
+  signal: AbortSignal,
+) {
   const { key, sha256 } = expected;
   const path = pathOf(storage.folder, key);
   const missing = () => storage.checkRoot().then(() => "missing" as const);
@@ -61,7 +66,13 @@ async function remove(storage: FolderStorage, expected: Expected, signal: AbortS
   const before = await lstat(path, { bigint: true }).catch(ifAbsent);
   if (!before) return missing();
   if (!(await isExpected(path, before, expected, signal))) return "changed";
-  const held = await hold(storage.folder, { key, sha256, link: before.isSymbolicLink() || undefined });
+  const held = await hold(storage.folder, {
+    key,
+    sha256,
+    link: before.isSymbolicLink() || undefined,
+    until_ms: holdMs === undefined ? undefined : Date.now() + holdMs,
+    source_id: expected.owner,
+  });
   if (!held) return missing();
   // The file may have been written to or replaced between the check and the rename.
   if (sameFile(before, await lstat(held.path, { bigint: true }))) return "deleted";
@@ -69,16 +80,16 @@ async function remove(storage: FolderStorage, expected: Expected, signal: AbortS
   return "changed";
 }
 
-export async function openFolderRemover(storage: FolderStorage, settleMs: number): Promise<Remover> {
+export async function openFolderRemover(storage: FolderStorage, options: RemoverOptions): Promise<Remover> {
   await access(storage.folder, constants.W_OK).catch((error: unknown) => {
     throw refusalOf(error, "delete from it", storage.folder);
   });
   return {
-    settled: async ({ key }, signal) => settled(pathOf(storage.folder, key), settleMs, signal),
+    settled: async ({ key }, signal) => settled(pathOf(storage.folder, key), options.settleMs, signal),
     async remove(expected, signal) {
       signal.throwIfAborted();
       try {
-        return await remove(storage, expected, signal);
+        return await remove(storage, expected, options, signal);
       } catch (error) {
         throw folderError(error, "delete", storage.folder + expected.key);
       }

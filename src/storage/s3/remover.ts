@@ -88,6 +88,7 @@ export async function openS3Remover(
 ): Promise<Remover> {
   const guard = options.dryRun ? "none" : await refusing(() => chooseGuard(storage, options, signal));
   return {
+    uncoversVersions: guard === "version-id",
     // An object appears whole or not at all.
     settled: () => Promise.resolve(true),
     remove: (expected, signal) => remove(storage, guard, options.allowUnguarded, expected, signal),
