@@ -89,7 +89,7 @@ async function restore(pass: Pass, records: AsyncIterable<OriginRecord>): Promis
     archive = record.archive;
   }
   if (changed === 0 || rebuilding) return;
-  const message = `The ledger was behind the archive ${pathOf(archive)}, as after a restore. It has caught up with ${changed} changes to objects that were consumed, removed or forgotten.`;
+  const message = `The ledger was behind the archive ${pathOf(archive)}, as after a restore. It has caught up with what was consumed, removed or forgotten since: ${changed} ${changed === 1 ? "change" : "changes"}.`;
   report.warn({ key: null, step: null, code: "caught_up", message });
 }
 

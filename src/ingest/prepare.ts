@@ -115,12 +115,9 @@ export async function prepare(
   others = others.filter((other) => !stored || other.stored?.id !== stored.id);
   refuseConflicts(settings, only !== undefined, others);
 
-  await refusing(async () => {
-    if (archive) await checkArchive(ledger, archive, signal);
-    // A single file is checked when its turn comes, as those in subfolders are.
-    if (settings.delete_from_input && only === undefined)
-      await refuseInputInArchive({ ledger, input, inputAt, signal });
-  });
+  // A single file is checked when its turn comes, as those in subfolders are.
+  if (settings.delete_from_input && only === undefined)
+    await refusing(() => refuseInputInArchive({ ledger, input, inputAt, signal }));
   if (rebuild && recorded) chooseToRestore(ledger, recorded, wanted, { stored, id: options.source_id });
   const guard = {
     allowUnguarded: settings.allow_unguarded_delete,
@@ -129,6 +126,7 @@ export async function prepare(
     dryRun: options.dry_run ?? false,
   };
   const remover = settings.delete_from_input ? await openRemover(input, guard, signal) : undefined;
+  if (archive) await refusing(() => checkArchive(ledger, archive, signal));
 
   // Archives that are no longer in use too: they may hold the only copy of what was consumed.
   const paths = [workspace.dataDir, output_path, ...others.map((other) => other.settings.output_path)];

@@ -55,8 +55,8 @@ export function countSource(
   };
 }
 
-/** Only a run and `verify` compile the pipeline, so here it is taken to be the last run's, if it has that name. */
-function staleOf(workspace: Workspace, id: number): Staleness[] {
+/** The pipeline is not compiled: it is taken to be the last run's, if it has that name. */
+export function staleOf(workspace: Workspace, id: number): Staleness[] {
   const stored = workspace.ledger.sources.byId(id);
   if (!stored) return [];
   const known = knownSources(workspace);

@@ -7,12 +7,10 @@ import { openView } from "../ledger/open-view.js";
 import type { Finding, VerifyOptions } from "./api.js";
 import { knownSources, sourceNamed } from "./choose-source.js";
 import { isTransient } from "./failure.js";
-import { manifestsOf } from "./history.js";
 import { ingest } from "./ingest.js";
-import { reservedGraphs } from "./prepare.js";
 import { DUE_NOW } from "./run-steps.js";
-import { staleness } from "./staleness.js";
 import { lockSources } from "./source-locks.js";
+import { staleOf } from "./status.js";
 import { verifyArchive } from "./verify-archive.js";
 import { type StepFinding, verifySteps } from "./verify-steps.js";
 import type { Workspace } from "./workspace.js";
@@ -56,21 +54,10 @@ export async function* verify(
     };
     for (const { objectId, ...finding } of stale)
       yield { ...finding, repaired: Boolean(mend) && objectId !== undefined && wasRun(objectId) };
-    yield* await verifyFreshness(workspace, source.settings.name, stale);
+    for (const { message } of staleOf(workspace, source.stored!.id))
+      yield { code: "stale", message: `In "${source.settings.name}", ${message}`, repaired: false };
   }
   yield* verifyStore(workspace, options, signal);
-}
-
-async function verifyFreshness(workspace: Workspace, name: string, found: Finding[]): Promise<Finding[]> {
-  const { settings, stored, configured } = sourceNamed(workspace, name);
-  // The pipeline of a source that is not configured, or that does not compile, is taken to be its last run's.
-  const compiled = configured ? await workspace.compile(settings.pipeline).catch(() => undefined) : undefined;
-  const pipelineId = compiled?.id ?? manifestsOf(workspace, stored!.id, 1)[0]?.pipeline_id;
-  const intended = { settings, pipelineId, reservedGraphs: reservedGraphs(knownSources(workspace)) };
-  const said = found.some(({ code }) => code === "pipeline_changed");
-  return staleness(workspace.ledger, stored!, intended)
-    .filter(({ reason }) => !(said && reason === "settings_changed"))
-    .map(({ message }) => ({ code: "stale", message: `In "${name}", ${message}`, repaired: false }));
 }
 
 function verifyLedger({ ledger, dataDir }: Workspace): string[] {

@@ -83,12 +83,12 @@ function Found({ text, after }: { text: string; after?: string }) {
           ) : (
             <Card title="Passages" aside="The best first">
               <ul class="rows">
-                {hits.map(({ chunk, file, name, text, page, section }) => (
+                {hits.map(({ chunk, file, name, text, page, section, state }) => (
                   <PassageItem
                     key={chunk}
                     iri={chunk}
                     file={{ iri: file, name, look: "file" }}
-                    {...{ text, page, section, marks }}
+                    {...{ text, page, section, state, marks }}
                     brief
                   />
                 ))}

@@ -10,12 +10,14 @@ interface Props {
   file?: Pick<Thing, "iri" | "name" | "look">;
   page?: string | number;
   section?: string;
+  /** Of a search hit. */
+  state?: "current" | "replaced" | "gone";
   marks?: Marks;
   /** Starts as an excerpt. */
   brief?: boolean;
 }
 
-export function PassageItem({ iri, text, file, page, section, marks, brief }: Props) {
+export function PassageItem({ iri, text, file, page, section, state = "current", marks, brief }: Props) {
   const [whole, setWhole] = useState(false);
   // The section is named above the text already.
   const body = text.replace(/^#{1,6} (.*)\n+(?=.)/, (line, heading: string) =>
@@ -29,6 +31,9 @@ export function PassageItem({ iri, text, file, page, section, marks, brief }: Pr
         <a class="muted" href={resourceHref(iri)} dir="auto">
           {[page && `page ${page}`, section].filter(Boolean).join(" · ") || "Passage"}
         </a>
+        {state !== "current" && (
+          <strong>{state === "replaced" ? "Replaced by a newer version" : "Removed from its source"}</strong>
+        )}
       </div>
       <Prose text={whole ? body : short} marks={marks} />
       {short !== body && (
