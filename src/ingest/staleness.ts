@@ -61,8 +61,9 @@ export function staleness(ledger: Ledger, source: StoredSource, intended: Intend
     const keys =
       sameRules && !rules.keepLastGood ? unsettled.ofSource(source.id) : unsettled.replaced(source.id);
     for (const key of keys) {
-      const { lastGood, withdraw, drop } = arrangeKey(ledger, source.id, key, rules, current.id);
+      const { lastGood, waiting, withdraw, drop } = arrangeKey(ledger, source.id, key, rules, current.id);
       if (lastGood && objects.hasFacts(lastGood.id)) note("last_good", key);
+      note("failed", key, waiting.length);
       note("settings_changed", key, withdraw.length + drop.length);
     }
     if (rootOf(intended.settings.input_path) !== rootOf(source.settings.input_path))

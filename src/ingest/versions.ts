@@ -35,8 +35,10 @@ export interface Arrangement {
   drop: StoredObject[];
   /** Their steps have to run, to bring their facts back or to find out whether they are good. */
   revive: StoredObject[];
-  /** The version that is in the graph only because newer ones failed. */
+  /** The version that speaks for the key because newer ones failed. */
   lastGood?: StoredObject;
+  /** Their facts stay only until the steps of a newer version have succeeded. */
+  waiting: StoredObject[];
   /** False while that depends on steps that have yet to run. */
   decided: boolean;
 }
@@ -48,7 +50,7 @@ export function arrange(
   profileId: number,
   hasFacts: (version: StoredObject) => boolean,
 ): Arrangement {
-  const result: Arrangement = { withdraw: [], drop: [], revive: [], decided: true };
+  const result: Arrangement = { withdraw: [], drop: [], revive: [], waiting: [], decided: true };
   const newest = versions.find(({ surfaced, standIn }) => !surfaced && !standIn);
   /** True while the version that speaks for the key is further down. */
   let searching = false;
@@ -59,12 +61,14 @@ export function arrange(
       if (version.withdrawn) result.revive.push(version);
       result.decided = !version.withdrawn && !unproven;
       searching = result.decided && bad && rules.keepLastGood;
-      if (version !== newest && !keepsFacts(rules, version)) result.lastGood = version;
+      if (version !== newest) result.lastGood = version;
     } else if (keepsFacts(rules, version)) {
       if (version.withdrawn) result.revive.push(version);
     } else if (version.standIn) {
-      if (result.decided) result.drop.push(version);
-    } else if (!version.withdrawn && (result.decided || !hasFacts(version))) result.withdraw.push(version);
+      (result.decided ? result.drop : result.waiting).push(version);
+    } else if (!version.withdrawn) {
+      (result.decided || !hasFacts(version) ? result.withdraw : result.waiting).push(version);
+    }
   }
   return result;
 }
