@@ -1,0 +1,187 @@
+// What the manual says that one source's graph holds, as plain data. It knows nothing of src/.
+
+export interface Pipeline {
+  /** Comes before each label. */
+  prefix: string;
+  /** Reads a "corrupt" file too. */
+  lenient: boolean;
+  /** Blocks a "secret" one. */
+  guard: boolean;
+  /** Has a step with a ttl, which states the world's rate. */
+  rated: boolean;
+  /** Fails for now on every file, during this outage. */
+  downIn?: number;
+}
+
+export interface Settings {
+  name: string;
+  inbox: string;
+  graph: string;
+  archive?: string;
+  pipeline: Pipeline;
+  on_removed?: "keep" | "retract";
+  on_replaced?: "keep" | "retract";
+  keep_last_good: boolean;
+}
+
+export interface Version {
+  key: string;
+  text: string;
+  state: "Present" | "Consumed" | "Gone";
+  /** When its key was last seen to take these bytes. */
+  seen: number;
+  archived: boolean;
+  /** Once consumed, it is consumed again whenever it leaves its key. */
+  consumed: boolean;
+  /** It would have left the graph when it was overwritten, but for keep_last_good. */
+  standsIn: boolean;
+}
+
+/** What an archive is told: that a version is now thus, or no longer its concern. */
+export interface Note {
+  id: number;
+  version: Version;
+  dropped: boolean;
+}
+
+/** What a ledger holds of one source. A backup is a copy of it. */
+export interface Memory {
+  versions: Version[];
+  /** Notes that wait for the archive. */
+  owed: Note[];
+  /** How many of the archive's notes it has written or read. */
+  knows: number;
+  /** The settings of its last run. */
+  ran?: Settings;
+}
+
+export const blankMemory = (): Memory => ({ versions: [], owed: [], knows: 0 });
+
+let ticks = 0;
+
+export type Outcome = "good" | "failed" | "transient";
+
+/** Outages are numbered. The text "flaky3" fails during the third, and works after it. */
+export function outcomeOf(text: string, pipeline: Pipeline, outage: number): Outcome {
+  if (text === "corrupt" && !pipeline.lenient) return "failed";
+  if (text === `flaky${outage}` || pipeline.downIn === outage) return "transient";
+  return text === "secret" && pipeline.guard ? "failed" : "good";
+}
+
+/** Newest first. */
+export const versionsOf = ({ versions }: Memory, key: string) =>
+  versions.filter((version) => version.key === key).sort((a, b) => b.seen - a.seen);
+
+const same = (a: Version, b: Version) => a.key === b.key && a.text === b.text;
+/** The archive knows of the versions that a listing cannot give back. */
+const noted = ({ archived, state, consumed }: Version) => archived && (state !== "Present" || consumed);
+
+function note(memory: Memory, version: Version, dropped: boolean) {
+  memory.owed.push({ id: ++ticks, version: { ...version }, dropped });
+}
+
+function change(memory: Memory, version: Version, changes: Partial<Version>) {
+  const was = noted(version);
+  Object.assign(version, changes);
+  if (was || noted(version)) note(memory, version, !noted(version));
+}
+
+export function drop(memory: Memory, version: Version) {
+  memory.versions = memory.versions.filter((other) => other !== version);
+  if (noted(version)) note(memory, version, true);
+}
+
+export function tell(memory: Memory, notes: Note[]) {
+  notes.push(...memory.owed.splice(0).filter(({ id }) => !notes.some((known) => known.id === id)));
+  memory.knows = notes.length;
+}
+
+function catchUp(memory: Memory, notes: Note[]) {
+  for (const { version, dropped } of notes.slice(memory.knows)) {
+    memory.versions = memory.versions.filter((other) => !same(other, version));
+    if (!dropped) memory.versions.push({ ...version, state: version.consumed ? "Consumed" : "Gone" });
+  }
+}
+
+export function lastGood(
+  memory: Memory,
+  key: string,
+  { keep_last_good, pipeline }: Settings,
+  outage: number,
+) {
+  const [newest, ...older] = versionsOf(memory, key);
+  const failed = ({ text }: Version) => outcomeOf(text, pipeline, outage) === "failed";
+  return keep_last_good && newest && failed(newest) ? older.find((version) => !failed(version)) : undefined;
+}
+
+export interface Run {
+  settings: Settings;
+  /** Texts by key. What is consumed is taken out of it. */
+  inbox: Map<string, string>;
+  notes: Note[];
+  outage: number;
+  consume?: "good" | "all";
+}
+
+export function run(memory: Memory, { settings, inbox, notes, outage, consume }: Run) {
+  const { archive, on_replaced, on_removed = archive ? "keep" : "retract" } = settings;
+  const outcome = (text: string) => outcomeOf(text, settings.pipeline, outage);
+  catchUp(memory, notes);
+
+  for (const key of new Set([...inbox.keys(), ...memory.versions.map(({ key }) => key)])) {
+    const text = inbox.get(key);
+    const versions = versionsOf(memory, key);
+    const present = versions.find(({ state }) => state === "Present");
+    let current: Version | undefined;
+
+    if (text === undefined) {
+      if (present?.consumed) change(memory, present, { state: "Consumed" });
+      else if (present && on_removed === "keep") change(memory, present, { state: "Gone" });
+      else if (present) drop(memory, present);
+      if (present && on_removed === "retract") {
+        for (const version of versions)
+          if (version.state === "Gone" && (version.standsIn || on_replaced === "keep")) drop(memory, version);
+      }
+    } else if (outcome(text) !== "transient" || !present || present.text === text) {
+      // A version that fails for now does not overwrite a present one. At an empty key it is a new object.
+      current = versions.find((version) => version.text === text);
+      if (!current) {
+        current = { key, text, state: "Present", seen: 0, archived: false, consumed: false, standsIn: false };
+        memory.versions.push(current);
+      }
+      if (current !== present || current !== versions[0])
+        change(memory, current, { state: "Present", seen: ++ticks, standsIn: false });
+      current.archived = archive !== undefined;
+      if (present && present !== current) {
+        const standsIn = !present.consumed && on_removed === "retract" && on_replaced !== "keep";
+        change(memory, present, { state: present.consumed ? "Consumed" : "Gone", standsIn });
+      }
+    }
+
+    const good = lastGood(memory, key, settings, outage);
+    for (const version of versionsOf(memory, key))
+      if (version.standsIn && version !== good) drop(memory, version);
+
+    if (current && archive && (consume === "all" || (consume && outcome(current.text) === "good"))) {
+      change(memory, current, { state: "Consumed", consumed: true });
+      inbox.delete(key);
+    }
+  }
+  tell(memory, notes);
+  memory.ran = structuredClone(settings);
+}
+
+/** Each version with the one that replaced it, and whether what the steps say of it is in the graph. */
+export function standing(memory: Memory, settings: Settings, outage: number) {
+  return memory.versions.map((version) => {
+    const [newest] = versionsOf(memory, version.key);
+    const replacedBy = newest === version ? undefined : newest;
+    const isLastGood = version === lastGood(memory, version.key, settings, outage);
+    return {
+      ...version,
+      replacedBy,
+      isLastGood,
+      speaks: !replacedBy || isLastGood || settings.on_replaced !== "retract",
+    };
+  });
+}
