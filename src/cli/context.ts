@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { loadConfig } from "../config/load.js";
 import type { Config } from "../config/schema.js";
 import { Refusal } from "../errors.js";
-import type { Quadmill } from "../ingest/api.js";
+import type { Quadmill } from "../workspace/api.js";
 import { warn } from "./output.js";
 
 export interface GlobalFlags {
@@ -21,7 +21,7 @@ export function configOf({ config: file, dataDir }: GlobalFlags): Config {
 }
 
 export async function withQuadmill<T>(config: Config, work: (quadmill: Quadmill) => Promise<T>): Promise<T> {
-  const { open } = await import("../ingest/open.js");
+  const { open } = await import("../library/open.js");
   const quadmill = await open(config, { warn });
   try {
     return await work(quadmill);

@@ -1,5 +1,5 @@
 // Manifests in words.
-import type { Counts, Manifest, Problem } from "../ingest/manifest.js";
+import type { Counts, Manifest, Problem } from "../workspace/manifest.js";
 
 export const number = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 

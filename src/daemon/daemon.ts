@@ -6,7 +6,7 @@ import type { FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { codeOf, messageOf, Refusal } from "../errors.js";
-import type { Manifest } from "../ingest/manifest.js";
+import type { Manifest } from "../workspace/manifest.js";
 import { tryLock } from "../ledger/lock.js";
 import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import { checkExposure } from "../server/access.js";

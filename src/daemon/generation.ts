@@ -2,8 +2,8 @@
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError } from "../errors.js";
-import type { Quadmill } from "../ingest/api.js";
-import { open } from "../ingest/open.js";
+import type { Quadmill } from "../workspace/api.js";
+import { open } from "../library/open.js";
 import { Ingester } from "./ingester.js";
 import { Reader } from "./reader.js";
 

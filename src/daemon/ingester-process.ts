@@ -1,8 +1,8 @@
 // The entry of the daemon's ingestion process. A large commit blocks its thread for seconds, and HTTP must not wait.
 import type { Config } from "../config/schema.js";
 import { Refusal } from "../errors.js";
-import type { Quadmill } from "../ingest/api.js";
-import { open } from "../ingest/open.js";
+import type { Quadmill } from "../workspace/api.js";
+import { open } from "../library/open.js";
 import { packError, type Order, type Report } from "./messages.js";
 
 const PROGRESS_EVERY_MS = 250;

@@ -3,7 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError } from "../errors.js";
-import type { Manifest } from "../ingest/manifest.js";
+import type { Manifest } from "../workspace/manifest.js";
 import { startChild } from "./child.js";
 import { unpackError, type Order, type Report } from "./messages.js";
 

@@ -1,5 +1,5 @@
 import { pino, type Logger } from "pino";
-import type { Manifest } from "../ingest/manifest.js";
+import type { Manifest } from "../workspace/manifest.js";
 
 const PROBLEMS_LOGGED = 20;
 

@@ -1,7 +1,7 @@
 // What passes between the daemon and its other processes.
 import type { Config } from "../config/schema.js";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../errors.js";
-import type { Manifest } from "../ingest/manifest.js";
+import type { Manifest } from "../workspace/manifest.js";
 import type { Reports } from "../server/service.js";
 
 export type Order =

@@ -1,11 +1,11 @@
 // What the daemon's reading process can be asked.
 import type { Config } from "../config/schema.js";
-import type { Quadmill } from "../ingest/api.js";
-import { failurePage, fileEntry, filePage, numberIn, runPage } from "../ingest/browse.js";
-import { manifestById } from "../ingest/history.js";
-import { open } from "../ingest/open.js";
-import { countSource, status } from "../ingest/status.js";
-import { Workspace } from "../ingest/workspace.js";
+import type { Quadmill } from "../workspace/api.js";
+import { failurePage, fileEntry, filePage, numberIn, runPage } from "../reports/browse.js";
+import { manifestById } from "../reports/history.js";
+import { open } from "../library/open.js";
+import { countSource, status } from "../reports/status.js";
+import { Workspace } from "../workspace/workspace.js";
 import type { Reports } from "../server/service.js";
 
 /** Counting a source of this many objects takes long enough to matter when it is asked for each second. */

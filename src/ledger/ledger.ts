@@ -1,6 +1,6 @@
-import { Commit } from "./commit.js";
+import { Commit } from "./graph/commit.js";
 import { Database } from "./database.js";
-import { Tables } from "./tables.js";
+import { Tables } from "./tables/tables.js";
 
 /** The one place where state changes. Several processes of one machine may have it open. */
 export class Ledger extends Tables {

@@ -1,5 +1,5 @@
 // What ingestion asks of a pipeline.
-import type { Result, StepFailure } from "./results.js";
+import type { Result, StepFailure } from "./run/results.js";
 
 export interface PipelineNode {
   id: string;

@@ -1,10 +1,10 @@
 // The seam between deciding what to run and running it.
 import type { Statement } from "../rdf/statement.js";
-import type { CompiledNode } from "./compiled.js";
+import type { CompiledNode } from "./compile/compiled.js";
 import type { Subject } from "./contract.js";
-import type { Ask } from "./questions.js";
-import type { StepFailure } from "./results.js";
-import type { StepFile } from "./step.js";
+import type { Ask } from "./define/questions.js";
+import type { StepFailure } from "./run/results.js";
+import type { StepFile } from "./define/step.js";
 
 /** One node on one file, as plain data. */
 export interface Work {

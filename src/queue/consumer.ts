@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
-import type { CompiledPipeline } from "../pipeline/compiled.js";
+import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { Connection } from "./connection.js";
 import { type Duties, JobsInHand } from "./jobs-in-hand.js";
 import { EVERY_WORKER, identityOf, LANES, LOCK_MS, PREFIX, queueName, TICK_MS } from "./protocol.js";

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
-import type { CompiledPipeline } from "../pipeline/compiled.js";
+import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import type { ObjectStorage } from "../storage/storage.js";
 import { Asker } from "./asking.js";
 import type { Connection } from "./connection.js";

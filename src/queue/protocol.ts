@@ -2,7 +2,7 @@
 // which leaves nothing behind in Redis. Any message may be lost or come twice: only the run knows what is owed.
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
-import type { CompiledPipeline } from "../pipeline/compiled.js";
+import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { hashJson } from "../pipeline/hash.js";
 import type { Asked } from "./asking.js";
 import type { Parcel } from "./parcels.js";

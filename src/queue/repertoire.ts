@@ -1,6 +1,6 @@
 // The pipelines that a worker has, and whether one of them is the one that a run wants.
 import { messageOf } from "../errors.js";
-import type { CompiledPipeline } from "../pipeline/compiled.js";
+import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { oneLine } from "../pipeline/failure.js";
 import { type Identity, identityOf, keyOf } from "./protocol.js";
 

@@ -1,5 +1,5 @@
 // One step on one file, as a job: the executor that sends it, and what a worker does with it.
-import type { CompiledNode, CompiledPipeline } from "../pipeline/compiled.js";
+import type { CompiledNode, CompiledPipeline } from "../pipeline/compile/compiled.js";
 import type { Attempt, Executor, Task, Work } from "../pipeline/executor.js";
 import type { Statement } from "../rdf/statement.js";
 import type { Dispatcher } from "./dispatcher.js";

@@ -1,7 +1,7 @@
 // /metrics, for Prometheus. Gauges are read from the ledger at each scrape; counters cover this daemon's own runs.
 import type { FastifyInstance } from "fastify";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Manifest } from "../ingest/manifest.js";
+import type { Manifest } from "../workspace/manifest.js";
 import { listSources } from "./api/sources.js";
 import type { SourceList } from "./api/types.js";
 import { departure } from "./departure.js";

@@ -1,8 +1,8 @@
 // What the routes know of the daemon that serves them.
 import type { Config } from "../config/schema.js";
-import type { Quadmill, Status } from "../ingest/api.js";
-import type { FileEntry, FilePaging, Paging } from "../ingest/browse.js";
-import type { Manifest } from "../ingest/manifest.js";
+import type { Quadmill, Status } from "../workspace/api.js";
+import type { FileEntry, FilePaging, Paging } from "../reports/browse.js";
+import type { Manifest } from "../workspace/manifest.js";
 import type { FailurePage, FilePage, HitPage, RunPage, Source } from "./api/types.js";
 
 export interface Activity {

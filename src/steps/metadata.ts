@@ -1,7 +1,7 @@
 import type { Literal, Quad } from "@rdfjs/types";
 import { DataFactory } from "n3";
 import { z } from "zod";
-import { defineStep } from "../pipeline/step.js";
+import { defineStep } from "../pipeline/define/step.js";
 import { dcterms, qm, schema, xsd } from "../rdf/vocabulary.js";
 import { type DocumentMetadata, textInput } from "./text/value.js";
 

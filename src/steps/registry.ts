@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import type { Registry } from "../pipeline/step.js";
+import type { Registry } from "../pipeline/define/step.js";
 
 // Steps run in child processes, which load built code even when this file is run from src/.
 const built = (path: string) =>

@@ -5,7 +5,7 @@ import { Parser } from "n3";
 import type SHACLValidator from "rdf-validate-shacl";
 import { z } from "zod";
 import { messageOf } from "../errors.js";
-import { defineGuard } from "../pipeline/guard.js";
+import { defineGuard } from "../pipeline/define/guard.js";
 import { SH, spelledByValue } from "./shacl-values.js";
 
 const OWL_IMPORTS = "http://www.w3.org/2002/07/owl#imports";

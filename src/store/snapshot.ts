@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
-import type { GraphView } from "../ledger/graph-view.js";
+import type { GraphView } from "../ledger/graph/graph-view.js";
 import { pack, unpack } from "../ledger/packing.js";
 
 /** What is kept stays in memory up to this size, so that most snapshots need no file. */

@@ -1,4 +1,4 @@
-import type { Position } from "../ledger/graph-view.js";
+import type { Position } from "../ledger/graph/graph-view.js";
 
 export interface QueryRequest {
   /** The standard prefixes are declared for it. An update is refused. */

@@ -1,5 +1,5 @@
-import type { GraphView } from "../ledger/graph-view.js";
-import { openView } from "../ledger/open-view.js";
+import type { GraphView } from "../ledger/graph/graph-view.js";
+import { openView } from "../ledger/graph/open-view.js";
 
 /** Reads one moment's state. `use` must not await: a reader that has to wait takes a `Snapshot`. */
 export function frozen<T>(view: GraphView, use: () => T): T {

@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { copyNames, digitsInCopyName } from "../../src/ingest/copy-names.js";
+import { copyNames, digitsInCopyName } from "../../src/archive/copy-names.js";
 import { PermanentError } from "../../src/index.js";
 import { sha256Of } from "../support/ledger.js";
 import { oneStep, project, textsIn, words } from "../support/project.js";

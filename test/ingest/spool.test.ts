@@ -1,7 +1,7 @@
 import { statfsSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { Spool } from "../../src/ingest/spool.js";
+import { Spool } from "../../src/workspace/spool.js";
 import { scratch } from "../support/scratch.js";
 
 const { signal } = new AbortController();

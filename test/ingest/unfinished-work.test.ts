@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { pipeline, step } from "../../src/index.js";
-import { answersByText } from "../../src/pipeline/by-text.js";
+import { answersByText } from "../../src/pipeline/define/by-text.js";
 import { oneStep, project } from "../support/project.js";
 
 /** The source "a" is interrupted in its second step, after that has paid for an answer. "b" has run before. */

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { isLocked, tryLock } from "../../src/ledger/lock.js";
-import { openView } from "../../src/ledger/open-view.js";
+import { openView } from "../../src/ledger/graph/open-view.js";
 import { splitNquad } from "../../src/rdf/statement.js";
 import { doc, qm, rdf } from "../../src/rdf/vocabulary.js";
 import { ledgerSource, sha256Of } from "../support/ledger.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Desk } from "../../src/pipeline/desk.js";
+import { Desk } from "../../src/pipeline/run/desk.js";
 
 function desks(timeoutMs = 600_000) {
   const context = { meters: new Map() };

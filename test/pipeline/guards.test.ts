@@ -1,7 +1,7 @@
 import { Parser } from "n3";
 import { expect, it, vi } from "vitest";
-import { pipeline, step } from "../../src/pipeline/builder.js";
-import type { GuardFunction } from "../../src/pipeline/guard.js";
+import { pipeline, step } from "../../src/pipeline/define/builder.js";
+import type { GuardFunction } from "../../src/pipeline/define/guard.js";
 import { bench, fact, idsWith } from "./harness.js";
 
 const says = (id: string, text = id, version = "1", after?: string[]) =>

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { DataFactory } from "n3";
 import { onTestFinished } from "vitest";
-import type { PipelineInput } from "../../src/pipeline/builder.js";
-import { compilePipeline } from "../../src/pipeline/compile.js";
+import type { PipelineInput } from "../../src/pipeline/define/builder.js";
+import { compilePipeline } from "../../src/pipeline/compile/compile.js";
 import type { Outcome, Subject } from "../../src/pipeline/contract.js";
-import { createPool, type PoolOptions } from "../../src/pipeline/pool.js";
-import { createRunner, memoryResults, type RunnerOptions } from "../../src/pipeline/runner.js";
+import { createPool, type PoolOptions } from "../../src/pipeline/process/pool.js";
+import { createRunner, memoryResults, type RunnerOptions } from "../../src/pipeline/run/runner.js";
 import { builtInPipelines } from "../../src/steps/pipelines.js";
 import { registry } from "../../src/steps/registry.js";
 import { scratch } from "../support/scratch.js";

@@ -181,9 +181,9 @@ describeWith(["ps"], "a child", () => {
     const folder = scratch({
       "moody.mjs": MOODY,
       "parent.mjs": `
-        import { compilePipeline } from "${dist}/compile.js";
-        import { createPool } from "${dist}/pool.js";
-        import { createRunner, memoryResults } from "${dist}/runner.js";
+        import { compilePipeline } from "${dist}/compile/compile.js";
+        import { createPool } from "${dist}/process/pool.js";
+        import { createRunner, memoryResults } from "${dist}/run/runner.js";
         const options = { pipelines: { main: ${JSON.stringify(main())} }, registry: {}, baseDir: process.cwd() };
         const executor = createPool({ processes: 1, tempDir: () => ".", idleMs: 1e6 });
         await createRunner(await compilePipeline("main", options), { executor, results: memoryResults(), reservedGraphs: [] })

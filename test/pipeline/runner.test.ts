@@ -3,8 +3,8 @@ import { DataFactory } from "n3";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { PermanentError } from "../../src/errors.js";
-import { pipeline, step, type StepOptions } from "../../src/pipeline/builder.js";
-import type { StepDefinition, StepFunction } from "../../src/pipeline/step.js";
+import { pipeline, step, type StepOptions } from "../../src/pipeline/define/builder.js";
+import type { StepDefinition, StepFunction } from "../../src/pipeline/define/step.js";
 import { bench, fact, idsWith, never, subject } from "./harness.js";
 
 const make = (

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { z } from "zod";
 import { resolveConfig } from "../../src/config/load.js";
 import { startDaemon } from "../../src/daemon/daemon.js";
-import { Spool } from "../../src/ingest/spool.js";
+import { Spool } from "../../src/workspace/spool.js";
 import { until } from "../cli/project.js";
 import { writeFiles } from "../support/scratch.js";
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { resolveConfig } from "../../src/config/load.js";
-import { open } from "../../src/ingest/open.js";
+import { open } from "../../src/library/open.js";
 import { buildServer } from "../../src/server/server.js";
 import { writeFiles } from "../support/scratch.js";
 

@@ -1,8 +1,8 @@
 // Runs the rdf, table and json steps on bytes, in this process, with the engine's own handling of their output.
 import { expect } from "vitest";
-import { perform } from "../../src/pipeline/perform.js";
+import { perform } from "../../src/pipeline/process/perform.js";
 import { scratch } from "../support/scratch.js";
-import { readSpooled } from "../../src/pipeline/spool.js";
+import { readSpooled } from "../../src/pipeline/process/spool.js";
 import { fileOf } from "./reading.js";
 
 /** The statements as the ledger would hold them. Throws the step's failure. */

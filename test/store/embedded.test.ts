@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import { Store as Oxigraph } from "oxigraph";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openView } from "../../src/ledger/open-view.js";
+import { openView } from "../../src/ledger/graph/open-view.js";
 import { EmbeddedStore } from "../../src/store/embedded/embedded-store.js";
 import { Mirror } from "../../src/store/embedded/mirror.js";
 import { prepareQuery } from "../../src/store/query-text.js";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { configSchema, DEFAULT_GRAPH } from "../../src/config/schema.js";
-import { openView } from "../../src/ledger/open-view.js";
+import { openView } from "../../src/ledger/graph/open-view.js";
 import { stringTerm } from "../../src/rdf/statement.js";
 import { openStore } from "../../src/store/open.js";
 

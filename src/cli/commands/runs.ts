@@ -1,4 +1,4 @@
-import type { Manifest } from "../../ingest/manifest.js";
+import type { Manifest } from "../../workspace/manifest.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson, writeAll } from "../output.js";
 import { duration, moment, number, summary } from "../summary.js";

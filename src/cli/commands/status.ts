@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { findDaemon } from "../../daemon/client.js";
 import { readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
-import type { FailedFile, SourceStatus } from "../../ingest/api.js";
+import type { FailedFile, SourceStatus } from "../../workspace/api.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson } from "../output.js";
 import { counted, countsText, moment, number, problemText } from "../summary.js";

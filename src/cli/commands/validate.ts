@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.js";
-import { toMermaid } from "../../pipeline/mermaid.js";
+import { toMermaid } from "../../pipeline/compile/mermaid.js";
 import { configOf, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, warn, write } from "../output.js";
 import { counted } from "../summary.js";

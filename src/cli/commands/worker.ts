@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { daemonLog } from "../../daemon/log.js";
-import { startWorker } from "../../ingest/worker.js";
+import { startWorker } from "../../workers/worker.js";
 import { configOf, type GlobalFlags } from "../context.js";
 import { stopSignal } from "../signals.js";
 

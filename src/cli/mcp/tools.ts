@@ -4,7 +4,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { queryDaemon } from "../../daemon/client.js";
-import type { Quadmill } from "../../ingest/api.js";
+import type { Quadmill } from "../../workspace/api.js";
 import { version } from "../../version.js";
 import { requireData } from "../context.js";
 import { describeGraph } from "./vocabulary.js";

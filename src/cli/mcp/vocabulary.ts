@@ -1,7 +1,7 @@
 // What an assistant needs to know to write a query.
 import { readFile } from "node:fs/promises";
 import { codeOf } from "../../errors.js";
-import type { Quadmill } from "../../ingest/api.js";
+import type { Quadmill } from "../../workspace/api.js";
 import { PREFIXES } from "../../rdf/vocabulary.js";
 
 const EXAMPLES = `# Files, with their titles

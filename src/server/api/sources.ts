@@ -1,7 +1,7 @@
 // The sources: what the ledger says of them, with what only the daemon knows laid over it.
-import type { SourceStatus } from "../../ingest/api.js";
-import { summaryOf } from "../../ingest/browse.js";
-import type { Manifest } from "../../ingest/manifest.js";
+import type { SourceStatus } from "../../workspace/api.js";
+import { summaryOf } from "../../reports/browse.js";
+import type { Manifest } from "../../workspace/manifest.js";
 import type { Activity, Service } from "../service.js";
 import type { Source, SourceList } from "./types.js";
 

@@ -1,7 +1,7 @@
 import type { Quad } from "@rdfjs/types";
 import { DataFactory } from "n3";
 import { z } from "zod";
-import { defineStep } from "../../pipeline/step.js";
+import { defineStep } from "../../pipeline/define/step.js";
 import { nodeIri } from "../../rdf/iri.js";
 import { doc, qm, rdf, xsd } from "../../rdf/vocabulary.js";
 import { textInput, type TextPart } from "../text/value.js";

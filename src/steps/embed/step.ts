@@ -1,6 +1,6 @@
 // Gives no quads. The vectors are its kept answers, which a search finds by the text of each chunk.
-import { answersByText } from "../../pipeline/by-text.js";
-import { defineStep } from "../../pipeline/step.js";
+import { answersByText } from "../../pipeline/define/by-text.js";
+import { defineStep } from "../../pipeline/define/step.js";
 import { chunksInput } from "../chunk/value.js";
 import { checkModel } from "../models/load.js";
 import { modelFiles } from "../models/name.js";

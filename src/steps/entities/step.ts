@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineStep } from "../../pipeline/step.js";
+import { defineStep } from "../../pipeline/define/step.js";
 import { qm, schema } from "../../rdf/vocabulary.js";
 import { chunksInput } from "../chunk/value.js";
 import { findPlaceholders } from "../privacy/placeholders.js";

@@ -2,7 +2,7 @@ import { DataFactory } from "n3";
 import { z } from "zod";
 import { size } from "../../config/units.js";
 import { messageOf, PermanentError } from "../../errors.js";
-import { defineStep, type StepFile } from "../../pipeline/step.js";
+import { defineStep, type StepFile } from "../../pipeline/define/step.js";
 import { TYPES } from "../media-type/names.js";
 import { baseIri, baseOf } from "../structured/base-iri.js";
 import { type Batches, count, counted, limitOf, maxQuads } from "../structured/limits.js";

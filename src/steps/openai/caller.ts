@@ -1,7 +1,7 @@
 // Requests within the limits of the whole run.
 import { z } from "zod";
 import { QuadmillError } from "../../errors.js";
-import type { Ask, Question } from "../../pipeline/questions.js";
+import type { Ask, Question } from "../../pipeline/define/questions.js";
 import type { Server } from "./params.js";
 import { Busy, post, type Request, Unusable } from "./request.js";
 

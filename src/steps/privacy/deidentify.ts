@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { defineStep } from "../../pipeline/step.js";
+import { defineStep } from "../../pipeline/define/step.js";
 import { nameTraits } from "../entities/names/find.js";
 import { peopleFields, textInput, type TextValue } from "../text/value.js";
 import { type Finding, KINDS } from "./kinds.js";

@@ -1,6 +1,6 @@
 // A guard against personal data in a step's value and quads.
 import { unescape } from "node:querystring";
-import { defineGuard } from "../../pipeline/guard.js";
+import { defineGuard } from "../../pipeline/define/guard.js";
 import { dcterms, PREFIXES, schema } from "../../rdf/vocabulary.js";
 import { nameTraits } from "../entities/names/find.js";
 import { peopleFields, textInput } from "../text/value.js";

@@ -2,7 +2,7 @@
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf, PermanentError } from "../../errors.js";
-import type { StepFile } from "../../pipeline/step.js";
+import type { StepFile } from "../../pipeline/define/step.js";
 import { limitOf } from "../structured/limits.js";
 import { lineBreaksIn, syntaxError } from "../structured/line-error.js";
 import { corrupt } from "../text/reading.js";

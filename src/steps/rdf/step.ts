@@ -1,6 +1,6 @@
 import type { Quad } from "@rdfjs/types";
 import { DataFactory } from "n3";
-import { defineStep, type StepFile } from "../../pipeline/step.js";
+import { defineStep, type StepFile } from "../../pipeline/define/step.js";
 import { RDF_TYPES, TYPES } from "../media-type/names.js";
 import { baseOf } from "../structured/base-iri.js";
 import { type Batches, counted, limitOf } from "../structured/limits.js";

@@ -1,8 +1,8 @@
 // Relations by a language model: one request for each chunk whose text it has not been asked about.
 import { z } from "zod";
 import { PermanentError, QuadmillError } from "../../errors.js";
-import { answersByText } from "../../pipeline/by-text.js";
-import type { StepContext } from "../../pipeline/step.js";
+import { answersByText } from "../../pipeline/define/by-text.js";
+import type { StepContext } from "../../pipeline/define/step.js";
 import { chunksInput } from "../chunk/value.js";
 import { foldName } from "../entities/entity.js";
 import { entitiesInput } from "../entities/value.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PermanentError } from "../../errors.js";
-import { defineStep } from "../../pipeline/step.js";
+import { defineStep } from "../../pipeline/define/step.js";
 import { chunksInput } from "../chunk/value.js";
 import { entitiesInput } from "../entities/value.js";
 import { factsByPatterns, patternParams } from "./by-patterns.js";

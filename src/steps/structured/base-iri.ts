@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { iriRule } from "../../config/iri-rule.js";
-import type { StepFile } from "../../pipeline/step.js";
+import type { StepFile } from "../../pipeline/define/step.js";
 
 export const baseIri = z
   .string()

@@ -4,7 +4,7 @@ import type { Quad } from "@rdfjs/types";
 import { Parser } from "n3";
 import oxigraph from "oxigraph";
 import { messageOf } from "../../errors.js";
-import type { StepFile } from "../../pipeline/step.js";
+import type { StepFile } from "../../pipeline/define/step.js";
 import { stringTerm } from "../../rdf/statement.js";
 import { decode } from "../text/decode.js";
 import { columnsOf, hasColumns } from "./columns.js";

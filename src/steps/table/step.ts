@@ -1,4 +1,4 @@
-import { defineStep, type StepFile } from "../../pipeline/step.js";
+import { defineStep, type StepFile } from "../../pipeline/define/step.js";
 import { TYPES } from "../media-type/names.js";
 import { baseOf } from "../structured/base-iri.js";
 import { counted, limitOf } from "../structured/limits.js";

@@ -1,5 +1,5 @@
 import { DataFactory } from "n3";
-import { defineStep } from "../../pipeline/step.js";
+import { defineStep } from "../../pipeline/define/step.js";
 import { qm, xsd } from "../../rdf/vocabulary.js";
 import { LIMITS, type TextParams, textParams } from "./params.js";
 import { read, READABLE_TYPES } from "./read.js";

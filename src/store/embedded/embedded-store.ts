@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import type { Position } from "../../ledger/graph-view.js";
-import { openView } from "../../ledger/open-view.js";
+import type { Position } from "../../ledger/graph/graph-view.js";
+import { openView } from "../../ledger/graph/open-view.js";
 import type { QueryLimits } from "../query-limits.js";
 import { checkGraphName, prepareQuery } from "../query-text.js";
 import { EMBEDDED_LIMIT, type GraphSize } from "../size-limit.js";

@@ -1,5 +1,5 @@
 import { defaultGraph, namedNode, parse, Store } from "oxigraph";
-import type { Change, GraphView, Position } from "../../ledger/graph-view.js";
+import type { Change, GraphView, Position } from "../../ledger/graph/graph-view.js";
 import { splitNquad } from "../../rdf/statement.js";
 import type { PreparedQuery } from "../query-text.js";
 import { fullness, type GraphSize } from "../size-limit.js";

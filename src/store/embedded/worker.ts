@@ -2,8 +2,8 @@
 // overflow. So it runs here, in a thread that can be replaced.
 import { parentPort, workerData } from "node:worker_threads";
 import { codeOf, messageOf, QuadmillError, Refusal } from "../../errors.js";
-import type { GraphView } from "../../ledger/graph-view.js";
-import { openView } from "../../ledger/open-view.js";
+import type { GraphView } from "../../ledger/graph/graph-view.js";
+import { openView } from "../../ledger/graph/open-view.js";
 import { resultTooLarge } from "../query-limits.js";
 import { rejectedQuery, type PreparedQuery } from "../query-text.js";
 import { fullness, sizeWarning, storeTooLarge } from "../size-limit.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import Database from "better-sqlite3";
-import type { GraphView } from "../../ledger/graph-view.js";
+import type { GraphView } from "../../ledger/graph/graph-view.js";
 import { fileIri } from "../../rdf/iri.js";
 import { qm } from "../../rdf/vocabulary.js";
 import { Snapshot } from "../snapshot.js";

@@ -5,7 +5,7 @@
 // if it was wiped, "lost" is. So the store is in step only if it has exactly one, and that one is complete.
 import { randomBytes } from "node:crypto";
 import { DEFAULT_GRAPH } from "../../config/schema.js";
-import type { GraphView, Position } from "../../ledger/graph-view.js";
+import type { GraphView, Position } from "../../ledger/graph/graph-view.js";
 import { encodeName, provenanceGraph } from "../../rdf/iri.js";
 import { nquad, stringTerm } from "../../rdf/statement.js";
 import { qm, rdf } from "../../rdf/vocabulary.js";

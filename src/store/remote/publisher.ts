@@ -1,5 +1,5 @@
 import { QuadmillError } from "../../errors.js";
-import type { Change, GraphView, Position } from "../../ledger/graph-view.js";
+import type { Change, GraphView, Position } from "../../ledger/graph/graph-view.js";
 import { Snapshot } from "../snapshot.js";
 import { frozen } from "../with-view.js";
 import type { Endpoint } from "./endpoint.js";

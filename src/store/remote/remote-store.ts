@@ -1,9 +1,9 @@
 import { DEFAULT_GRAPH, type StoreConfig } from "../../config/schema.js";
 import { toBytes } from "../../config/units.js";
 import { Refusal } from "../../errors.js";
-import type { GraphView, Position } from "../../ledger/graph-view.js";
+import type { GraphView, Position } from "../../ledger/graph/graph-view.js";
 import { waitForLock } from "../../ledger/lock.js";
-import { openView } from "../../ledger/open-view.js";
+import { openView } from "../../ledger/graph/open-view.js";
 import { provenanceGraph } from "../../rdf/iri.js";
 import { splitNquad } from "../../rdf/statement.js";
 import { busy, closed, resultTooLarge, timedOut, type QueryLimits } from "../query-limits.js";

@@ -1,5 +1,5 @@
 // Runs the steps in this process, which is quick enough for tables of cases.
-import { parseParams } from "../../../src/pipeline/params.js";
+import { parseParams } from "../../../src/pipeline/define/params.js";
 import entitiesStep from "../../../src/steps/entities/step.js";
 
 const file = { sha256: "ab".repeat(32), iri: `urn:sha256:${"ab".repeat(32)}` };

@@ -1,0 +1,96 @@
+// Tells a source's archives what the ledger has queued for them.
+import { codeOf, QuadmillError } from "../errors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { StoredSource } from "../ledger/tables/sources.js";
+import { pathOf } from "../rdf/path.js";
+import { rootOf } from "../storage/location.js";
+import type { ObjectStorage } from "../storage/storage.js";
+import { claimArchive } from "./marker.js";
+import { describeSource, type OriginRecord, Records } from "./records.js";
+
+const ORIGINS_IN_A_RECORD = 5000;
+
+/** A source's way to its archives. */
+export interface Archiving {
+  ledger: Ledger;
+  source: Pick<StoredSource, "id">;
+  archiveAt: (root: string) => ObjectStorage;
+  signal: AbortSignal;
+}
+
+export const behindMessage = (source: StoredSource, archive: string): string =>
+  `The ledger is behind the archive ${pathOf(archive)}, which has newer records of "${source.name}", as after a restore. Run "quadmill ingest --source ${source.name}" to catch up.`;
+
+/** Writes the queued origins. The archive in use also hears of a new name, location or graph. */
+export async function writeOrigins(archiving: Archiving): Promise<void> {
+  const { ledger, signal } = archiving;
+  const source = ledger.sources.byId(archiving.source.id)!;
+  const { output_path } = source.settings;
+  const current = output_path === undefined ? undefined : rootOf(output_path);
+  for (const archive of new Set([...ledger.origins.archivesOwed(source.id), ...(current ? [current] : [])])) {
+    try {
+      await writeTo(archiving, source, archive, archive === current);
+    } catch (error) {
+      // An archive that was given up, or removed, must not hold its source up for ever.
+      const needed =
+        (archive === current && codeOf(error) !== "bucket_not_found") ||
+        ledger.archives.holdsFor(source.id, archive);
+      if (needed || signal.aborted) throw error;
+      ledger.write(() => ledger.origins.dequeue(source.id, archive, -1));
+    }
+  }
+}
+
+async function writeTo(archiving: Archiving, source: StoredSource, archive: string, inUse: boolean) {
+  const { ledger, archiveAt, signal } = archiving;
+  const { origins } = ledger;
+  const description = describeSource(source);
+  const records = new Records(archive, archiveAt, signal);
+  for (;;) {
+    const position = origins.position(source.id, archive);
+    const lines = origins.waiting(source.id, archive, ORIGINS_IN_A_RECORD);
+    const toDescribe = inUse && position.compared && position.description !== JSON.stringify(description);
+    if (lines.length === 0 && !toDescribe) return;
+
+    await claimArchive(ledger, archiveAt(archive), signal);
+    const number = position.lastRecord + 1;
+    const ids = { source_id: source.uid, archive_id: ledger.archives.idOf(archive)!, ledger_id: ledger.id };
+    const header = { ...description, ...ids, written_ms: origins.nextRecordMs(source.id) };
+    if (await records.write(number, header, lines)) {
+      ledger.write(() => {
+        origins.dequeue(source.id, archive, lines.length);
+        origins.advance(source.id, archive, number, JSON.stringify(description));
+      });
+    } else if (!passIfKnown(ledger, source.id, await records.numbered(source.uid, number))) {
+      throw new QuadmillError("ledger_behind", behindMessage(source, archive));
+    }
+  }
+}
+
+/** Whether the record says only what is still in the queue: the ledger wrote it, and died before it could note that. */
+export function isFromQueue(
+  { origins }: Ledger,
+  sourceId: number,
+  { archive, lines }: OriginRecord,
+): boolean {
+  const waiting = origins.waiting(sourceId, archive, lines.length);
+  return lines.every((line, index) => line === waiting[index]);
+}
+
+/** Moves the ledger's position past a record that tells it nothing new. False, if it does. */
+export function passIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
+  if (!isFromQueue(ledger, sourceId, record)) return false;
+  ledger.write(() => {
+    ledger.origins.dequeue(sourceId, record.archive, record.lines.length);
+    passRecord(ledger, sourceId, record);
+  });
+  return true;
+}
+
+/** Call it in a transaction, for one of the source's own records. */
+export function passRecord(ledger: Ledger, sourceId: number, record: OriginRecord): void {
+  const { archive, number, description, writtenMs } = record;
+  ledger.origins.advance(sourceId, archive, number!, JSON.stringify(description));
+  ledger.origins.nextRecordMs(sourceId, writtenMs);
+  ledger.sources.addContinued(sourceId, description.continues);
+}

@@ -1,0 +1,91 @@
+import { randomBytes } from "node:crypto";
+import { type Database, paged } from "../database.js";
+import type { Change, Position } from "./graph-view.js";
+import { packLines, unpackLines } from "../packing.js";
+
+const ENTRY_CHARS = 2_000_000;
+/** What stays of the log once it is published, so that a follower that lags a little need not start again. */
+const KEPT_ENTRIES = 500;
+const KEPT_BYTES = 32_000_000;
+
+export class ChangeLog {
+  constructor(private readonly db: Database) {}
+
+  head(): Position {
+    return this.db.get<Position>("SELECT seq, token FROM changes ORDER BY seq DESC LIMIT 1")!;
+  }
+
+  after({ seq, token }: Position): Iterable<Change> | undefined {
+    if (this.db.value("SELECT token FROM changes WHERE seq = ?", seq) !== token) return undefined;
+    return paged<Change>((last) =>
+      this.db
+        .all<Position & { added: Buffer | null; removed: Buffer | null }>(
+          "SELECT * FROM changes WHERE seq = ?",
+          (last?.seq ?? seq) + 1,
+        )
+        .map((row) => ({ ...row, added: unpackLines(row.added), removed: unpackLines(row.removed) })),
+    );
+  }
+
+  /** Entries after `seq` are kept for a remote store; with null, there is none. */
+  setPublished(seq: number | null): void {
+    if (this.published() !== seq) this.db.write(() => this.db.run("UPDATE ledger SET published = ?", seq));
+  }
+
+  published(): number | null {
+    return this.db.value<number | null>("SELECT published FROM ledger") ?? null;
+  }
+
+  trim(): void {
+    const oldestKept = this.db.value<number | null>(
+      `SELECT min(seq) FROM (
+         SELECT seq, sum(bytes) OVER (ORDER BY seq DESC) AS total FROM (
+           SELECT seq, ifnull(length(added), 0) + ifnull(length(removed), 0) AS bytes
+           FROM changes ORDER BY seq DESC LIMIT ${KEPT_ENTRIES}))
+       WHERE total <= ${KEPT_BYTES}`,
+    );
+    const floor = Math.min(oldestKept ?? this.head().seq, this.published() ?? Infinity);
+    this.db.run("DELETE FROM changes WHERE seq < ?", floor);
+  }
+}
+
+/** Gathers one transaction's net change, and appends it to the log in entries of bounded size. */
+export class ChangeWriter {
+  readonly #pending = new Map<string, 1 | -1>();
+  #chars = 0;
+
+  constructor(private readonly db: Database) {}
+
+  /** A quad came (1) or left (-1). Returns whether that undid a change that was still pending. */
+  note(nquad: string, sign: 1 | -1): boolean {
+    if (this.#pending.delete(nquad)) return true;
+    this.#pending.set(nquad, sign);
+    this.#chars += nquad.length;
+    if (this.#chars > ENTRY_CHARS) this.flush();
+    return false;
+  }
+
+  flush(): void {
+    if (this.#pending.size === 0) return;
+    const added: string[] = [];
+    const removed: string[] = [];
+    let chars = 0;
+    for (const [nquad, sign] of this.#pending) {
+      (sign > 0 ? added : removed).push(nquad);
+      chars += sign * nquad.length;
+    }
+    this.db.run(
+      "INSERT INTO changes (token, added, removed) VALUES (?, ?, ?)",
+      randomBytes(16).toString("hex"),
+      packLines(added),
+      packLines(removed),
+    );
+    this.db.run(
+      "UPDATE ledger SET quads = quads + ?, chars = chars + ?",
+      added.length - removed.length,
+      chars,
+    );
+    this.#pending.clear();
+    this.#chars = 0;
+  }
+}

@@ -1,0 +1,225 @@
+import { provenanceGraph } from "../../rdf/iri.js";
+import { updateIndex } from "../search/chunk-index.js";
+import type { Database } from "../database.js";
+import {
+  fileOwner,
+  fileProvenance,
+  fragmentProvenance,
+  holdsFile,
+  nodesOwner,
+  objectOwner,
+} from "./derived.js";
+import { GraphWriter } from "./graph-writer.js";
+import { allGraphs, type Graph } from "./graphs.js";
+import type { Link, NewObject, StoredObject } from "../tables/objects.js";
+import { originState, sameOrigin } from "../tables/origins.js";
+import { readParts } from "../tables/results.js";
+import type { Tables } from "../tables/tables.js";
+
+/** The edits of one transaction: the only way in which the graph changes. */
+export class Commit {
+  readonly #writer: GraphWriter;
+  readonly #graphOfProfile = new Map<number, Graph>();
+  readonly #madeByRun = new Map<number, number>();
+  /** The file of each result that gained or lost a fragment. */
+  readonly #moved = new Map<number, string>();
+  /** Keys whose order of versions may have changed. */
+  readonly #keys = new Map<string, Pick<NewObject, "sourceId" | "key">>();
+  /** Fragments that lost a holder and stayed, so that the step whose id they bear may be gone. */
+  readonly #thinned = new Map<string, { graph: Graph; sha256: string; resultId: number }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly tables: Tables,
+    /** Only a commit that adds no file and no result may be outside a run. */
+    private readonly runId: number | undefined,
+  ) {
+    this.#writer = new GraphWriter(db);
+  }
+
+  get quads(): { added: number; removed: number } {
+    return this.#writer.quads;
+  }
+
+  /** Adds the object, or replaces the source's object of the same IRI. Without `links`, it keeps those it had. */
+  put(given: NewObject, links?: Link[]): { id: number; newFile: boolean } {
+    const { objects, origins } = this.tables;
+    const old = objects.byIri(given);
+    const object = { ...given, sequence: given.sequence ?? this.#nextSequence(given) };
+    for (const each of [old ?? object, object]) this.#touchKey(each);
+    const graph = this.#graphOf(object);
+    const graphs = [...new Set([graph, this.#graphOf(old ?? object)])];
+    const id = this.#watchingObject(graphs, object, () => objects.save(old?.id, object, this.runId));
+
+    // Files first and last, since a fragment is never in a graph without its File.
+    const newFile = object.linkedTo === null && this.#addFile(graph, object.sha256);
+    const oldLinks = old ? objects.links(id) : [];
+    const newLinks = links ?? oldLinks;
+    // In before out, so that a quad which both have never leaves.
+    for (const link of newLinks) if (link.published) this.#hold(graph, object.sha256, link);
+    if (old) this.#release(old, oldLinks);
+    if (links) this.#relink(id, oldLinks, links);
+
+    const [was, is] = [old ? originState(old) : "present", originState(object)];
+    // A record of "deleting" already means consumed, once the object is gone.
+    const sameState = was === is || (was === "deleting" && is === "consumed");
+    if (!sameState || (old && is !== "present" && !sameOrigin(old, object))) origins.queueOf(object, is);
+    return { id, newFile };
+  }
+
+  /** Its archive is told if it has a record of the object, and always of one that is `forgotten`: a backup has it. */
+  drop(object: StoredObject, { forgotten = false } = {}): void {
+    const { objects, origins } = this.tables;
+    this.#touchKey(object);
+    const links = objects.links(object.id);
+    this.#watchingObject([this.#graphOf(object)], object, () => objects.delete(object.id));
+    this.#release(object, links);
+    this.#relink(object.id, links, []);
+    if (forgotten || originState(object) !== "present") origins.queueOf(object, "dropped");
+  }
+
+  /** Points to another copy of a file in the same archive. */
+  replaceCopy(archive: string, sha256: string, key: string): void {
+    const { archives, objects, origins } = this.tables;
+    const owners = allGraphs(this.db).map((graph) => fileOwner(this.db, graph, sha256));
+    this.#writer.watching(owners, () => archives.setCopy(archive, sha256, key));
+    for (const object of objects.ofFile(sha256)) {
+      const state = originState(object);
+      if (object.archive === archive && state !== "present") origins.queueOf(object, state);
+    }
+  }
+
+  /** Keeps results for an object without publishing them, until it is next put with links. */
+  retain(object: StoredObject, links: Link[]): void {
+    for (const { resultId, stepId } of links) {
+      this.db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, 0)", object.id, resultId, stepId);
+      this.tables.results.relinked(resultId);
+    }
+  }
+
+  finish(): void {
+    for (const { sourceId, key } of this.#keys.values()) this.#pointToNewest(sourceId, key);
+    for (const { graph, sha256, resultId } of this.#thinned.values())
+      this.#followStepId(graph, sha256, resultId);
+    for (const [runId, change] of this.#madeByRun) {
+      const { came, left, graph, provenance } = this.tables.runs.countMade(runId, change);
+      if (came || left)
+        this.#writer.count(this.#writer.graph(provenanceGraph(graph)), [provenance], came ? 1 : -1);
+    }
+    this.#writer.finish();
+    updateIndex(this.db, this.#moved);
+  }
+
+  /** A time, so that the versions which two ledgers saw of one key still fall in order. */
+  #nextSequence({ sourceId, key }: NewObject): number {
+    return Math.max(Date.now(), (this.tables.objects.versions(sourceId, key)[0]?.sequence ?? 0) + 1);
+  }
+
+  #touchKey({ sourceId, key }: NewObject): void {
+    this.#keys.set(`${sourceId} ${key}`, { sourceId, key });
+  }
+
+  #pointToNewest(sourceId: number, key: string): void {
+    const { objects, unsettled } = this.tables;
+    const versions = objects.versions(sourceId, key);
+    if (versions.some((each, index) => index > 0 || each.withdrawn || each.standIn || each.surfaced))
+      unsettled.add(sourceId, key);
+    for (const version of versions) {
+      const replacedBy = version === versions[0] ? null : versions[0]!.iri;
+      if (version.replacedBy === replacedBy) continue;
+      const owner = objectOwner(this.db, this.#graphOf(version), version.sha256, version.iri);
+      this.#writer.watching([owner], () => objects.setReplacedBy(version.id, replacedBy));
+    }
+  }
+
+  /** A step that is renamed keeps its results, and their provenance takes its new id. */
+  #followStepId(graph: Graph, sha256: string, resultId: number): void {
+    const fragment = [graph.id, sha256, resultId];
+    const stepId = this.db.value<string>(`SELECT step_id FROM fragments ${FRAGMENT}`, fragment);
+    if (stepId === undefined) return;
+    const held = `SELECT step_id FROM links CROSS JOIN objects o ON o.id = object_id CROSS JOIN profiles p ON p.id = o.profile_id
+      WHERE result_id = ? AND published AND p.graph = ?`;
+    if (this.db.value(`${held} AND step_id = ?`, resultId, graph.iri, stepId)) return;
+    this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), -1);
+    this.db.run(`UPDATE fragments SET step_id = (${held}) ${FRAGMENT}`, resultId, graph.iri, fragment);
+    this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), 1);
+  }
+
+  #graphOf({ profileId }: NewObject): Graph {
+    let graph = this.#graphOfProfile.get(profileId);
+    if (!graph) {
+      graph = this.#writer.graph(this.tables.sources.profile(profileId).graph);
+      this.#graphOfProfile.set(profileId, graph);
+    }
+    return graph;
+  }
+
+  #watchingObject<T>(graphs: Graph[], { sha256, iri }: NewObject, change: () => T): T {
+    const owners = graphs.flatMap((graph) => [
+      fileOwner(this.db, graph, sha256),
+      objectOwner(this.db, graph, sha256, iri),
+    ]);
+    return this.#writer.watching(owners, change);
+  }
+
+  #addFile(graph: Graph, sha256: string): boolean {
+    if (this.tables.hasFile(graph.iri, sha256)) return false;
+    this.db.run("INSERT INTO files VALUES (?, ?, ?)", graph.id, sha256, this.runId);
+    this.#made(this.runId!, 1);
+    this.#writer.provenance(graph, fileProvenance(this.db, graph, sha256), 1);
+    return true;
+  }
+
+  #hold(graph: Graph, sha256: string, { resultId, stepId }: Link): void {
+    const fragment = [graph.id, sha256, resultId];
+    if (this.db.run(`UPDATE fragments SET holders = holders + 1 ${FRAGMENT}`, fragment).changes > 0) return;
+    this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
+      this.db.run("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, 1)", fragment, stepId, this.runId),
+    );
+    this.#writer.count(graph, readParts(this.db, resultId, "shared"), 1);
+    this.#moved.set(resultId, sha256);
+    this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), 1);
+    this.#made(this.runId!, 1);
+  }
+
+  /** Lets go of what an object held in its graph: its fragments, and its File if no other object holds it. */
+  #release(object: StoredObject, links: Link[]): void {
+    const [graph, sha256] = [this.#graphOf(object), object.sha256];
+    for (const { resultId, published } of links) {
+      const fragment = [graph.id, sha256, resultId];
+      const less = `UPDATE fragments SET holders = holders - 1 ${FRAGMENT} AND holders > 1`;
+      if (!published) continue;
+      if (this.db.run(less, fragment).changes > 0) {
+        this.#thinned.set(fragment.join(), { graph, sha256, resultId });
+        continue;
+      }
+      this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), -1);
+      this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
+        this.#made(
+          this.db.value<number>(`DELETE FROM fragments ${FRAGMENT} RETURNING run_id`, fragment)!,
+          -1,
+        ),
+      );
+      this.#writer.count(graph, readParts(this.db, resultId, "shared"), -1);
+      this.#moved.set(resultId, sha256);
+    }
+    if (object.linkedTo !== null || holdsFile(this.db, graph, sha256)) return;
+    this.#writer.provenance(graph, fileProvenance(this.db, graph, sha256), -1);
+    const remove = "DELETE FROM files WHERE graph_id = ? AND sha256 = ? RETURNING run_id";
+    this.#made(this.db.value<number>(remove, graph.id, sha256)!, -1);
+  }
+
+  #relink(objectId: number, oldLinks: Link[], links: Link[]): void {
+    if (oldLinks.length > 0) this.db.run("DELETE FROM links WHERE object_id = ?", objectId);
+    for (const { resultId, stepId, published } of links) {
+      this.db.run("INSERT INTO links VALUES (?, ?, ?, ?)", objectId, resultId, stepId, Number(published));
+    }
+    for (const { resultId } of [...oldLinks, ...links]) this.tables.results.relinked(resultId);
+  }
+
+  #made(runId: number, change: number): void {
+    this.#madeByRun.set(runId, (this.#madeByRun.get(runId) ?? 0) + change);
+  }
+}
+
+const FRAGMENT = "WHERE graph_id = ? AND sha256 = ? AND result_id = ?";

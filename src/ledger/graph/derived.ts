@@ -1,0 +1,170 @@
+// Quads that are worked out from rows when they are needed: keeping or counting them costs ten times as much.
+// What they say is part of the ledger's format: a change here needs a migration that logs the difference.
+import { createHash } from "node:crypto";
+import { encodeKey, fileIri, locationOf, runIri } from "../../rdf/iri.js";
+import { pathOf } from "../../rdf/path.js";
+import { dateTimeTerm, integerTerm, stringTerm, type Triple } from "../../rdf/statement.js";
+import { doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
+import type { Database } from "../database.js";
+import type { Graph } from "./graphs.js";
+import type { ObjectState } from "../tables/objects.js";
+import { nodePrefix, readParts } from "../tables/results.js";
+
+const TYPE = rdf("type");
+const STATES = { present: qm("Present"), consumed: qm("Consumed"), gone: qm("Gone") };
+// CROSS JOIN makes SQLite start from the file's objects, in IRI order.
+const OF_FILE =
+  "FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id WHERE o.sha256 = ? AND p.graph = ?";
+const OURS = `${OF_FILE} AND o.linked_to IS NULL`;
+
+const about = (subject: string) => (predicate: string, term: string) => `<${subject}> <${predicate}> ${term}`;
+
+/** Something that asserts triples without counting them. Every one of its triples starts with `prefix`. */
+export interface Owner {
+  graph: Graph;
+  prefix: string;
+  triples(): Set<Triple>;
+}
+
+export function fileOwner(db: Database, graph: Graph, sha256: string): Owner {
+  const say = about(fileIri(sha256));
+  const triples = () => {
+    const first = db.get<{ key: string; iri: string; size: number; media_type: string; modified_ms: number }>(
+      `SELECT key, iri, size, media_type, modified_ms ${OURS} ORDER BY iri LIMIT 1`,
+      sha256,
+      graph.iri,
+    );
+    if (!first) return new Set<Triple>();
+    return new Set([
+      say(TYPE, `<${doc("File")}>`),
+      say(doc("sha256"), `"${sha256}"`),
+      say(doc("file_size_bytes"), integerTerm(first.size)),
+      say(doc("name"), stringTerm(first.key.slice(first.key.lastIndexOf("/") + 1))),
+      say(doc("mime_type"), stringTerm(first.media_type)),
+      say(doc("modified_time"), dateTimeTerm(first.modified_ms)),
+      say(doc("path"), stringTerm(pathOf(copyLocation(db, graph, sha256) ?? locationOf(first.iri)))),
+      ...processors(db, graph, sha256).map((processor) => say(doc("processedBy"), `<${processor}>`)),
+    ]);
+  };
+  return { graph, prefix: `<${fileIri(sha256)}>`, triples };
+}
+
+// These two stop at the first object that answers, since one file may have a hundred thousand.
+
+function copyLocation(db: Database, graph: Graph, sha256: string): string | undefined {
+  const copies = db.all<{ archive: string; key: string }>(
+    "SELECT archive, key FROM copies WHERE sha256 = ?",
+    sha256,
+  );
+  if (copies.length === 0) return undefined;
+  const archive = db.value(
+    `SELECT o.archive ${OURS} AND o.archive IS NOT NULL ORDER BY iri LIMIT 1`,
+    sha256,
+    graph.iri,
+  );
+  const copy = copies.find((candidate) => candidate.archive === archive);
+  return copy && copy.archive + encodeKey(copy.key);
+}
+
+function processors(db: Database, graph: Graph, sha256: string): string[] {
+  const all = db.values<string>("SELECT DISTINCT processor FROM profiles WHERE graph = ?", graph.iri);
+  if (all.length === 1) return all;
+  return all.filter((processor) =>
+    db.value(`SELECT 1 ${OURS} AND p.processor = ?`, sha256, graph.iri, processor),
+  );
+}
+
+export function holdsFile(db: Database, graph: Graph, sha256: string): boolean {
+  return db.value(`SELECT 1 ${OURS}`, sha256, graph.iri) !== undefined;
+}
+
+/** Two sources can have the same object, when one has moved to where the other consumed it. */
+export function objectOwner(db: Database, graph: Graph, sha256: string, iri: string): Owner {
+  const say = about(iri);
+  const triples = () =>
+    new Set(
+      db
+        .all<{ key: string; state: ObjectState; linked_to: string | null; replaced_by: string | null }>(
+          `SELECT key, state, linked_to, replaced_by ${OF_FILE} AND o.iri = ?`,
+          sha256,
+          graph.iri,
+          iri,
+        )
+        .flatMap((object) => [
+          say(TYPE, `<${qm("Object")}>`),
+          say(qm("location"), `<${locationOf(iri)}>`),
+          say(qm("key"), stringTerm(object.key)),
+          say(qm("content"), `<${object.linked_to ?? fileIri(sha256)}>`),
+          say(qm("state"), `<${STATES[object.state]}>`),
+          ...(object.replaced_by === null ? [] : [say(qm("replacedBy"), `<${object.replaced_by}>`)]),
+        ]),
+    );
+  return { graph, prefix: `<${iri}>`, triples };
+}
+
+export function fragmentsOf(db: Database, graph: Graph, sha256: string): number[] {
+  return db.values("SELECT result_id FROM fragments WHERE graph_id = ? AND sha256 = ?", graph.id, sha256);
+}
+
+/** What a file's steps say about the nodes that they made for it. */
+export function nodesOwner(db: Database, graph: Graph, sha256: string): Owner {
+  const triples = () =>
+    new Set(fragmentsOf(db, graph, sha256).flatMap((id) => [...readParts(db, id, "nodes")].flat()));
+  return { graph, prefix: nodePrefix(sha256), triples };
+}
+
+/** The one owner that could assert this triple, going by its subject. */
+export function ownerOf(db: Database, graph: Graph, triple: Triple): Owner | undefined {
+  if (graph.role !== "source") return undefined;
+  const [, sha256, end] = /^<urn:sha256:([0-9a-f]{64})([>#])/.exec(triple) ?? [];
+  if (sha256) return (end === ">" ? fileOwner : nodesOwner)(db, graph, sha256);
+  const [, iri, digits] = /^<((?:s3|file):[^>]*#([0-9a-f]{16}))>/.exec(triple) ?? [];
+  const hash =
+    iri &&
+    db.value<string>("SELECT sha256 FROM objects WHERE sha256 > ? AND sha256 < ?", digits, `${digits}g`);
+  return iri && hash ? objectOwner(db, graph, hash, iri) : undefined;
+}
+
+/** Which run made the File. For the provenance graph, like the next. */
+export function fileProvenance(db: Database, graph: Graph, sha256: string): Triple[] {
+  return db
+    .values<string>(
+      "SELECT uuid FROM files JOIN runs ON runs.id = run_id WHERE graph_id = ? AND sha256 = ?",
+      graph.id,
+      sha256,
+    )
+    .map((uuid) => about(fileIri(sha256))(prov("wasGeneratedBy"), `<${runIri(uuid)}>`));
+}
+
+export function fragmentProvenance(db: Database, graph: Graph, sha256: string, resultId: number): Triple[] {
+  const { uuid, node, step_id, statements } = db.get<{
+    uuid: string;
+    node: string;
+    step_id: string;
+    statements: number;
+  }>(
+    `SELECT uuid, node, step_id, statements FROM fragments f JOIN runs ON runs.id = f.run_id JOIN results ON results.id = f.result_id
+     WHERE graph_id = ? AND sha256 = ? AND result_id = ?`,
+    graph.id,
+    sha256,
+    resultId,
+  )!;
+  const name = createHash("sha256").update(`${uuid} ${resultId}`).digest("hex").slice(0, 16);
+  const say = about(`${fileIri(sha256)}#result/${name}`);
+  return [
+    say(TYPE, `<${qm("Result")}>`),
+    say(prov("wasDerivedFrom"), `<${fileIri(sha256)}>`),
+    say(qm("step"), `<urn:uuid:${node}>`),
+    say(qm("stepId"), stringTerm(step_id)),
+    say(qm("quadCount"), integerTerm(statements)),
+    say(prov("wasGeneratedBy"), `<${runIri(uuid)}>`),
+  ];
+}
+
+/** All that the provenance graph says of one file of `graph`. */
+export function provenanceOf(db: Database, graph: Graph, sha256: string): Triple[] {
+  return [
+    ...fileProvenance(db, graph, sha256),
+    ...fragmentsOf(db, graph, sha256).flatMap((id) => fragmentProvenance(db, graph, sha256, id)),
+  ];
+}

@@ -1,0 +1,56 @@
+import type { Triple } from "../../rdf/statement.js";
+
+/** A place in the change log. The token is random, so a restored ledger never repeats one. */
+export interface Position {
+  seq: number;
+  token: string;
+}
+
+/** One entry of the change log, as lines of N-Quads. No quad is in both lists. A commit is one entry or several. */
+export interface Change extends Position {
+  added: string[];
+  removed: string[];
+}
+
+/**
+ * What a store may know of the ledger. It has a connection of its own, so it can be opened in any thread or
+ * process, and it sees whole commits only.
+ */
+export interface GraphView {
+  readonly ledgerId: string;
+
+  /**
+   * Keeps every read on one moment's state until the returned function is called. The WAL grows until then,
+   * so never wait on a network or a consumer in between. Not re-entrant: concurrent readers each open a view.
+   */
+  freeze(): () => void;
+
+  /** The last entry; `seq` is 0 in a new ledger. */
+  head(): Position;
+
+  /** The entries after that one, in order. Undefined if it is not of this log, or no longer in it. */
+  changesAfter(position: Position): Iterable<Change> | undefined;
+
+  /** Every quad once, as batches of N-Quads lines; of one graph, if it is named. Memory is bounded. */
+  quads(graph?: string): Iterable<string[]>;
+
+  /** Whether some fragment asserts the quad. */
+  asserts(triple: Triple, graph: string): boolean;
+
+  /** Whether a step's output asserts it about something other than its own file, as an imported triple does. */
+  imports(triple: Triple, graph: string): boolean;
+
+  /** A triple of the oldest object in a source's graph, which later commits do not send again. Cheap. */
+  witness(graph: string): Triple | undefined;
+
+  /** The quads in all graphs, and the characters that they take as N-Quads. Cheap. */
+  size(): { quads: number; chars: number };
+
+  /** Sources' graphs, graphs that RDF files name, and provenance graphs, for as long as they are in use. Some may be empty. */
+  graphs(): { sources: string[]; named: string[]; provenance: string[] };
+
+  /** Every source, with the IRI of its folder or prefix. */
+  sources(): { name: string; root: string; graph: string }[];
+
+  close(): void;
+}

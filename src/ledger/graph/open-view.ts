@@ -1,0 +1,116 @@
+import { provenanceGraph } from "../../rdf/iri.js";
+import { nquad, type Triple } from "../../rdf/statement.js";
+import { Database, paged } from "../database.js";
+import { fileOwner, nodesOwner, objectOwner, type Owner, provenanceOf } from "./derived.js";
+import type { GraphView } from "./graph-view.js";
+import { allGraphs, findGraph, type Graph, graphsInUse } from "./graphs.js";
+import { isShared, ownershipTest, sharedTriples, unshared } from "./shared.js";
+import { Tables } from "../tables/tables.js";
+
+const BATCH_CHARS = 1_000_000;
+
+/** An empty view, if the folder has no ledger yet. */
+export function openView(dataDir: string): GraphView {
+  const db = Database.open(dataDir, { create: false });
+  const tables = new Tables(db);
+  const { log, sources } = tables;
+  const withRole = (role: Graph["role"]) =>
+    graphsInUse(db).flatMap((graph) => (graph.role === role ? graph.iri : []));
+  return {
+    ledgerId: db.value<string>("SELECT id FROM ledger")!,
+    freeze() {
+      db.run("BEGIN");
+      log.head(); // A transaction gets its snapshot at its first read.
+      return () => void (db.sqlite.open && db.run("COMMIT"));
+    },
+    head: () => log.head(),
+    changesAfter: (position) => log.after(position),
+    *quads(only) {
+      for (const graph of allGraphs(db)) {
+        if (only === undefined || only === graph.iri) yield* batches(triplesOf(db, graph), graph.iri);
+      }
+    },
+    asserts(triple, iri) {
+      const graph = findGraph(db, iri);
+      if (!graph) return false;
+      if (isShared(db, graph, triple) || ownershipTest(db)(graph, triple)) return true;
+      const [described, sha256] = [describedBy(db, graph), /^<urn:sha256:([0-9a-f]{64})/.exec(triple)?.[1]];
+      return Boolean(described && sha256 && provenanceOf(db, described, sha256).includes(triple));
+    },
+    imports(triple, iri) {
+      const graph = findGraph(db, iri);
+      return graph !== undefined && isShared(db, graph, triple);
+    },
+    witness(iri) {
+      const graph = findGraph(db, iri);
+      const oldest = db.get<{ sha256: string; iri: string }>(
+        `SELECT sha256, iri FROM objects WHERE id = (
+           SELECT min((SELECT min(id) FROM objects WHERE profile_id = profiles.id)) FROM profiles WHERE graph = ?)`,
+        iri,
+      );
+      const [triple] = graph && oldest ? objectOwner(db, graph, oldest.sha256, oldest.iri).triples() : [];
+      return triple;
+    },
+    size: () => tables.size(),
+    graphs: () => ({
+      sources: withRole("source"),
+      named: withRole("named"),
+      provenance: withRole("provenance"),
+    }),
+    sources: () =>
+      sources.all().map(({ name, root, settings }) => ({ name, root, graph: settings.graph_name })),
+    close: () => void db.sqlite.close(),
+  };
+}
+
+/** The source graph whose provenance this graph holds. */
+function describedBy(db: Database, graph: Graph): Graph | undefined {
+  if (graph.role !== "provenance") return undefined;
+  return findGraph(db, graph.iri.slice(0, -provenanceGraph("").length));
+}
+
+function* triplesOf(db: Database, graph: Graph): Generator<Triple> {
+  const described = describedBy(db, graph);
+  if (described) for (const sha256 of filesOf(db, described)) yield* provenanceOf(db, described, sha256);
+  if (graph.role === "source") {
+    for (const owner of ownersOf(db, graph)) yield* unshared(db, owner, [...owner.triples()]);
+  }
+  yield* sharedTriples(db, graph);
+}
+
+function filesOf(db: Database, graph: Graph): Iterable<string> {
+  return paged<string>((last) =>
+    db.values(
+      "SELECT sha256 FROM files WHERE graph_id = ? AND sha256 > ? ORDER BY sha256 LIMIT 1000",
+      graph.id,
+      last ?? "",
+    ),
+  );
+}
+
+function* ownersOf(db: Database, graph: Graph): Generator<Owner> {
+  for (const sha256 of filesOf(db, graph))
+    yield* [fileOwner(db, graph, sha256), nodesOwner(db, graph, sha256)];
+  const objects = paged<{ sha256: string; iri: string }>((last) =>
+    db.all(
+      `SELECT DISTINCT sha256, iri FROM objects CROSS JOIN profiles ON profiles.id = profile_id
+       WHERE graph = ? AND (sha256, iri) > (?, ?) ORDER BY sha256, iri LIMIT 1000`,
+      graph.iri,
+      last?.sha256 ?? "",
+      last?.iri ?? "",
+    ),
+  );
+  for (const { sha256, iri } of objects) yield objectOwner(db, graph, sha256, iri);
+}
+
+function* batches(triples: Iterable<Triple>, graph: string): Generator<string[]> {
+  let [batch, chars] = [[] as string[], 0];
+  for (const triple of triples) {
+    batch.push(nquad(triple, graph));
+    chars += triple.length;
+    if (chars < BATCH_CHARS) continue;
+    yield batch;
+    [batch, chars] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}

@@ -1,0 +1,110 @@
+// Reads the search index.
+import { fileIri } from "../../rdf/iri.js";
+import { readChunks, type StoredChunk } from "./chunks.js";
+import type { Database } from "../database.js";
+
+/** A row of the index. Two results may hold the same chunk, so one IRI may have several. */
+export interface Match {
+  id: number;
+  score: number;
+}
+
+export interface Passage extends Pick<StoredChunk, "text" | "page" | "section"> {
+  name: string;
+  file: string;
+  chunk: string;
+  state: ChunkState;
+}
+
+/** "replaced": a newer version has taken its file's place. "gone": its file has left its source. */
+export type ChunkState = "current" | "replaced" | "gone";
+
+/** Which chunks a search looks at. */
+export interface Among {
+  graph?: string;
+  onlyCurrent?: boolean;
+}
+
+/** The states that the objects which publish the row `c` of chunks give it. A stall is a newer version that failed. */
+const STATES = `SELECT CASE
+    WHEN o.replaced_by IS NOT NULL OR o.surfaced THEN 'replaced' WHEN o.state = 'gone' THEN 'gone'
+    WHEN EXISTS (SELECT 1 FROM stalls s WHERE s.source_id = o.source_id AND s.key = o.key AND s.version != o.version)
+    THEN 'replaced' ELSE 'current' END AS state
+  FROM links l CROSS JOIN objects o ON o.id = l.object_id CROSS JOIN profiles p ON p.id = o.profile_id
+  WHERE l.result_id = c.result_id AND l.published AND (:graph IS NULL OR p.graph = :graph)`;
+
+const hasState = (state: ChunkState) => `EXISTS (SELECT 1 FROM (${STATES}) WHERE state = '${state}')`;
+
+/** A condition on a row `c` of chunks. It takes the parameters of `amongParams`. */
+export const AMONG = `(:graph IS NULL OR EXISTS (SELECT 1 FROM fragments f
+  WHERE f.graph_id = (SELECT id FROM graphs WHERE iri = :graph) AND f.sha256 = c.sha256 AND f.result_id = c.result_id))
+  AND (NOT :onlyCurrent OR ${hasState("current")})`;
+
+export const amongParams = ({ graph, onlyCurrent }: Among): object => ({
+  graph: graph ?? null,
+  onlyCurrent: onlyCurrent ? 1 : 0,
+});
+
+/** The best state that any of its holders gives a row. Undefined if it has left the index. */
+export function stateOf(db: Database, id: number, graph: string | undefined): ChunkState | undefined {
+  return db.value(
+    `SELECT CASE WHEN ${hasState("current")} THEN 'current' WHEN ${hasState("replaced")} THEN 'replaced' ELSE 'gone' END
+     FROM chunks c WHERE c.id = :id`,
+    { id, graph: graph ?? null },
+  );
+}
+
+/** By BM25, best first. Equals are in the order of their IRIs, which does not depend on history. */
+export function matchWords(db: Database, expression: string, among: Among, limit: number): Match[] {
+  return db.all(
+    `SELECT c.id, -bm25(chunk_words) AS score FROM chunk_words CROSS JOIN chunks c ON c.id = chunk_words.rowid
+     WHERE chunk_words MATCH :expression AND ${AMONG} ORDER BY score DESC, c.sha256, c.name LIMIT :limit`,
+    { expression, limit, ...amongParams(among) },
+  );
+}
+
+/** The BM25 score of a chunk of average length that has each term once, by FTS5's formula. */
+export function fullScore(db: Database, terms: string[]): number {
+  const rows = db.value<number>("SELECT held FROM chunk_counts")!;
+  return terms.reduce((sum, term) => {
+    const having = db.value<number>("SELECT count(*) FROM chunk_words(?)", term)!;
+    return sum + Math.max(1e-6, Math.log((rows - having + 0.5) / (having + 0.5)));
+  }, 0);
+}
+
+interface Row {
+  resultId: number;
+  sha256: string;
+  name: string;
+  firstPart: number;
+  lastPart: number;
+}
+
+/** Gives the chunk of a row, unless that has left the index. Use it within one `db.read`. */
+export function passageReader(db: Database, graph: string | undefined): (id: number) => Passage | undefined {
+  let last: { parts: string; chunks: StoredChunk[] } | undefined;
+  return (id) => {
+    const row = db.get<Row>(
+      "SELECT result_id AS resultId, sha256, name, first_part AS firstPart, last_part AS lastPart FROM chunks WHERE id = ?",
+      id,
+    );
+    if (!row) return undefined;
+    const parts = `${row.firstPart} ${row.lastPart}`;
+    if (last?.parts !== parts) last = { parts, chunks: readChunks(db, row, row) };
+    const chunk = last.chunks.find(({ name }) => name === row.name);
+    const key = db.value<string>(
+      `SELECT key FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id
+       WHERE o.sha256 = :sha256 AND o.linked_to IS NULL AND (:graph IS NULL OR p.graph = :graph) ORDER BY iri LIMIT 1`,
+      { sha256: row.sha256, graph: graph ?? null },
+    );
+    if (!chunk || key === undefined) return undefined;
+    const { text, page, section } = chunk;
+    const file = fileIri(row.sha256);
+    return {
+      ...{ name: key.slice(key.lastIndexOf("/") + 1), file, chunk: `${file}#${row.name}`, text },
+      state: stateOf(db, id, graph)!,
+      ...(page !== undefined && { page }),
+      ...(section !== undefined && { section }),
+    };
+  };
+}

@@ -1,0 +1,75 @@
+// Reads chunks back from the quads of a step's result, so that their text is kept only once.
+import { splitTriple, unescapeString } from "../../rdf/statement.js";
+import { doc, qm } from "../../rdf/vocabulary.js";
+import type { Database } from "../database.js";
+import { unpackLines } from "../packing.js";
+import { IS_CHUNK, nodePrefix } from "../tables/results.js";
+
+/** A node that a step made for its file, of the type doc:Chunk and with a doc:content. */
+export interface StoredChunk {
+  /** What follows the "#" of its IRI. */
+  name: string;
+  text: string;
+  index?: number;
+  page?: number;
+  section?: string;
+  overlap?: number;
+  /** The ids of the first and the last part that speak of it. */
+  firstPart: number;
+  lastPart: number;
+}
+
+const CONTENT = `<${doc("content")}>`;
+const SECTION = `<${qm("section")}>`;
+const INDEX = `<${doc("chunk_index")}>`;
+const OVERLAP = `<${qm("overlap")}>`;
+const PAGE = `<${qm("page")}>`;
+
+/** In the order in which the step gave them. With a range of parts, only those are read. */
+export function readChunks(
+  db: Database,
+  { resultId, sha256 }: { resultId: number; sha256: string },
+  { firstPart = 0, lastPart = Number.MAX_SAFE_INTEGER } = {},
+): StoredChunk[] {
+  const prefix = nodePrefix(sha256);
+  const nodes = new Map<string, Omit<StoredChunk, "text"> & { text?: string }>();
+  const typed = new Set<string>();
+  const ids = db.values<number>(
+    "SELECT id FROM parts WHERE result_id = ? AND kind IN ('nodes', 'shared') AND id BETWEEN ? AND ? ORDER BY id",
+    resultId,
+    firstPart,
+    lastPart,
+  );
+  for (const id of ids) {
+    for (const statement of unpackLines(db.value<Buffer>("SELECT data FROM parts WHERE id = ?", id)!)) {
+      if (!statement.startsWith(prefix) || statement.includes("\t")) continue;
+      const [subject, predicate, object] = splitTriple(statement);
+      const name = subject.slice(prefix.length, -1);
+      const node = nodes.get(name) ?? { name, firstPart: id, lastPart: id };
+      nodes.set(name, node);
+      node.lastPart = id;
+      if (statement.endsWith(IS_CHUNK)) typed.add(name);
+      if (!object.startsWith('"')) continue;
+      const literal = unescapeString(object.slice(1, object.lastIndexOf('"')));
+      if (predicate === CONTENT) node.text ??= literal;
+      else if (predicate === SECTION) node.section ??= literal;
+      else if (predicate === INDEX && /^\d+$/.test(literal)) node.index ??= Number(literal);
+      else if (predicate === PAGE && /^\d+$/.test(literal)) node.page ??= Number(literal);
+      else if (predicate === OVERLAP && /^\d+$/.test(literal)) node.overlap ??= Number(literal);
+    }
+  }
+  return [...nodes.values()].filter(
+    (node): node is StoredChunk => typed.has(node.name) && node.text !== undefined,
+  );
+}
+
+/** The chunks of a file. Where several steps cut it, those of the first by id. */
+export function chunksOfFile(db: Database, sha256: string): StoredChunk[] {
+  const resultId = db.value<number>(
+    `SELECT result_id FROM fragments JOIN results ON results.id = result_id
+     WHERE graph_id IN (SELECT id FROM graphs) AND sha256 = ? AND has_chunks ORDER BY step_id, node LIMIT 1`,
+    sha256,
+  );
+  if (resultId === undefined) return [];
+  return readChunks(db, { resultId, sha256 }).sort((a, b) => (a.index ?? 0) - (b.index ?? 0));
+}

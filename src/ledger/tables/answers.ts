@@ -1,0 +1,84 @@
+// What steps keep by text, across files and edits. An answer stays for as long as a result holds it.
+import type { Database } from "../database.js";
+
+export const NEWEST_RUN = "(SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'runs')";
+
+/**
+ * A row that nothing refers to has an `idle_since`: the newest run at the time when a run made it or picked it up.
+ * If instead its last holder let go of it, the number is negated, since no run is waiting to commit that row.
+ */
+export const RELEASED = `-${NEWEST_RUN}`;
+
+const OLDEST_RUNNING = "ifnull((SELECT min(id) FROM runs WHERE running), 1e18)";
+
+const newestRun = (condition: string) =>
+  `ifnull((SELECT id FROM runs WHERE source_id = sources.id AND manifest IS NOT NULL AND ${condition}
+     ORDER BY id DESC LIMIT 1), 0)`;
+
+/**
+ * Up to this run, all work has been committed or is not wanted. A source that was cut short holds it back at its
+ * last finished run, and not at the one that was cut short, which later failures may have pushed out of the table.
+ */
+const SETTLED = `ifnull((SELECT min(finished) FROM (
+  SELECT ${newestRun("NOT running AND manifest ->> 'status' <> 'failed'")} AS finished, ${newestRun("1")} AS newest
+  FROM sources) WHERE finished < newest), 1e18)`;
+
+/** True of a row that nothing refers to, that no running run may have picked up, and that no resumed run will want. */
+export const UNUSED = `idle_since > -${OLDEST_RUNNING} AND idle_since < ${OLDEST_RUNNING}
+  AND CASE WHEN idle_since <= 0 THEN 1 ELSE idle_since <= ${SETTLED} END`;
+
+const TOPIC = "SELECT id FROM topics WHERE node = ? AND name = ?";
+
+type Found = { id: number; data: Buffer } | undefined;
+
+/** The pipeline's answer store. It fits pipeline/results.ts, which this row cannot import. */
+export class Answers {
+  constructor(private readonly db: Database) {}
+
+  recall(node: string, topic: string, hashes: string[], sinceMs: number): Found[] {
+    return this.db.write(() => {
+      const found = this.peek(node, topic, hashes, sinceMs);
+      // Claimed for this run, or another run that ends could collect it before our result holds it.
+      const claim = `UPDATE answers SET idle_since = ${NEWEST_RUN} WHERE id = ? AND idle_since IS NOT NULL`;
+      for (const answer of found) if (answer) this.db.run(claim, answer.id);
+      return found;
+    });
+  }
+
+  /** Like `recall`, but it writes nothing. */
+  peek(node: string, topic: string, hashes: string[], sinceMs: number): Found[] {
+    const sql = `SELECT id, data FROM answers WHERE topic_id = (${TOPIC}) AND hash = unhex(?) AND created_ms >= ?`;
+    return hashes.map((hash) => this.db.get(sql, node, topic, hash, sinceMs));
+  }
+
+  keep(node: string, topic: string, answers: { hash: string; data: Buffer }[]): number[] {
+    return this.db.write(() => {
+      this.db.run("INSERT OR IGNORE INTO topics VALUES (NULL, ?, ?)", node, topic);
+      const sql = `INSERT INTO answers VALUES (NULL, (${TOPIC}), unhex(?), ?, ${NEWEST_RUN}, ?)
+        ON CONFLICT (topic_id, hash) DO UPDATE SET created_ms = excluded.created_ms, data = excluded.data,
+          idle_since = iif(idle_since IS NULL, NULL, excluded.idle_since) RETURNING id`;
+      return answers.map(({ hash, data }) =>
+        this.db.value<number>(sql, node, topic, hash, Date.now(), data)!,
+      );
+    });
+  }
+
+  hold(resultId: number, answerIds: readonly number[]): void {
+    for (const id of answerIds) {
+      this.db.run("INSERT INTO answer_holds VALUES (?, ?)", resultId, id);
+      this.db.run("UPDATE answers SET idle_since = NULL WHERE id = ? AND idle_since IS NOT NULL", id);
+    }
+  }
+
+  /** Lets go of what the unused results hold, then drops the unused answers. */
+  collect(): void {
+    const leaving = `result_id IN (SELECT id FROM results WHERE ${UNUSED})`;
+    this.db.run(
+      `UPDATE answers SET idle_since = ${RELEASED} WHERE id IN (SELECT answer_id FROM answer_holds WHERE ${leaving})
+       AND NOT EXISTS (SELECT 1 FROM answer_holds WHERE answer_id = answers.id AND NOT ${leaving})`,
+    );
+    this.db.run(`DELETE FROM answer_holds WHERE ${leaving}`);
+    this.db.run(`DELETE FROM answers WHERE ${UNUSED}`);
+    this.db.run("DELETE FROM topics WHERE NOT EXISTS (SELECT 1 FROM answers WHERE topic_id = topics.id)");
+  }
+}

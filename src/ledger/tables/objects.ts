@@ -1,0 +1,331 @@
+import { type Database, paged } from "../database.js";
+import { fromJson, toJson } from "../packing.js";
+
+export type ObjectState = "present" | "consumed" | "gone";
+
+export interface Cause {
+  step: string | null;
+  node?: string;
+  code: string;
+  class?: string;
+  message: string;
+  permanent: boolean;
+}
+
+export interface Failure {
+  causes: Cause[];
+  attempts: number;
+  sinceMs: number;
+  /** Not set if every cause is permanent. */
+  retryAtMs?: number;
+  /** Names the pipeline and limits under which it failed. Under others it is tried again at once. */
+  settings: string;
+  /** A step that failed still has what it said before in the graph. */
+  keptFacts?: boolean;
+}
+
+export interface NewObject {
+  sourceId: number;
+  profileId: number;
+  key: string;
+  iri: string;
+  sha256: string;
+  size: number;
+  mediaType: string;
+  modifiedMs: number;
+  version: string;
+  metadata: Record<string, string>;
+  state: ObjectState;
+  /** The intent to delete it is committed, and the outcome is not. */
+  deleting: boolean;
+  /** It was consumed, and then came again with the same content. If it now leaves, it is consumed once more. */
+  consumedBefore: boolean;
+  /** The root of the archive that holds its copy. */
+  archive: string | null;
+  /** Another program's File that stands for its content. */
+  linkedTo: string | null;
+  /** When it must be looked at again although nothing changed. */
+  dueMs: number | null;
+  failure?: Failure;
+  /** Its place among the versions of its key; the highest is the newest. Left out, it becomes the newest. */
+  sequence?: number;
+  /** The IRI of its key's newest version, if that is another. Each commit sets it right. */
+  replacedBy?: string | null;
+  /** An older version that a versioned bucket showed only once a newer one had been deleted. */
+  surfaced?: boolean;
+  /** It was overwritten, and stays only for as long as it is its key's last good version. */
+  standIn?: boolean;
+  /** It was replaced, so what steps said of it is not in the graph, and no step runs for it. */
+  withdrawn?: boolean;
+}
+
+export interface StoredObject extends Required<Omit<NewObject, "failure">> {
+  id: number;
+  failure?: Failure;
+}
+
+/** An object's hold on a step's result. If it is published, the result's quads are in the object's graph. */
+export interface Link {
+  resultId: number;
+  stepId: string;
+  published: boolean;
+}
+
+type Flag = "deleting" | "consumedBefore" | "surfaced" | "standIn" | "withdrawn";
+type Json = "metadata" | "failure";
+type Row = Omit<StoredObject, Flag | Json> & Record<Flag, number> & Record<Json, string | null>;
+
+const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, iri, sha256, size,
+  media_type AS mediaType, modified_ms AS modifiedMs, version, metadata, state, deleting, archive,
+  consumed_before AS consumedBefore, linked_to AS linkedTo, due_ms AS dueMs, failure, sequence,
+  replaced_by AS replacedBy, surfaced, stand_in AS standIn, withdrawn FROM objects`;
+
+/** Word for word the condition of the index objects_watched. */
+const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
+const PAGE = 1000;
+
+const parse = (row: Row): StoredObject => ({
+  ...row,
+  metadata: fromJson(row.metadata) ?? {},
+  deleting: row.deleting === 1,
+  consumedBefore: row.consumedBefore === 1,
+  surfaced: row.surfaced === 1,
+  standIn: row.standIn === 1,
+  withdrawn: row.withdrawn === 1,
+  failure: fromJson(row.failure),
+});
+
+/** The rows of objects. Only a commit may call `save`, `setReplacedBy` and `delete`, since quads are derived from these rows. */
+export class Objects {
+  constructor(private readonly db: Database) {}
+
+  byId(id: number): StoredObject | undefined {
+    return this.#one("id = ?", id);
+  }
+
+  byIri({ sourceId, sha256, iri }: Pick<NewObject, "sourceId" | "sha256" | "iri">): StoredObject | undefined {
+    return this.#one("sha256 = ? AND iri = ? AND source_id = ?", sha256, iri, sourceId);
+  }
+
+  present(sourceId: number, key: string): StoredObject | undefined {
+    return this.#one("source_id = ? AND key = ? AND state = 'present'", sourceId, key);
+  }
+
+  /** The consumed and gone objects of a key. */
+  past(sourceId: number, key: string): StoredObject[] {
+    const sql = `${SELECT} INDEXED BY objects_past WHERE source_id = ? AND key = ? AND state != 'present'`;
+    return this.db.all<Row>(sql, sourceId, key).map(parse);
+  }
+
+  /** Every object of a key, newest first. */
+  versions(sourceId: number, key: string): StoredObject[] {
+    const sql = `${SELECT} INDEXED BY objects_present WHERE source_id = ? AND key = ? AND state = 'present'`;
+    return [...this.db.all<Row>(sql, sourceId, key).map(parse), ...this.past(sourceId, key)].sort(
+      (a, b) => b.sequence - a.sequence || (a.iri < b.iri ? 1 : -1),
+    );
+  }
+
+  /** The id of the present object at that key, if it is just as listed and nothing else is to be done about it. */
+  upToDate(
+    profile: { id: number; sourceId: number },
+    location: string,
+    listed: { key: string; version: string; modifiedMs: number },
+  ): number | undefined {
+    // Left to itself, SQLite may take the index by profile, and so read every object for each key.
+    return this.db.value<number>(
+      `SELECT id FROM objects INDEXED BY objects_present WHERE source_id = ? AND key = ? AND state = 'present' AND version = ?
+         AND modified_ms = ? AND profile_id = ? AND iri = ? || '#' || substr(sha256, 1, 16) AND NOT ${WATCHED}`,
+      profile.sourceId,
+      listed.key,
+      listed.version,
+      listed.modifiedMs,
+      profile.id,
+      location,
+    );
+  }
+
+  countPresent(sourceId: number): number {
+    return this.db.value<number>(
+      "SELECT count(*) FROM objects WHERE source_id = ? AND state = 'present'",
+      sourceId,
+    )!;
+  }
+
+  presentKeys(sourceId: number): Iterable<{ id: number; key: string }> {
+    return paged<{ id: number; key: string }>((last) =>
+      this.db.all(
+        `SELECT id, key FROM objects WHERE source_id = ? AND state = 'present' AND key > ? ORDER BY key LIMIT ${PAGE}`,
+        sourceId,
+        last?.key ?? "",
+      ),
+    );
+  }
+
+  /** Objects that have a failure, an expiry, an intent to delete or another program's File. */
+  watched(sourceId: number): Iterable<StoredObject> {
+    return this.#many(`source_id = ? AND ${WATCHED}`, sourceId);
+  }
+
+  ofProfile(profileId: number): Iterable<StoredObject> {
+    return this.#many("profile_id = ?", profileId);
+  }
+
+  /** How many there are, and the key of one. */
+  countOfProfile(profileId: number): { count: number; key?: string } {
+    return this.db.get(
+      "SELECT count(*) AS count, min(key) AS key FROM objects WHERE profile_id = ?",
+      profileId,
+    )!;
+  }
+
+  *ofSource(sourceId: number): Iterable<StoredObject> {
+    for (const id of this.db.values<number>("SELECT id FROM profiles WHERE source_id = ?", sourceId)) {
+      yield* this.ofProfile(id);
+    }
+  }
+
+  /** Those with a result whose quads name a graph. Where such quads go depends on which graphs are reserved. */
+  namingGraphs(sourceId: number): Iterable<StoredObject> {
+    const results = "SELECT id FROM results WHERE instr(key, ' reserved=')";
+    return this.#many(
+      `source_id = ? AND id IN (SELECT object_id FROM links WHERE result_id IN (${results}))`,
+      sourceId,
+    );
+  }
+
+  ofRun(profileId: number, runId: number): Iterable<StoredObject> {
+    return this.#many("profile_id = ? AND run_id = ?", profileId, runId);
+  }
+
+  /** One object for each archived copy that the source's objects name. */
+  oneForEachCopy(sourceId: number): Iterable<StoredObject> {
+    return this.#many(
+      `source_id = ? AND archive IS NOT NULL AND id = (
+         SELECT id FROM objects other WHERE other.sha256 = objects.sha256 AND other.source_id = objects.source_id
+           AND other.archive = objects.archive ORDER BY other.iri LIMIT 1)`,
+      sourceId,
+    );
+  }
+
+  ofFile(sha256: string, limit = -1): StoredObject[] {
+    return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri LIMIT ?`, sha256, limit).map(parse);
+  }
+
+  /** The next distinct hashes, of objects in that source whose key contains that text. */
+  hashesAfter(
+    after: string,
+    limit: number,
+    { sourceId, key }: { sourceId?: number; key?: string },
+  ): string[] {
+    return this.db.values(
+      `SELECT DISTINCT sha256 FROM objects WHERE sha256 > @after AND (@sourceId IS NULL OR source_id = @sourceId)
+         AND (@key IS NULL OR instr(lower(key), lower(@key))) ORDER BY sha256 LIMIT @limit`,
+      { after, limit, sourceId: sourceId ?? null, key: key ?? null },
+    );
+  }
+
+  /** As `hashesAfter`, in the order of each file's first such object. No index gives it, so each call is a scan. */
+  filesByPath(
+    after: { iri: string; sha256: string },
+    limit: number,
+    { sourceId, key }: { sourceId?: number; key?: string },
+  ): { iri: string; sha256: string }[] {
+    return this.db.all(
+      `SELECT * FROM (
+         SELECT min(lower(iri)) AS iri, sha256 FROM objects WHERE (@sourceId IS NULL OR source_id = @sourceId)
+           AND (@key IS NULL OR instr(lower(key), lower(@key))) GROUP BY sha256)
+       WHERE (iri, sha256) > (@iri, @sha256) ORDER BY iri, sha256 LIMIT @limit`,
+      { ...after, limit, sourceId: sourceId ?? null, key: key ?? null },
+    );
+  }
+
+  /** The distinct hashes that start with these digits; at most two, which is enough to see an ambiguity. */
+  hashesStarting(digits: string): string[] {
+    return this.db.values(
+      "SELECT DISTINCT sha256 FROM objects WHERE sha256 >= ? AND sha256 < ? LIMIT 2",
+      digits,
+      `${digits}g`,
+    );
+  }
+
+  hashesAt(location: string): string[] {
+    return this.db.values(
+      "SELECT DISTINCT sha256 FROM objects WHERE iri > ? AND iri < ?",
+      `${location}#`,
+      `${location}$`,
+    );
+  }
+
+  tally(sourceId: number): Record<ObjectState | "files", number> {
+    return this.db.get(
+      `SELECT count(*) FILTER (WHERE state = 'present') AS present, count(*) FILTER (WHERE state = 'consumed') AS consumed,
+         count(*) FILTER (WHERE state = 'gone') AS gone, count(DISTINCT sha256) AS files
+       FROM objects WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?)`,
+      sourceId,
+    )!;
+  }
+
+  links(objectId: number): Link[] {
+    return this.db
+      .all<Omit<Link, "published"> & { published: number }>(
+        "SELECT result_id AS resultId, step_id AS stepId, published FROM links WHERE object_id = ?",
+        objectId,
+      )
+      .map((link) => ({ ...link, published: link.published === 1 }));
+  }
+
+  hasFacts(objectId: number): boolean {
+    return this.db.value("SELECT 1 FROM links WHERE object_id = ? AND published", objectId) !== undefined;
+  }
+
+  setReplacedBy(id: number, iri: string | null): void {
+    this.db.run("UPDATE objects SET replaced_by = ? WHERE id = ?", iri, id);
+  }
+
+  save(id: number | undefined, object: NewObject & { sequence: number }, runId: number | undefined): number {
+    return this.db.run(
+      "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      id ?? null,
+      object.sourceId,
+      object.profileId,
+      runId ?? null,
+      object.key,
+      object.iri,
+      object.sha256,
+      object.size,
+      object.mediaType,
+      object.modifiedMs,
+      object.version,
+      Object.keys(object.metadata).length > 0 ? toJson(object.metadata) : null,
+      object.state,
+      Number(object.deleting),
+      Number(object.consumedBefore),
+      object.archive,
+      object.linkedTo,
+      object.dueMs,
+      toJson(object.failure),
+      object.sequence,
+      object.replacedBy ?? null,
+      Number(object.surfaced ?? false),
+      Number(object.standIn ?? false),
+      Number(object.withdrawn ?? false),
+    ).id;
+  }
+
+  delete(id: number): void {
+    this.db.run("DELETE FROM objects WHERE id = ?", id);
+  }
+
+  #one(where: string, ...params: unknown[]): StoredObject | undefined {
+    const row = this.db.get<Row>(`${SELECT} WHERE ${where}`, ...params);
+    return row && parse(row);
+  }
+
+  #many(where: string, ...params: unknown[]): Iterable<StoredObject> {
+    return paged<StoredObject>((last) =>
+      this.db
+        .all<Row>(`${SELECT} WHERE ${where} AND id > ? ORDER BY id LIMIT ${PAGE}`, ...params, last?.id ?? 0)
+        .map(parse),
+    );
+  }
+}

@@ -1,0 +1,176 @@
+import type { Archives } from "./archives.js";
+import type { Database } from "../database.js";
+import type { NewObject } from "./objects.js";
+
+/** What an archive is told of an object that its source can no longer tell of. The last one for an IRI holds. */
+export interface Origin {
+  /** "deleting": consumed, unless it is still in the source. "dropped": it has left the graph. */
+  state: "present" | "deleting" | "consumed" | "gone" | "dropped";
+  iri: string;
+  key: string;
+  sha256: string;
+  size: number;
+  media_type: string;
+  modified_ms: number;
+  version: string;
+  metadata: Record<string, string>;
+  /** The copy's key in the archive. */
+  copy: string;
+  /** These three are as in an object. Format 1 has none of them. */
+  sequence?: number;
+  surfaced?: boolean;
+  stand_in?: boolean;
+}
+
+/** How far the ledger knows a source's records in an archive. */
+export interface RecordPosition {
+  archive: string;
+  /** The number of the last record that the ledger wrote or took in. It never goes down. */
+  lastRecord: number;
+  /** What that record says of the source, as JSON. */
+  description: string | null;
+  /** 0 until the records have been compared with the ledger, since the source last took this archive up. */
+  compared: number;
+  /** Set until the source's records of format 1 have been taken over: the time of the last that the ledger knows. */
+  format1Ms: number | null;
+}
+
+export function originState(object: NewObject): Origin["state"] {
+  if (object.state === "present" && object.consumedBefore) return "consumed";
+  return object.deleting ? "deleting" : object.state;
+}
+
+/** Whether a rebuild would make the same of a record of either, its state apart. */
+export function sameOrigin(a: NewObject, b: NewObject): boolean {
+  const facts = ({ archive, key, mediaType, modifiedMs, metadata, sequence, surfaced, standIn }: NewObject) =>
+    JSON.stringify([archive, key, mediaType, modifiedMs, metadata, sequence, !surfaced, !standIn]);
+  return facts(a) === facts(b);
+}
+
+const POSITIONS = `SELECT archive, last_record AS lastRecord, description, compared, format1_ms AS format1Ms
+  FROM record_positions WHERE source_id = ?`;
+const ONE = "WHERE source_id = ? AND archive = ?";
+
+/** The origins that archives have yet to be told, and how far each archive's records are known. */
+export class Origins {
+  constructor(
+    private readonly db: Database,
+    private readonly archives: Archives,
+  ) {}
+
+  /** Undefined for an object that has no copy. */
+  of(object: NewObject, state = originState(object)): Origin | undefined {
+    const { archive, iri, key, sha256, size, version, metadata, sequence } = object;
+    const copy = archive && this.archives.copyKey(archive, sha256);
+    if (!copy) return undefined;
+    return {
+      ...{ state, iri, key, sha256, size, media_type: object.mediaType, modified_ms: object.modifiedMs },
+      ...{ version, metadata, copy, sequence },
+      surfaced: object.surfaced || undefined,
+      stand_in: object.standIn || undefined,
+    };
+  }
+
+  queueOf(object: NewObject, state: Origin["state"]): void {
+    const origin = this.of(object, state);
+    if (origin) this.queue(object.sourceId, object.archive!, origin);
+  }
+
+  queue(sourceId: number, archive: string, origin: Origin): void {
+    this.db.run("INSERT INTO origins VALUES (NULL, ?, ?, ?)", sourceId, archive, JSON.stringify(origin));
+  }
+
+  /** Runs edits that the archive itself told of, so that it is not told of them again. */
+  withoutQueueing(edit: () => void): void {
+    const lastId = this.db.value<number>("SELECT ifnull(max(id), 0) FROM origins");
+    edit();
+    this.db.run("DELETE FROM origins WHERE id > ?", lastId);
+  }
+
+  archivesOwed(sourceId: number): string[] {
+    return this.db.values("SELECT DISTINCT archive FROM origins WHERE source_id = ?", sourceId);
+  }
+
+  /** The oldest origins that are waiting, as JSON. */
+  waiting(sourceId: number, archive: string, limit: number): string[] {
+    return this.db.values(`SELECT origin FROM origins ${ONE} ORDER BY id LIMIT ?`, sourceId, archive, limit);
+  }
+
+  waitingIris(sourceId: number): Set<string> {
+    return new Set(this.db.values("SELECT origin ->> 'iri' FROM origins WHERE source_id = ?", sourceId));
+  }
+
+  /** Takes the oldest origins off the queue; with -1, all of them. */
+  dequeue(sourceId: number, archive: string, count: number): void {
+    const oldest = `SELECT id FROM origins ${ONE} ORDER BY id LIMIT ?`;
+    this.db.run(`DELETE FROM origins WHERE id IN (${oldest})`, sourceId, archive, count);
+  }
+
+  position(sourceId: number, archive: string): RecordPosition {
+    const unvisited = { archive, lastRecord: 0, description: null, compared: 0, format1Ms: null };
+    return this.db.get<RecordPosition>(`${POSITIONS} AND archive = ?`, sourceId, archive) ?? unvisited;
+  }
+
+  /** The source's archive, and the former ones that still hold the copy of one of its objects. */
+  positionsInUse(sourceId: number): RecordPosition[] {
+    return this.db.all(`${POSITIONS} AND in_use ORDER BY archive`, sourceId);
+  }
+
+  /** Whether any archive has records of the source. */
+  isRecorded(sourceId: number): boolean {
+    const sql = "SELECT 1 FROM record_positions WHERE source_id = ? AND (last_record OR format1_ms)";
+    return this.db.value(sql, sourceId) !== undefined;
+  }
+
+  /** Notes which archive the source has now, if any. The others will miss what happens meanwhile. */
+  use(sourceId: number, archive: string | undefined): void {
+    for (const former of this.positionsInUse(sourceId)) {
+      if (former.archive === archive) continue;
+      const needed = Number(this.archives.holdsFor(sourceId, former.archive));
+      this.db.run(
+        `UPDATE record_positions SET compared = 0, in_use = ? ${ONE}`,
+        needed,
+        sourceId,
+        former.archive,
+      );
+    }
+    if (archive === undefined) return;
+    // An archive that was moved has its records with it.
+    this.db.run(
+      `INSERT INTO record_positions (source_id, archive, last_record) VALUES (@sourceId, @archive, (
+         SELECT ifnull(max(last_record), 0) FROM record_positions JOIN archives ON root = archive
+         WHERE source_id = @sourceId AND archives.id = (SELECT id FROM archives WHERE root = @archive)))
+       ON CONFLICT DO UPDATE SET in_use = 1, last_record = max(last_record, excluded.last_record)`,
+      { sourceId, archive },
+    );
+  }
+
+  advance(sourceId: number, archive: string, lastRecord: number, description: string): void {
+    this.db.run(
+      `INSERT INTO record_positions (source_id, archive, last_record, description) VALUES (?, ?, ?, ?)
+       ON CONFLICT DO UPDATE SET last_record = excluded.last_record, description = excluded.description
+       WHERE excluded.last_record > last_record`,
+      sourceId,
+      archive,
+      lastRecord,
+      description,
+    );
+  }
+
+  /** After the records were compared with the ledger. The next record describes the source anew. */
+  compared(sourceId: number, archive: string): void {
+    const sql = `UPDATE record_positions SET compared = 1, description = NULL, format1_ms = NULL ${ONE}`;
+    this.db.run(sql, sourceId, archive);
+  }
+
+  /** A time for a source's next record: later than its last one, even if the clock went back. */
+  nextRecordMs(sourceId: number, notBeforeMs = Date.now()): number {
+    return this.db.write(() =>
+      this.db.value<number>(
+        "UPDATE sources SET last_record_ms = max(last_record_ms + 1, ?) WHERE id = ? RETURNING last_record_ms",
+        notBeforeMs,
+        sourceId,
+      )!,
+    );
+  }
+}

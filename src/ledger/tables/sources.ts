@@ -1,0 +1,202 @@
+import { randomBytes } from "node:crypto";
+import type { SourceConfig } from "../../config/schema.js";
+import { provenanceGraph } from "../../rdf/iri.js";
+import type { Database } from "../database.js";
+import { ensureGraph } from "../graph/graphs.js";
+
+/** What is remembered of a source's settings: no credentials, and never the wish to delete. */
+export type Settings = Omit<
+  SourceConfig,
+  "s3" | "output_s3" | "delete_from_input" | "allow_unguarded_delete"
+>;
+
+export interface NewSource {
+  name: string;
+  root: string;
+  /** The key, if the source is a single file. */
+  only: string | null;
+  settings: Settings;
+}
+
+export interface StoredSource extends NewSource {
+  id: number;
+  /** What archives know it by, whatever its name, location or graph. */
+  uid: string;
+  /** The ids of sources in archives whose objects it has taken over. */
+  continues: string[];
+  /** The file system that its folder was on at the last listing that was believed. */
+  device: string | null;
+  /** How many objects were present after that listing. Null unless a run has begun since. */
+  presentBefore: number | null;
+  /** 1 from the start of a rebuild until one reaches its end. */
+  rebuilding: number;
+  /** The id that the rebuild was told to take from the archive. */
+  rebuildFrom: string | null;
+  /** The graphs that no step could write into at its last run, as JSON. */
+  reservedGraphs: string | null;
+  /** Of the last whole listing: how many objects were missing and held back, and how many it did not cover. */
+  heldRemovals: number;
+  outsideFilters: number;
+  lastSuccessMs: number | null;
+}
+
+/** The settings that shape what the graph says of an object. */
+export interface Profile {
+  id: number;
+  sourceId: number;
+  graph: string;
+  processor: string;
+  pipelineId: string;
+  /** The archive's root, or "". */
+  archive: string;
+}
+
+const PROFILES =
+  "SELECT id, source_id AS sourceId, graph, processor, pipeline_id AS pipelineId, archive FROM profiles";
+
+const SOURCES = `SELECT id, uid, continues, name, root, only, settings, device, present_before AS presentBefore,
+  rebuilding, rebuild_from AS rebuildFrom, reserved_graphs AS reservedGraphs, held_removals AS heldRemovals,
+  outside_filters AS outsideFilters, last_success_ms AS lastSuccessMs FROM sources`;
+
+type Row = Omit<StoredSource, "settings" | "continues"> & { settings: string; continues: string };
+
+const parse = (row: Row): StoredSource => ({
+  ...row,
+  settings: JSON.parse(row.settings) as Settings,
+  continues: JSON.parse(row.continues) as string[],
+});
+
+export class Sources {
+  constructor(private readonly db: Database) {}
+
+  all(): StoredSource[] {
+    return this.db.all<Row>(`${SOURCES} ORDER BY name`).map(parse);
+  }
+
+  byId(id: number): StoredSource | undefined {
+    const row = this.db.get<Row>(`${SOURCES} WHERE id = ?`, id);
+    return row && parse(row);
+  }
+
+  /** The id of the source of that name, which is added if there is none. */
+  add({ name, root, only, settings }: NewSource): number {
+    return this.db.write(
+      () =>
+        this.db.value<number>("SELECT id FROM sources WHERE name = ?", name) ??
+        this.db.run(
+          "INSERT INTO sources (uid, name, root, only, settings) VALUES (?, ?, ?, ?, ?)",
+          randomBytes(8).toString("hex"),
+          name,
+          root,
+          only,
+          JSON.stringify(settings),
+        ).id,
+    );
+  }
+
+  update(id: number, { name, root, only, settings }: NewSource): void {
+    this.db.run(
+      "UPDATE sources SET name = ?, root = ?, only = ?, settings = ? WHERE id = ?",
+      name,
+      root,
+      only,
+      JSON.stringify(settings),
+      id,
+    );
+  }
+
+  listingBegun(id: number, present: number): void {
+    const sql = "UPDATE sources SET present_before = ? WHERE id = ? AND present_before IS NULL";
+    this.db.write(() => this.db.run(sql, present, id));
+  }
+
+  listingBelieved(id: number, device: string | undefined): void {
+    const sql = "UPDATE sources SET device = ?, present_before = NULL WHERE id = ?";
+    this.db.write(() => this.db.run(sql, device ?? null, id));
+  }
+
+  setUnlisted(id: number, { held, outside }: { held: number; outside: number }): void {
+    const sql = "UPDATE sources SET held_removals = ?, outside_filters = ? WHERE id = ?";
+    this.db.write(() => this.db.run(sql, held, outside, id));
+  }
+
+  setRebuilding(id: number, rebuilding: boolean, from: string | null = null): void {
+    const sql = "UPDATE sources SET rebuilding = ?, rebuild_from = ? WHERE id = ?";
+    this.db.write(() => this.db.run(sql, Number(rebuilding), from, id));
+  }
+
+  setReservedGraphs(id: number, graphs: readonly string[]): void {
+    this.db.run("UPDATE sources SET reserved_graphs = ? WHERE id = ?", JSON.stringify(graphs), id);
+  }
+
+  setUid(id: number, uid: string): void {
+    this.db.write(() => this.db.run("UPDATE sources SET uid = ? WHERE id = ?", uid, id));
+  }
+
+  addContinued(id: number, uids: readonly string[]): void {
+    const all = [...new Set([...this.byId(id)!.continues, ...uids])].sort();
+    this.db.write(() =>
+      this.db.run("UPDATE sources SET continues = ? WHERE id = ?", JSON.stringify(all), id),
+    );
+  }
+
+  forgottenUids(): string[] {
+    return this.db.values("SELECT uid FROM forgotten_sources");
+  }
+
+  /** Its objects must have been dropped first. */
+  remove(id: number): void {
+    for (const table of ["profiles", "stalls", "origins", "record_positions", "unsettled_keys"])
+      this.db.run(`DELETE FROM ${table} WHERE source_id = ?`, id);
+    const { uid, continues } = this.byId(id)!;
+    for (const each of [uid, ...continues])
+      this.db.run("INSERT OR IGNORE INTO forgotten_sources VALUES (?)", each);
+    this.db.run("DELETE FROM sources WHERE id = ?", id);
+  }
+
+  ensureProfile(profile: Omit<Profile, "id">): Profile {
+    const { sourceId, graph, processor, pipelineId, archive } = profile;
+    return this.db.write(() => {
+      ensureGraph(this.db, graph, "source");
+      ensureGraph(this.db, provenanceGraph(graph), "provenance");
+      const id =
+        this.findProfile(profile)?.id ??
+        this.db.run(
+          "INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?)",
+          sourceId,
+          graph,
+          processor,
+          pipelineId,
+          archive,
+        ).id;
+      return { ...profile, id };
+    });
+  }
+
+  findProfile({ sourceId, graph, processor, pipelineId, archive }: Omit<Profile, "id">): Profile | undefined {
+    return this.db.get(
+      `${PROFILES} WHERE source_id = ? AND graph = ? AND processor = ? AND pipeline_id = ? AND archive = ?`,
+      sourceId,
+      graph,
+      processor,
+      pipelineId,
+      archive,
+    );
+  }
+
+  profile(id: number): Profile {
+    return this.db.get<Profile>(`${PROFILES} WHERE id = ?`, id)!;
+  }
+
+  profiles(sourceId: number): Profile[] {
+    return this.db.all(`${PROFILES} WHERE source_id = ?`, sourceId);
+  }
+
+  dropUnusedProfiles({ id, sourceId }: Profile): void {
+    this.db.run(
+      "DELETE FROM profiles WHERE source_id = ? AND id != ? AND NOT EXISTS (SELECT 1 FROM objects WHERE profile_id = profiles.id)",
+      sourceId,
+      id,
+    );
+  }
+}

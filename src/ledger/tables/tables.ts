@@ -1,0 +1,56 @@
+import { Answers } from "./answers.js";
+import { Archives } from "./archives.js";
+import { ChangeLog } from "../graph/change-log.js";
+import type { Database } from "../database.js";
+import { Objects } from "./objects.js";
+import { Origins } from "./origins.js";
+import { Results } from "./results.js";
+import { Runs } from "./runs.js";
+import { Sources } from "./sources.js";
+import { Stalls } from "./stalls.js";
+import { UnsettledKeys } from "./unsettled-keys.js";
+
+/** The ledger's rows, by subject. */
+export class Tables {
+  readonly sources: Sources;
+  readonly objects: Objects;
+  readonly stalls: Stalls;
+  readonly results: Results;
+  readonly answers: Answers;
+  readonly runs: Runs;
+  readonly archives: Archives;
+  readonly origins: Origins;
+  readonly unsettled: UnsettledKeys;
+  readonly log: ChangeLog;
+
+  constructor(readonly db: Database) {
+    this.sources = new Sources(db);
+    this.objects = new Objects(db);
+    this.stalls = new Stalls(db);
+    this.answers = new Answers(db);
+    this.results = new Results(db, this.answers);
+    this.runs = new Runs(db);
+    this.archives = new Archives(db);
+    this.origins = new Origins(db, this.archives);
+    this.unsettled = new UnsettledKeys(db);
+    this.log = new ChangeLog(db);
+  }
+
+  /** The quads in all graphs, and the characters that they take as N-Quads. */
+  size(): { quads: number; chars: number } {
+    return this.db.get("SELECT quads, chars FROM ledger")!;
+  }
+
+  /** Whether the graph has counted quads other than those about runs, pipelines and steps. */
+  hasImportsIn(graph: string): boolean {
+    const sql = `SELECT 1 FROM shared WHERE graph_id = (SELECT id FROM graphs WHERE iri = ?)
+      AND NOT (triple GLOB '<urn:quadmill:run:*' OR triple GLOB '<urn:quadmill:pipeline:*' OR triple GLOB '<urn:uuid:*')`;
+    return this.db.value(sql, graph) !== undefined;
+  }
+
+  /** Whether the graph holds our own File for this hash. */
+  hasFile(graph: string, sha256: string): boolean {
+    const sql = "SELECT 1 FROM files WHERE graph_id = (SELECT id FROM graphs WHERE iri = ?) AND sha256 = ?";
+    return this.db.value(sql, graph, sha256) !== undefined;
+  }
+}

@@ -1,0 +1,64 @@
+// A file's bytes, from whichever object or archived copy still has them.
+import { Readable } from "node:stream";
+import { codeOf, QuadmillError } from "../errors.js";
+import { storageAt } from "../storage/open.js";
+import type { FileContent } from "../workspace/api.js";
+import { holdersOf, nameOf } from "../reports/browse.js";
+import { knownSources } from "../workspace/choose-source.js";
+import { Content, MEMORY_BYTES, type Place } from "../workspace/content.js";
+import { placesOf } from "../run/pass.js";
+import { archivesOf, s3Of } from "../run/start/prepare.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+export async function download(
+  workspace: Workspace,
+  sha256: string,
+  signal: AbortSignal,
+): Promise<FileContent> {
+  const holders = holdersOf(workspace, sha256);
+  const [first] = holders;
+  const { ledger, spool } = workspace;
+  const places = knownSources(workspace).flatMap(({ settings, stored }) => {
+    const held = holders.filter(({ sourceId }) => sourceId === stored?.id);
+    if (!stored || held.length === 0) return [];
+    const input = storageAt(stored.root, s3Of(workspace, settings).input);
+    const job = { input, archiveAt: archivesOf(workspace, settings), ledger };
+    return held.flatMap((object) => placesOf(job, object));
+  });
+  if (first.size > MEMORY_BYTES) await spool.open(signal);
+
+  // One at a time, so that a source that is down does not hide the archive.
+  const problems: string[] = [];
+  let outage: Error | undefined;
+  for (const place of distinct(places)) {
+    const content = new Content(first, [place], spool, signal);
+    try {
+      const open = await content.opener();
+      content.detach();
+      const body = Readable.from(lastChunkLate(open), { objectMode: false });
+      body.once("close", () => void content.dispose().catch(() => undefined));
+      return { name: nameOf(first), size: first.size, mediaType: first.mediaType, body };
+    } catch (error) {
+      await content.dispose();
+      if (signal.aborted || !(error instanceof QuadmillError)) throw error;
+      if (codeOf(error) !== "content_unavailable") outage ??= error;
+      problems.push(error.message);
+    }
+  }
+  if (outage) throw new QuadmillError("storage_unavailable", outage.message, { cause: outage });
+  const message = problems.slice(0, 5).join(" ") || "It has left its source, and has no archived copy.";
+  throw new QuadmillError("content_unavailable", message, { permanent: true });
+}
+
+const distinct = (places: Place[]) =>
+  new Map(places.map((place) => [place.storage.root + place.key, place])).values();
+
+/** A file too large for the spool is checked as it passes. With its last bytes withheld, a wrong one ends short. */
+async function* lastChunkLate(open: () => AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let held: Buffer | undefined;
+  for await (const chunk of open()) {
+    if (held) yield held;
+    held = chunk;
+  }
+  if (held) yield held;
+}

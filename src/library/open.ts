@@ -1,0 +1,99 @@
+import { resolve } from "node:path";
+import { loadConfig, resolveConfig } from "../config/load.js";
+import type { Config, ConfigInput } from "../config/schema.js";
+import { backUp } from "../ledger/backup.js";
+import { type PipelineInput, toPipelineConfig } from "../pipeline/define/builder.js";
+import { withLinkedAbort } from "../pipeline/linked-abort.js";
+import type { Quadmill } from "../workspace/api.js";
+import { download } from "./download.js";
+import { forgetFile, forgetSource } from "../maintenance/forget.js";
+import { diff, manifestById, manifestsOf, sourceIdOf } from "../reports/history.js";
+import { ingest } from "../run/ingest.js";
+import { failures, status } from "../reports/status.js";
+import { validate } from "../maintenance/validate.js";
+import { verify } from "../maintenance/verify.js";
+import { closedRefusal, Workspace } from "../workspace/workspace.js";
+
+/** The keys of the configuration file. A pipeline may also come from the builder. */
+export type Configuration = Omit<ConfigInput, "pipelines"> & { pipelines?: Record<string, PipelineInput> };
+
+export interface OpenOptions {
+  /** In place of the configuration's `data_dir`. */
+  dataDir?: string;
+  /** Hears of things that are not yet errors, such as an embedded store that nears its limit. */
+  warn?: (message: string) => void;
+}
+
+/** Takes the path of a configuration file, or its content. Nothing is created until something is ingested. */
+// eslint-disable-next-line @typescript-eslint/require-await -- a bad configuration rejects, like any later failure
+export async function open(
+  given?: string | Configuration | Config,
+  { dataDir, warn }: OpenOptions = {},
+): Promise<Quadmill> {
+  const checked = check(given);
+  const config = dataDir === undefined ? checked : { ...checked, data_dir: resolve(dataDir) };
+  const workspace = new Workspace(
+    config,
+    (typeof given === "object" && given.pipelines) || config.pipelines,
+    warn,
+  );
+
+  const closing = new AbortController();
+  const working = new Set<Promise<unknown>>();
+  const linked = (signal: AbortSignal | undefined, closed: AbortSignal) =>
+    signal ? AbortSignal.any([signal, closed]) : closed;
+  const tracked = async <T>(work: (signal: AbortSignal) => Promise<T>, given?: AbortSignal): Promise<T> => {
+    if (closing.signal.aborted) throw closedRefusal();
+    const promise = withLinkedAbort([closing.signal], ({ signal }) => work(linked(given, signal)));
+    working.add(promise);
+    return promise.finally(() => working.delete(promise));
+  };
+
+  return {
+    config,
+    validate: () => validate(workspace),
+    ingest: (options = {}) => tracked((signal) => ingest(workspace, { ...options, signal }), options.signal),
+    rebuild: (options = {}) =>
+      tracked((signal) => ingest(workspace, { ...options, signal }, { rebuild: true }), options.signal),
+    query: (
+      sparql,
+      { resultsType = "application/sparql-results+json", graphType = "text/turtle", ...options } = {},
+    ) => workspace.store.query({ ...options, sparql, resultsType, graphType }),
+    search: (text, options = {}) =>
+      tracked(
+        async (signal) => (await import("../search/search.js")).search(workspace, text, options, signal),
+        options.signal,
+      ),
+    text: (file) => tracked(async () => (await import("../search/file-text.js")).fileText(workspace, file)),
+    export: (graph) => workspace.store.export(graph, closing.signal),
+    content: (sha256, options = {}) =>
+      tracked((signal) => download(workspace, sha256, signal), options.signal),
+    status: () => status(workspace),
+    failures: (source) => failures(workspace, source),
+    runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),
+    run: (runId) => manifestById(workspace, runId),
+    diff: (options = {}) => diff(workspace, options),
+    verify: (options = {}) => verify(workspace, options, linked(options.signal, closing.signal)),
+    forget: (what) =>
+      tracked(() =>
+        "file" in what
+          ? forgetFile(workspace, what.file, closing.signal)
+          : forgetSource(workspace, what.source, closing.signal),
+      ),
+    backup: (path) => tracked(() => backUp(workspace.ledger.db, resolve(path))),
+    async close() {
+      closing.abort();
+      await Promise.allSettled(working);
+      await workspace.close();
+    },
+  };
+}
+
+function check(given: string | Configuration | Config | undefined): Config {
+  if (typeof given !== "object") return loadConfig(given);
+  if ("baseDir" in given) return given;
+  const pipelines = Object.entries(given.pipelines ?? {}).map(
+    ([name, input]) => [name, toPipelineConfig(input)] as const,
+  );
+  return resolveConfig({ ...given, pipelines: Object.fromEntries(pipelines) });
+}

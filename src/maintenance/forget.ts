@@ -1,0 +1,151 @@
+import { resolveLocation } from "../config/source-rules.js";
+import { messageOf, Refusal } from "../errors.js";
+import type { StoredObject } from "../ledger/tables/objects.js";
+import { encodeKey, locationOf } from "../rdf/iri.js";
+import { pathOf } from "../rdf/path.js";
+import { rootOf, storageAt } from "../storage/open.js";
+import type { Forgotten } from "../workspace/api.js";
+import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
+import { closeKilledRuns } from "../reports/history.js";
+import { inBatches, inParallel } from "../workspace/in-parallel.js";
+import { behindMessage, writeOrigins } from "../archive/write-origins.js";
+import { archivesOf, s3Of } from "../run/start/prepare.js";
+import { lockSources } from "./source-locks.js";
+import { isBehind } from "./verify-origins.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+const MAX_RETURNING = 1000;
+
+/** Takes a file with all its objects out of every graph. Sources and archived copies are not touched. */
+export async function forgetFile(
+  workspace: Workspace,
+  file: string,
+  signal: AbortSignal,
+): Promise<Forgotten> {
+  const hashes = hashesOf(workspace, file);
+  const objects = () => hashes.flatMap((sha256) => workspace.ledger.objects.ofFile(sha256));
+  const holders = new Set(objects().map(({ sourceId }) => sourceId));
+  const sources = knownSources(workspace).filter(({ stored }) => stored && holders.has(stored.id));
+  return drop(workspace, sources, () => objects().filter(({ sourceId }) => holders.has(sourceId)), signal);
+}
+
+export async function forgetSource(
+  workspace: Workspace,
+  name: string,
+  signal: AbortSignal,
+): Promise<Forgotten> {
+  const source = sourceNamed(workspace, name);
+  const id = source.stored?.id;
+  if (id === undefined) return { objects: 0, quads_removed: 0, returning: [] };
+  const { objects, runs, sources } = workspace.ledger;
+  return drop(
+    workspace,
+    [source],
+    () => objects.ofSource(id),
+    signal,
+    () => {
+      runs.prune(id, 0);
+      sources.remove(id);
+    },
+  );
+}
+
+export function hashesOf({ ledger: { objects } }: Workspace, file: string): string[] {
+  const digits = /^(?:urn:sha256:)?([0-9a-f]{8,64})$/i.exec(file)?.[1]?.toLowerCase();
+  const byHash = digits ? objects.hashesStarting(digits) : [];
+  if (byHash.length > 1)
+    throw new Refusal(
+      "ambiguous_file",
+      `Several files have a hash that starts with ${file}. Give more digits.`,
+    );
+  if (byHash.length === 1) return byHash;
+
+  // As people write a location, then as the graph does: a qm:location, or an object's IRI.
+  const asPath = /^(?!s3:)[a-z]+:\/\//.test(file)
+    ? []
+    : objects.hashesAt(rootOf(resolveLocation(file, ".")).slice(0, -1));
+  const [, location = file, start = ""] = /^(.*)#([0-9a-f]{16})$/s.exec(file) ?? [];
+  const found =
+    asPath.length > 0 ? asPath : objects.hashesAt(location).filter((sha256) => sha256.startsWith(start));
+  if (found.length > 0) return found;
+  throw new Refusal(
+    "unknown_file",
+    `No file has the hash or location "${file}". Give its SHA-256, or its whole path or s3:// address.`,
+  );
+}
+
+async function drop(
+  workspace: Workspace,
+  sources: KnownSource[],
+  objects: () => Iterable<StoredObject>,
+  signal: AbortSignal,
+  finish?: () => void,
+): Promise<Forgotten> {
+  const { ledger } = workspace;
+  const forgotten: Forgotten = { objects: 0, quads_removed: 0, returning: [] };
+  const present: StoredObject[] = [];
+  const release = await lockSources(
+    workspace,
+    sources.map(({ stored }) => stored!),
+    signal,
+  );
+  try {
+    const archivings = sources.map(({ stored, settings }) => {
+      return {
+        ledger,
+        source: ledger.sources.byId(stored!.id)!,
+        archiveAt: archivesOf(workspace, settings),
+        signal,
+      };
+    });
+    for (const archiving of archivings) {
+      // It would miss what was consumed after the backup that it came from. An archive that is away cannot tell.
+      for (const { archive } of ledger.origins.positionsInUse(archiving.source.id)) {
+        if (await isBehind(archiving, archive).catch(() => false))
+          throw new Refusal("ledger_behind", behindMessage(archiving.source, archive));
+      }
+    }
+    workspace.keepLogForStore();
+    for (const batch of inBatches(objects(), 1000)) {
+      ledger.commit(undefined, (commit) => {
+        for (const object of batch) commit.drop(object, { forgotten: true });
+        forgotten.quads_removed += commit.quads.removed;
+      });
+      forgotten.objects += batch.length;
+      present.push(
+        ...batch.filter(({ state }) => state === "present").slice(0, MAX_RETURNING - present.length),
+      );
+    }
+    // The archive is told, or `rebuild` would bring them back.
+    for (const archiving of archivings) {
+      await writeOrigins(archiving).catch((error: unknown) => {
+        // A source that is forgotten has no next run.
+        if (finish || signal.aborted) throw error;
+        workspace.warn?.(`The archive has yet to be told, which the next run does. ${messageOf(error)}`);
+      });
+    }
+    ledger.write(() => {
+      for (const { stored } of sources) closeKilledRuns(workspace, stored!.id);
+      finish?.();
+      ledger.results.collect();
+    });
+  } finally {
+    release();
+  }
+  await workspace.publish(signal);
+
+  for (const { stored, settings } of sources) {
+    const input = storageAt(stored!.root, s3Of(workspace, settings).input);
+    const own = present.filter(
+      ({ sourceId, iri, key }) => sourceId === stored!.id && locationOf(iri) === input.root + encodeKey(key),
+    );
+    let reachable = true;
+    await inParallel(own, settings.concurrency, async ({ key, iri }) => {
+      // If the source cannot be asked, it is safer to warn.
+      const there = !reachable || (await input.stat(key, signal).catch(() => !(reachable = false)));
+      if (there) forgotten.returning.push(pathOf(locationOf(iri)));
+    });
+  }
+  forgotten.returning.sort();
+  return forgotten;
+}

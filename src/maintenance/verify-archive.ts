@@ -1,0 +1,92 @@
+import { codeOf, messageOf } from "../errors.js";
+import type { StoredObject } from "../ledger/tables/objects.js";
+import { pathOf } from "../rdf/path.js";
+import { openArchive, storageAt } from "../storage/open.js";
+import type { Finding, VerifyOptions } from "../workspace/api.js";
+import { acceptArchive, checkArchive, claimArchive } from "../archive/marker.js";
+import { Archiver } from "../archive/archiver.js";
+import type { KnownSource } from "../workspace/choose-source.js";
+import { Content, hashAt, pathOfPlace } from "../workspace/content.js";
+import { inParallel } from "../workspace/in-parallel.js";
+import { placesOf } from "../run/pass.js";
+import { archivesOf, s3Of } from "../run/start/prepare.js";
+import { verifyOrigins } from "./verify-origins.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+/** Reads back and hashes the copy of each of the source's files. Call it with the source's lock. */
+export async function verifyArchive(
+  workspace: Workspace,
+  { settings, stored }: KnownSource,
+  { repair }: VerifyOptions,
+  signal: AbortSignal,
+): Promise<Finding[]> {
+  const { ledger, spool } = workspace;
+  const source = stored!;
+  const s3 = s3Of(workspace, settings);
+  // As in a run, the archive in use may be made anew. If it cannot be opened, each of its copies says why.
+  const current =
+    settings.output_path === undefined
+      ? undefined
+      : await openArchive(settings.output_path, { s3: s3.output }, signal).catch(() => undefined);
+  const job = {
+    ledger,
+    input: storageAt(source.root, s3.input),
+    archiveAt: archivesOf(workspace, settings, current),
+  };
+  const findings: Finding[] = [];
+
+  const markers: Finding[] = [];
+  for (const { archive } of ledger.origins.positionsInUse(source.id)) {
+    const storage = job.archiveAt(archive);
+    try {
+      await (repair ? claimArchive : checkArchive)(ledger, storage, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const repaired = Boolean(repair) && storage === current && codeOf(error) === "archive_missing";
+      if (repaired) await acceptArchive(ledger, storage, signal);
+      const message = repaired
+        ? `The archive ${pathOf(archive)} was not the one that the ledger knew. It is now.`
+        : messageOf(error);
+      markers.push({ code: codeOf(error) ?? "archive_missing", message, repaired });
+    }
+  }
+
+  const check = async ({ archive, sha256, size, key }: StoredObject) => {
+    const place = { storage: job.archiveAt(archive!), key: ledger.archives.copyKey(archive!, sha256)! };
+    const copy = `The copy ${pathOfPlace(place)} of "${key}"`;
+    const finding = { code: "copy_unreadable", message: `${copy} cannot be read.`, repaired: false };
+    try {
+      const hash = await hashAt(place, signal);
+      if (hash === sha256) return;
+      Object.assign(
+        finding,
+        hash
+          ? { code: "copy_wrong", message: `${copy} holds other bytes.` }
+          : { code: "copy_missing", message: `${copy} is missing.` },
+      );
+      if (repair) {
+        const holders = ledger.objects.ofFile(sha256).filter(({ sourceId }) => sourceId === source.id);
+        const content = new Content(
+          { sha256, size },
+          holders.flatMap((holder) => placesOf(job, holder)),
+          spool,
+          signal,
+        );
+        await new Archiver(place.storage, ledger, signal)
+          .ensure(key, content, { verify: true })
+          .finally(() => content.dispose());
+        finding.repaired = true;
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      finding.message += ` ${messageOf(error)}`;
+    }
+    findings.push(finding);
+  };
+  await inParallel(ledger.objects.oneForEachCopy(source.id), settings.concurrency, check);
+
+  findings.push(...(await verifyOrigins({ ...job, source, signal }, repair)));
+  // What a missing archive lacks says more than its marker does.
+  if (findings.length === 0) return markers;
+  return findings.sort((a, b) => a.message.localeCompare(b.message));
+}

@@ -1,0 +1,109 @@
+// Checks the ledger, the archives and the store against each other.
+import { messageOf } from "../errors.js";
+import { audit } from "../ledger/audit.js";
+import { rebuildIndex } from "../ledger/search/chunk-index.js";
+import { indexDifference } from "../ledger/search/index-check.js";
+import { openView } from "../ledger/graph/open-view.js";
+import type { Finding, VerifyOptions } from "../workspace/api.js";
+import { knownSources, sourceNamed } from "../workspace/choose-source.js";
+import { isTransient } from "../run/failure.js";
+import { ingest } from "../run/ingest.js";
+import { DUE_NOW } from "../run/run-steps.js";
+import { lockSources } from "./source-locks.js";
+import { staleOf } from "../reports/status.js";
+import { verifyArchive } from "./verify-archive.js";
+import { type StepFinding, verifySteps } from "./verify-steps.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+const MEND_BATCH = 10_000;
+
+export async function* verify(
+  workspace: Workspace,
+  options: VerifyOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const sources = (
+    options.source === undefined ? knownSources(workspace) : [sourceNamed(workspace, options.source)]
+  ).filter(({ stored }) => stored);
+  const damage = verifyLedger(workspace);
+  for (const problem of damage) {
+    const message = `The ledger is damaged: ${problem}. Restore a backup, or move the data folder away and run "quadmill rebuild".`;
+    yield { code: "ledger_damaged", message, repaired: false };
+  }
+  // Nothing may be mended to match a ledger that is wrong.
+  if (damage.length > 0) return;
+  yield* verifyIndex(workspace, options);
+
+  for (const source of sources) {
+    const stale: StepFinding[] = [];
+    const release = await lockSources(workspace, [source.stored!], signal);
+    try {
+      if (options.repair) workspace.keepLogForStore();
+      await workspace.spool.open(signal);
+      yield* await verifyArchive(workspace, source, options, signal);
+      if (options.deep) stale.push(...(await verifySteps(workspace, source, options, signal)));
+    } finally {
+      release();
+    }
+    // The results that differ were discredited, so an ordinary run puts new ones in their place.
+    const mend = options.repair && stale.some(({ code }) => code === "result_differs");
+    if (mend) await ingest(workspace, { source: source.settings.name, delete_from_input: false, signal });
+    const wasRun = (id: number) => {
+      const object = workspace.ledger.objects.byId(id);
+      return object?.dueMs !== DUE_NOW && !isTransient(object?.failure);
+    };
+    for (const { objectId, ...finding } of stale)
+      yield { ...finding, repaired: Boolean(mend) && objectId !== undefined && wasRun(objectId) };
+    for (const { message } of staleOf(workspace, source.stored!.id))
+      yield { code: "stale", message: `In "${source.settings.name}", ${message}`, repaired: false };
+  }
+  yield* verifyStore(workspace, options, signal);
+}
+
+function verifyLedger({ ledger, dataDir }: Workspace): string[] {
+  const view = openView(dataDir);
+  try {
+    const problems = audit(ledger.db);
+    if (problems.length > 0) return problems;
+    view.freeze();
+    let quads = 0;
+    for (const batch of view.quads()) quads += batch.length;
+    const logged = view.size().quads;
+    return quads === logged ? [] : [`it holds ${quads} quads, where its change log adds up to ${logged}`];
+  } catch (error) {
+    return [messageOf(error)];
+  } finally {
+    view.close();
+  }
+}
+
+function* verifyIndex({ ledger }: Workspace, { repair = false }: VerifyOptions): Generator<Finding> {
+  const difference = indexDifference(ledger.db);
+  if (difference === undefined) return;
+  if (repair) ledger.write(() => rebuildIndex(ledger.db));
+  yield { code: "index_differs", message: `The search index is wrong: ${difference}.`, repaired: repair };
+}
+
+async function* verifyStore(
+  workspace: Workspace,
+  options: VerifyOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const { store } = workspace;
+  const { repair = false, clear_leftovers = false } = options;
+  const leftovers: string[] = [];
+  let missing = false;
+  for await (const { kind, nquad } of store.differences(signal)) {
+    if (kind === "missing") {
+      missing = true;
+      yield { code: "quad_missing", message: `The store lacks ${nquad}`, repaired: repair };
+    } else {
+      if (clear_leftovers) leftovers.push(nquad);
+      yield { code: "quad_leftover", message: `No file asserts ${nquad}`, repaired: clear_leftovers };
+    }
+  }
+  if (missing && repair) await store.mend({ resend: true, remove: [] }, signal);
+  while (leftovers.length > 0)
+    await store.mend({ resend: false, remove: leftovers.splice(0, MEND_BATCH) }, signal);
+  if (repair) await workspace.publish(signal);
+}

@@ -1,0 +1,52 @@
+import type { Pipeline, PipelineNode } from "../contract.js";
+import type { Definition } from "../define/guard.js";
+import type { Policy } from "./policy.js";
+
+/** A definition that a child process can load. */
+export interface Module {
+  /** A built-in step's URL, or a plug-in's absolute path. */
+  location: string;
+  /** Only for a plug-in: the hash of each of its files when it was compiled, by path. */
+  sources?: Record<string, string>;
+}
+
+export interface CompiledNode extends PipelineNode {
+  /** A definition runs in the caller's process. */
+  code: { module: Module } | { definition: Definition };
+  /** As configured. The process that runs the step parses them, since parsed params need not be JSON. */
+  params: Record<string, unknown>;
+  baseDir: string;
+  /** The hash of each file or folder that its params name, by path. */
+  namedFiles: Record<string, string>;
+  /** For each of `after`, its name in the step's `inputs`. They differ inside a nested pipeline. */
+  inputNames: readonly string[];
+  accepts?: readonly string[];
+  reads: readonly ("name" | "metadata")[];
+  filters: readonly KeyFilter[];
+  applies(object: { mediaType: string; key: string }): boolean;
+  network: boolean;
+  storeValue: boolean;
+  /** Its blocking guards with `sensitive_inputs`. Nothing that it gives is stored until they have passed it. */
+  screens: readonly Pick<CompiledNode, "id" | "uuid" | "limits">[];
+  ttlMs?: number;
+  policy: Policy;
+  /** A hash of the limits that a permanent failure may rest on. */
+  limits: string;
+  onViolation?: "block" | "warn";
+  /** The nodes that must end before this one starts: `after`, and the guards that can block those. */
+  waitsFor: readonly string[];
+}
+
+export interface KeyFilter {
+  include: readonly string[];
+  exclude: readonly string[];
+}
+
+export interface CompiledPipeline extends Pipeline {
+  nodes: readonly CompiledNode[];
+  parallelism: number;
+  /** The RFC 8785 text that `id` is the hash of. */
+  graph: string;
+  /** Hides the values of its steps' secret params. */
+  mask(message: string): string;
+}

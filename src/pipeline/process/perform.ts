@@ -1,0 +1,214 @@
+// Runs one step or guard on one file, in whichever process this is, and checks what it gives.
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { Readable } from "node:stream";
+import type { Quad } from "@rdfjs/types";
+import { messageOf, PermanentError } from "../../errors.js";
+import { parseStatements, toStatement } from "../../rdf/canonical.js";
+import { blankNodeIri, fileIri } from "../../rdf/iri.js";
+import { splitStatement } from "../../rdf/statement.js";
+import type { Role } from "../define/describe.js";
+import type { Used, Work } from "../executor.js";
+import { failureOf } from "../failure.js";
+import type { Definition, GuardDefinition } from "../define/guard.js";
+import { sha256 } from "../hash.js";
+import { isOutputLimit, OutputLimit, permanentIfTooLarge } from "../compile/output-limit.js";
+import type { Params } from "../define/params.js";
+import type { Ask } from "../define/questions.js";
+import type { StepFailure } from "../run/results.js";
+import { readSpooled, Spool, type Spooled } from "./spool.js";
+import type { StepDefinition, StepFile, StepOutput } from "../define/step.js";
+import { watchInputs } from "./watch-inputs.js";
+
+/** What a running step may ask of the process that owns the task. */
+export interface Host {
+  content(): Promise<Uint8Array | { path: string }>;
+  guarded(): Promise<Spooled>;
+  /** A path for a new file, which the host will remove. */
+  tempPath(): Promise<string>;
+  ask: Ask;
+}
+
+export interface Job extends Work {
+  id: string;
+  role: Role;
+  maxOutputBytes?: number;
+}
+
+export interface Performed {
+  used: Used;
+  failure?: StepFailure;
+  value?: string;
+  statements?: Spooled;
+}
+
+/** Never rejects. */
+export async function perform(
+  definition: Definition,
+  params: Params,
+  job: Job,
+  host: Host,
+  signal: AbortSignal,
+  /** The files of a plug-in. */
+  sources: readonly string[] = [],
+): Promise<Performed> {
+  const used = { id: false, inputNames: false, reservedGraphs: false };
+  try {
+    const file = fileOf(job, host);
+    const inputs = Object.fromEntries(job.inputs.map(([name, json]) => [name, JSON.parse(json) as unknown]));
+    if (job.role === "guard") {
+      const quads = () => guardedQuads(host);
+      const found = await (definition as GuardDefinition).inspect({
+        file,
+        value: inputs.value,
+        quads,
+        params,
+        signal,
+      });
+      return { used, value: JSON.stringify(checkedViolations(found ?? [])) };
+    }
+    const returned = await (definition as StepDefinition).run({
+      get id() {
+        used.id = true;
+        return job.id;
+      },
+      inputs: job.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
+      ...{ file, params, signal, ask: host.ask },
+    });
+    const output = checkedOutput(returned ?? {});
+    const limit = new OutputLimit(job.file, job.maxOutputBytes);
+    const statements = output.quads
+      ? await spoolQuads(output.quads, job, used, limit, host, signal)
+      : undefined;
+    // After the quads, since a generator may fill in the value as it goes.
+    return { used, statements, value: toJson(output.value, limit) };
+  } catch (error) {
+    return { used, failure: failureOf(permanentIfTooLarge(error), sources) };
+  }
+}
+
+function fileOf({ file }: Job, host: Host): StepFile {
+  async function* chunks() {
+    const content = await host.content();
+    if ("path" in content) yield* createReadStream(content.path);
+    else if (content.length > 0) yield Buffer.from(content);
+  }
+  const given: StepFile = {
+    ...structuredClone(file),
+    iri: fileIri(file.sha256),
+    async bytes() {
+      const content = await host.content();
+      // A copy, so that no step can change what another reads.
+      return "path" in content ? readFile(content.path) : Buffer.from(content);
+    },
+    stream: () => Readable.from(chunks(), { objectMode: false }),
+  };
+  // Left undefined, these would reach the graph as the text "undefined".
+  for (const [key, trait] of Object.entries({ key: "name", name: "name", metadata: "metadata" })) {
+    if (key in given) continue;
+    const message = `the step read file.${key}, so its definition needs reads: ["${trait}"].`;
+    Object.defineProperty(given, key, {
+      get() {
+        throw new PermanentError("undeclared_read", message);
+      },
+    });
+  }
+  return given;
+}
+
+async function guardedQuads(host: Host): Promise<Quad[]> {
+  const batches = [];
+  for await (const batch of readSpooled(await host.guarded())) batches.push(parseStatements(batch));
+  return batches.flat();
+}
+
+function checkedViolations(found: unknown): unknown[] {
+  if (Array.isArray(found) && found.every((message) => typeof message === "string")) return found;
+  throw new PermanentError("invalid_output", "a guard must return a list of messages, or nothing.");
+}
+
+function checkedOutput(output: unknown): StepOutput {
+  const plain = Object.prototype.toString.call(output) === "[object Object]" && !isIterable(output);
+  if (!plain || Object.keys(output as object).some((key) => key !== "value" && key !== "quads")) {
+    throw new PermanentError(
+      "invalid_output",
+      "a step must return { value, quads }, either of them, or nothing.",
+    );
+  }
+  const { quads } = output as StepOutput;
+  if (quads == null || isIterable(quads)) return output as StepOutput;
+  throw new PermanentError("invalid_output", "a step's quads must be an array or another iterable of quads.");
+}
+
+const isIterable = (value: unknown) =>
+  typeof value === "object" && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value);
+
+function toJson(value: unknown, limit: OutputLimit): string | undefined {
+  try {
+    return JSON.stringify(value, function (this: unknown, key, member: unknown) {
+      limit.countMember(Array.isArray(this) ? "" : key, member);
+      return refuseOpaque(member);
+    });
+  } catch (error) {
+    if (isOutputLimit(error)) throw error;
+    throw new PermanentError("invalid_output", `the step's value is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** JSON would make an empty object of a Set, a Map or a promise that was not awaited. */
+function refuseOpaque(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind === "Object") return value;
+  throw new Error(`it holds a ${kind}. Give plain objects, arrays, strings, numbers and booleans.`);
+}
+
+function spoolQuads(
+  quads: Iterable<Quad> | AsyncIterable<Quad>,
+  job: Job,
+  used: Used,
+  limit: OutputLimit,
+  host: Host,
+  signal: AbortSignal,
+): Promise<Spooled> {
+  const blankNode = blankNodeNamer(job, used);
+  const spool = new Spool(() => {
+    signal.throwIfAborted();
+    return host.tempPath();
+  });
+  const add = (quad: Quad) => {
+    const statement = toStatement(quad, blankNode);
+    limit.countStatement(statement);
+    const { triple, graph } = splitStatement(statement);
+    if (graph === undefined) return spool.add(statement);
+    used.reservedGraphs = true;
+    return spool.add(job.reservedGraphs.includes(graph) ? triple : statement);
+  };
+  const flush = async () => {
+    await spool.flush();
+    signal.throwIfAborted();
+  };
+  return spool.fill(async () => {
+    if (Symbol.asyncIterator in quads) {
+      for await (const quad of quads) if (!add(quad)) await flush();
+    } else {
+      for (const quad of quads) if (!add(quad)) await flush();
+    }
+  });
+}
+
+/**
+ * Numbers blank nodes in the order that they appear, because parsers' labels differ from run to run. The first
+ * 15 digits are the step's own.
+ */
+function blankNodeNamer({ file, scope, id }: Job, used: Used): (label: string) => string {
+  const numbers = new Map<string, number>();
+  let prefix: number | undefined;
+  return (label) => {
+    prefix ??= 1e14 + parseInt(sha256(used.id ? scope + id : scope).slice(0, 12), 16);
+    let number = numbers.get(label);
+    // A label that is a slice of the parser's text would keep all of that text in memory.
+    if (number === undefined) numbers.set(structuredClone(label), (number = numbers.size));
+    return blankNodeIri(file.sha256, `${prefix}${number}`);
+  };
+}

@@ -1,0 +1,169 @@
+// The local executor: modules run in child processes, and definitions that were given as code, in this one.
+import { QuadmillError } from "../../errors.js";
+import { Child } from "./child.js";
+import type { CompiledNode, Module } from "../compile/compiled.js";
+import type { Attempt, Executor, Task } from "../executor.js";
+import { Gate } from "../run/gate.js";
+import type { Definition } from "../define/guard.js";
+import { withLinkedAbort } from "../linked-abort.js";
+import { parseParams, type Params } from "../define/params.js";
+import { jobOf, supervise, type Venue } from "./supervise.js";
+
+export type { Executor } from "../executor.js";
+
+export interface PoolOptions {
+  processes: number;
+  /** An existing folder for large outputs. Called only when there is one. */
+  tempDir: () => string;
+  /** How long a child waits for work before it exits. */
+  idleMs?: number;
+}
+
+export interface Pool extends Executor {
+  /**
+   * Starts every child, with these nodes' modules loaded. One that has worked still expires, which gives its
+   * memory back, but a fresh one then takes its place.
+   */
+  standBy(nodes: readonly CompiledNode[]): Promise<void>;
+  /** Rejects the tasks in progress, and resolves once every child is gone. */
+  close(): Promise<void>;
+}
+
+export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions): Pool {
+  const slots = new Gate(processes);
+  const closing = new AbortController();
+  const idle: { child: Child; timer?: NodeJS.Timeout }[] = [];
+  const unfinished = new Set<Promise<unknown>>();
+  const children = new Set<Child>();
+  /** What a child that stands by has loaded, by location. */
+  const standing = new Map<string, Module>();
+
+  function track<T>(promise: Promise<T>): Promise<T> {
+    const forget = () => unfinished.delete(promise);
+    unfinished.add(promise);
+    promise.then(forget, forget);
+    return promise;
+  }
+
+  function start(): Child {
+    const child = new Child();
+    children.add(child);
+    return child;
+  }
+
+  function retire(child: Child): void {
+    children.delete(child);
+    void track(child.stop());
+  }
+
+  /** The child that worked last is taken first, so that the others can expire. */
+  function take(node: CompiledNode, module: Module): Child {
+    for (let entry; (entry = idle.pop());) {
+      const { child, timer } = entry;
+      clearTimeout(timer);
+      const fits = child.rssBytes < node.policy.maxMemoryBytes;
+      if (child.alive && fits && child.canLoad(filesOf(node, module))) return child;
+      retire(child);
+    }
+    return start();
+  }
+
+  function release(child: Child): void {
+    if (!child.alive || closing.signal.aborted) return retire(child);
+    const expire = () => {
+      idle.splice(idle.indexOf(entry), 1);
+      retire(child);
+      void fill();
+    };
+    const entry = { child, timer: setTimeout(expire, idleMs).unref() };
+    idle.push(entry);
+  }
+
+  async function inChild(
+    task: Task,
+    module: Module,
+    child: Child,
+    signal: AbortSignal,
+    again = false,
+  ): Promise<Attempt> {
+    const { uuid, params, baseDir, policy } = task.node;
+    const request = {
+      job: jobOf(task),
+      uuid,
+      module,
+      params,
+      baseDir,
+      maxMemoryBytes: policy.maxMemoryBytes,
+    };
+    child.hold(filesOf(task.node, module));
+    const venue: Venue = {
+      perform: (host, started) => child.perform({ kind: "perform", ...request }, host, started),
+      interrupt: () => child.stop(),
+    };
+    const attempt = await supervise(task, venue, tempDir, signal).finally(() => release(child));
+    // What earlier tasks left in a child must not be held against this file.
+    const doubtful = child.tasks > 1 && ["memory_limit", "crashed"].includes(attempt.failure?.code ?? "");
+    // Nor is one crash enough to give a file up.
+    const unconfirmed = !again && attempt.failure?.code === "crashed" && attempt.failure.permanent;
+    return doubtful || unconfirmed ? inChild(task, module, start(), signal, true) : attempt;
+  }
+
+  async function warm(child: Child): Promise<void> {
+    for (const module of standing.values()) if (child.alive) await child.load(module);
+    if (child.alive) idle.unshift({ child });
+    else retire(child);
+  }
+
+  function fill(): Promise<unknown> {
+    const length = standing.size > 0 ? processes - children.size : 0;
+    return track(Promise.all(Array.from({ length }, () => warm(start()))));
+  }
+
+  function execute(task: Task, signal: AbortSignal): Promise<Attempt> {
+    const { code } = task.node;
+    if ("definition" in code) return supervise(task, inThisProcess(task, code.definition), tempDir, signal);
+    const { module } = code;
+    // The plug-in may have been edited since.
+    if (standing.has(module.location)) standing.set(module.location, module);
+    return slots.run(signal, () => inChild(task, module, take(task.node, module), signal));
+  }
+
+  return {
+    execute: (task, signal) =>
+      track(withLinkedAbort([signal, closing.signal], (linked) => execute(task, linked.signal))),
+
+    async standBy(nodes) {
+      for (const { code } of nodes) if ("module" in code) standing.set(code.module.location, code.module);
+      await fill();
+    },
+
+    async close() {
+      closing.abort(new QuadmillError("closed", "Quadmill was closed while a step was running."));
+      for (const { timer } of idle.splice(0)) clearTimeout(timer);
+      for (const child of children) retire(child);
+      while (unfinished.size > 0) await Promise.allSettled(unfinished);
+    },
+  };
+}
+
+const filesOf = ({ namedFiles }: CompiledNode, { sources }: Module) => ({ ...sources, ...namedFiles });
+
+const parsedParams = new WeakMap<CompiledNode, Params>();
+
+/** Nothing here can be killed: a step that is interrupted is told through its signal, and left behind. */
+function inThisProcess(task: Task, definition: Definition): Venue {
+  const { node } = task;
+  const controller = new AbortController();
+  return {
+    async perform(host, started) {
+      const { perform } = await import("./perform.js");
+      const params =
+        parsedParams.get(node) ?? (await parseParams(definition, node.params, node.baseDir)).params;
+      parsedParams.set(node, params);
+      controller.signal.throwIfAborted();
+      started();
+      return perform(definition, params, jobOf(task), host, controller.signal);
+    },
+    interrupt: () => controller.abort(),
+  };
+}

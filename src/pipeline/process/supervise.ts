@@ -1,0 +1,134 @@
+import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Attempt, Task } from "../executor.js";
+import { timeoutFailure } from "../failure.js";
+import type { Host, Job, Performed } from "./perform.js";
+import type { StepFailure } from "../run/results.js";
+import { readSpooled, Spool } from "./spool.js";
+
+/** The attempt was cut short, so anything may have had a part in it. */
+export const cutShort = (failure: StepFailure): Performed => ({
+  failure,
+  used: { id: true, inputNames: true, reservedGraphs: false },
+});
+
+export function jobOf({ node, file, inputs, scope, reservedGraphs }: Task): Job {
+  const { id, role, policy } = node;
+  return { id, role, file, inputs, scope, reservedGraphs, maxOutputBytes: policy.maxOutputBytes };
+}
+
+/** Where a step runs. */
+export interface Venue {
+  /** Calls `started` when the step's code is loaded and about to run. */
+  perform(host: Host, started: () => void): Promise<Performed>;
+  /** Ends a step that has not returned. */
+  interrupt(): Promise<void> | void;
+}
+
+/** The owner's side of one attempt: serves the step, keeps its clock, and removes its files. */
+export async function supervise(
+  task: Task,
+  venue: Venue,
+  tempDir: () => string,
+  signal: AbortSignal,
+): Promise<Attempt> {
+  signal.throwIfAborted();
+  const { policy, network } = task.node;
+  let timeOut!: () => void;
+  let fail!: (error: unknown) => void;
+  const interrupted = new Promise<Performed>((resolve, reject) => {
+    timeOut = () => resolve(cutShort(timeoutFailure(policy.timeoutMs, network)));
+    fail = reject;
+  });
+  const clock = new Clock(policy.timeoutMs, timeOut);
+
+  const paths: string[] = [];
+  const dispose = async () => void (await Promise.all(paths.map((path) => rm(path, { force: true }))));
+  const tempPath = () => {
+    const path = join(tempDir(), `${randomUUID()}.statements`);
+    paths.push(path);
+    return Promise.resolve(path);
+  };
+  // The step does not pay for the wait, and never sees the error: it could take it for a fault of the file.
+  const served =
+    <T>(fetch: () => Promise<T>) =>
+    async (): Promise<T> => {
+      clock.pause();
+      try {
+        return await fetch();
+      } catch (error) {
+        fail(error);
+        return await new Promise<never>(() => {});
+      } finally {
+        clock.resume();
+      }
+    };
+  const guarded = () => {
+    const spool = new Spool(tempPath);
+    return spool.fill(async () => {
+      for await (const batch of task.guarded())
+        for (const line of batch) if (!spool.add(line)) await spool.flush();
+    });
+  };
+  const host: Host = {
+    content: served(task.content),
+    guarded: served(guarded),
+    tempPath: served(tempPath),
+    ask: (question) => served(() => task.ask(question))(),
+  };
+
+  const abort = () => fail(signal.reason);
+  signal.addEventListener("abort", abort);
+  let returned = false;
+  let performed: Performed | undefined;
+  try {
+    const running = venue.perform(host, () => clock.resume()).finally(() => (returned = true));
+    performed = await Promise.race([running, interrupted]);
+  } finally {
+    clock.stop();
+    signal.removeEventListener("abort", abort);
+    if (!returned) await venue.interrupt();
+    if (!performed?.statements) await dispose();
+  }
+  const { statements, ...rest } = performed;
+  if (!statements) return { ...rest, ms: clock.ms };
+  return {
+    ...rest,
+    ms: clock.ms,
+    statements: Array.isArray(statements) ? [statements] : readSpooled(statements),
+    dispose,
+  };
+}
+
+/** Counts time while nothing holds it paused. It starts paused. */
+class Clock {
+  ms = 0;
+  private pauses = 1;
+  private since = 0;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly limitMs: number,
+    private readonly onLimit: () => void,
+  ) {}
+
+  resume(): void {
+    if (--this.pauses > 0) return;
+    this.since = performance.now();
+    // If this process was itself busy past the limit, the step's answer may be waiting: read that first.
+    const expire = () => setImmediate(() => this.pauses === 0 && this.onLimit());
+    this.timer = setTimeout(expire, Math.max(0, this.limitMs - this.ms));
+  }
+
+  pause(): void {
+    if (this.pauses++ > 0) return;
+    clearTimeout(this.timer);
+    this.ms += performance.now() - this.since;
+  }
+
+  stop(): void {
+    this.pause();
+    this.pauses = Infinity;
+  }
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Gate } from "./gate.js";
+import type { Halt } from "../define/questions.js";
+
+/** The code of a step that stopped because the run had made all its calls. */
+export const CALL_LIMIT = "call_limit";
+
+/** One step's calls to a service in one run, whichever processes make them. */
+export class Meter {
+  private readonly gate: Gate;
+  private calls = 0;
+  private resumeAtMs = 0;
+  private halted?: Halt;
+
+  constructor(
+    concurrency: number,
+    private readonly maxCalls = Infinity,
+  ) {
+    this.gate = new Gate(concurrency);
+  }
+
+  /** Resolves, when a call may start, to the function that ends it. */
+  admit(signal: AbortSignal): Promise<(() => void) | Halt> {
+    return new Promise((resolve, reject) => {
+      const turn = async () => {
+        while (!this.stop && this.resumeAtMs > performance.now())
+          await sleep(this.resumeAtMs - performance.now(), undefined, { signal });
+        signal.throwIfAborted();
+        if (this.stop) return resolve(this.stop);
+        this.calls++;
+        await new Promise<void>((end) => resolve(end));
+      };
+      this.gate.run(signal, turn).catch(reject);
+    });
+  }
+
+  pause(ms: number): void {
+    this.resumeAtMs = Math.max(this.resumeAtMs, performance.now() + ms);
+  }
+
+  halt(reason: Halt): void {
+    this.halted ??= reason;
+  }
+
+  private get stop(): Halt | undefined {
+    if (this.halted || this.calls < this.maxCalls) return this.halted;
+    const message = `this run has made the ${this.maxCalls} calls that "max_calls" allows. The next run goes on from here.`;
+    return { code: CALL_LIMIT, message };
+  }
+}

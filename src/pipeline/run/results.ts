@@ -1,0 +1,62 @@
+import type { Statement } from "../../rdf/statement.js";
+
+export type ErrorClass = "validation" | "processing" | "timeout" | "connection";
+
+export interface StepFailure {
+  code: string;
+  class: ErrorClass;
+  message: string;
+  permanent: boolean;
+}
+
+export interface NewResult {
+  /** The step's identity (a UUID). */
+  node: string;
+  /** Left out if the step gave no value. */
+  valueHash?: string;
+  /** JSON. Left out if there is none, or it must not be stored. */
+  value?: string;
+  /** In batches of bounded size. */
+  statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
+  /** The ids of the answers that it holds. */
+  answers?: number[];
+  expiresAtMs?: number;
+  /** A permanent failure, to be remembered. */
+  failure?: StepFailure;
+}
+
+/** Never changes once stored. */
+export interface Result extends Omit<NewResult, "value" | "statements" | "answers"> {
+  id: number;
+  createdAtMs: number;
+  statementCount: number;
+}
+
+/**
+ * Where steps' results are kept. A result that `get` or `put` returned stays until its source has run to its
+ * end, and after that for as long as a committed object refers to it. Storing one does not put it in any graph.
+ */
+export interface ResultStore {
+  /** The newest result under the key, expired or not. */
+  get(key: string): Result | undefined;
+  /** Stores all of it or, if `statements` throws, none. */
+  put(key: string, sha256: string, result: NewResult): Promise<Result>;
+  value(result: Result): string | undefined;
+  statements(result: Result): Iterable<Statement[]>;
+}
+
+/**
+ * What steps keep by text. An answer that was recalled or kept stays until its source has run to its end, and
+ * after that for as long as a result holds it. `node` is the step's identity.
+ */
+export interface AnswerStore {
+  /** For each hash, its answer if that was kept at `sinceMs` or later. */
+  recall(
+    node: string,
+    topic: string,
+    hashes: string[],
+    sinceMs: number,
+  ): ({ id: number; data: Buffer } | undefined)[];
+  /** Replaces earlier answers, and gives the ids. */
+  keep(node: string, topic: string, answers: { hash: string; data: Buffer }[]): number[];
+}

@@ -1,0 +1,85 @@
+// Past runs: their manifests, and what changed between them.
+import { Refusal } from "../errors.js";
+import { isLocked, sourceLock } from "../ledger/lock.js";
+import type { StoredRun } from "../ledger/tables/runs.js";
+import type { ObjectDiff } from "../workspace/api.js";
+import { sourceNamed } from "../workspace/choose-source.js";
+import type { Manifest } from "../workspace/manifest.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+function asKilled(run: StoredRun): Manifest {
+  const manifest = JSON.parse(run.manifest) as Manifest;
+  const message =
+    "The process ended before the run did. The counts are those of its last commit; the next run resumes.";
+  return {
+    ...manifest,
+    status: "failed",
+    errors: [...manifest.errors, { key: null, step: null, code: "killed", message }],
+  };
+}
+
+const wasKilled = ({ dataDir }: Workspace, run: StoredRun) =>
+  Boolean(run.running) && !isLocked(dataDir, sourceLock(run.sourceId));
+
+export function manifestOf(workspace: Workspace, run: StoredRun): Manifest {
+  if (!wasKilled(workspace, run)) return JSON.parse(run.manifest) as Manifest;
+  // It may have ended well since its row was read.
+  const still = workspace.ledger.runs.byId(run.id) ?? run;
+  return still.running ? asKilled(still) : (JSON.parse(still.manifest) as Manifest);
+}
+
+/** Call it in a transaction, with the lock of `lockedSourceId`: a run of that source cannot be alive. */
+export function closeKilledRuns(workspace: Workspace, lockedSourceId: number): void {
+  const { runs } = workspace.ledger;
+  for (const run of runs.running()) {
+    if (run.sourceId === lockedSourceId || wasKilled(workspace, run))
+      runs.update(run.id, asKilled(run), { running: false });
+  }
+}
+
+export function manifestsOf(workspace: Workspace, sourceId: number | undefined, limit: number): Manifest[] {
+  return workspace.ledger.runs.list(sourceId, limit).map((run) => manifestOf(workspace, run));
+}
+
+/** A source that has never run has no row, so it gets an id that nothing has. */
+export function sourceIdOf(workspace: Workspace, name: string | undefined): number | undefined {
+  return name === undefined ? undefined : (sourceNamed(workspace, name).stored?.id ?? -1);
+}
+
+function findRun({ ledger }: Workspace, runId: string): StoredRun {
+  const [run, other] = runId ? ledger.runs.starting(runId.toLowerCase()) : [];
+  if (run && !other) return run;
+  throw new Refusal(
+    "unknown_run",
+    run
+      ? `Several runs start with "${runId}". Give more of the id.`
+      : `There is no run "${runId}". "quadmill runs" lists those that are kept.`,
+  );
+}
+
+export const manifestById = (workspace: Workspace, runId: string): Manifest =>
+  manifestOf(workspace, findRun(workspace, runId));
+
+export function diff(
+  workspace: Workspace,
+  { from, to, source }: { from?: string; to?: string; source?: string },
+): ObjectDiff[] {
+  const { runs } = workspace.ledger;
+  const first = from === undefined ? undefined : findRun(workspace, from);
+  const last =
+    to === undefined
+      ? runs.list(first?.sourceId ?? sourceIdOf(workspace, source), 1)[0]
+      : findRun(workspace, to);
+  if (!last) return [];
+  if (first && first.sourceId !== last.sourceId)
+    throw new Refusal("bad_runs", "The two runs are of different sources.");
+  if (first && first.id > last.id) throw new Refusal("bad_runs", "Name the earlier run first.");
+  return [...runs.changes(last.sourceId, first?.id ?? last.id - 1, last.id)].map(
+    ({ key, before, after }) => ({
+      change: before === null ? "added" : after === null ? "removed" : "changed",
+      key,
+      before: before ?? undefined,
+      after: after ?? undefined,
+    }),
+  );
+}

@@ -1,0 +1,96 @@
+import { isLocked, sourceLock } from "../ledger/lock.js";
+import type { Failure } from "../ledger/tables/objects.js";
+import type { FailedFile, SourceStatus, Staleness, Status } from "../workspace/api.js";
+import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
+import { failureToShow } from "../run/failure.js";
+import { manifestsOf } from "./history.js";
+import { reservedGraphs } from "../run/start/prepare.js";
+import { staleness } from "../run/summary/staleness.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+const iso = (ms: number | null | undefined) =>
+  typeof ms === "number" ? new Date(ms).toISOString() : undefined;
+
+export function status(workspace: Workspace, count = countSource): Status {
+  const { log } = workspace.ledger;
+  return {
+    sources: knownSources(workspace).map((source) => sourceStatus(workspace, source, count)),
+    quads: workspace.ledger.size().quads,
+    backlog: workspace.config.store ? log.head().seq - (log.published() ?? 0) : 0,
+  };
+}
+
+function sourceStatus(
+  workspace: Workspace,
+  { settings, configured, stored }: KnownSource,
+  count: typeof countSource,
+): SourceStatus {
+  const { name, input_path, output_path, graph_name, pipeline } = settings;
+  const id = stored?.id ?? -1;
+  return {
+    name,
+    input_path,
+    output_path,
+    graph_name,
+    pipeline,
+    configured,
+    ...count(workspace, id),
+    running: isLocked(workspace.dataDir, sourceLock(id)),
+    last_run: manifestsOf(workspace, id, 1)[0],
+    last_success_at: iso(stored?.lastSuccessMs),
+  };
+}
+
+/** The part of a status that takes a scan of the source's rows. */
+export function countSource(
+  workspace: Workspace,
+  id: number,
+): Pick<SourceStatus, "objects" | "files" | "failed" | "stale"> {
+  const { files, ...objects } = workspace.ledger.objects.tally(id);
+  return {
+    objects,
+    files,
+    failed: Array.from(failedKeys(workspace, id), () => 0).length,
+    stale: staleOf(workspace, id),
+  };
+}
+
+/** The pipeline is not compiled: it is taken to be the last run's, if it has that name. */
+export function staleOf(workspace: Workspace, id: number): Staleness[] {
+  const stored = workspace.ledger.sources.byId(id);
+  if (!stored) return [];
+  const known = knownSources(workspace);
+  const { settings } = known.find((source) => source.stored?.id === id)!;
+  const [last] = manifestsOf(workspace, id, 1);
+  const pipelineId = last?.pipeline === settings.pipeline ? last.pipeline_id : undefined;
+  return staleness(workspace.ledger, stored, { settings, pipelineId, reservedGraphs: reservedGraphs(known) });
+}
+
+function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: string; failure: Failure }> {
+  yield* ledger.stalls.ofSource(sourceId);
+  for (const object of ledger.objects.watched(sourceId)) {
+    const failure = failureToShow(object);
+    if (failure && !(object.state === "present" && ledger.stalls.get(sourceId, object.key)))
+      yield { key: object.key, failure };
+  }
+}
+
+export function* failures(workspace: Workspace, name?: string): Generator<FailedFile> {
+  for (const { settings, stored } of name === undefined
+    ? knownSources(workspace)
+    : [sourceNamed(workspace, name)]) {
+    for (const { key, failure } of stored ? failedKeys(workspace, stored.id) : []) {
+      const { attempts, sinceMs, retryAtMs } = failure;
+      for (const cause of failure.causes) {
+        yield {
+          source: settings.name,
+          key,
+          ...cause,
+          attempts,
+          since: iso(sinceMs)!,
+          retry_at: iso(retryAtMs),
+        };
+      }
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import { fileOwner, fragmentsOf, objectOwner } from "../../ledger/graph/derived.js";
+import { findGraph } from "../../ledger/graph/graphs.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { Profile } from "../../ledger/tables/sources.js";
+import { nquad, splitStatement } from "../../rdf/statement.js";
+import type { Run } from "../../workspace/api.js";
+import type { Manifest } from "../../workspace/manifest.js";
+import type { Workspace } from "../../workspace/workspace.js";
+
+/** Gives a manifest the methods of a Run. They read the ledger when they are called. */
+export function withTriples(
+  manifest: Manifest,
+  workspace: Workspace,
+  { profile, runId }: { profile: Profile; runId: number },
+): Run {
+  const nquads = () => quadsOfRun(workspace.ledger, profile, runId);
+  const dataset = async () => {
+    const [{ default: factory }, { parseNquads }] = await Promise.all([
+      import("@rdfjs/dataset"),
+      import("../../rdf/canonical.js"),
+    ]);
+    const quads = factory.dataset();
+    for (const batch of nquads()) for (const quad of parseNquads(batch)) quads.add(quad);
+    return quads;
+  };
+  return Object.defineProperties(manifest, { nquads: { value: nquads }, dataset: { value: dataset } }) as Run;
+}
+
+/** A quad that two of the files assert comes twice. */
+function* quadsOfRun({ db, objects, results }: Ledger, profile: Profile, runId: number): Generator<string[]> {
+  const graph = findGraph(db, profile.graph);
+  if (!graph) return;
+  const line = (statement: string) => {
+    const { triple, graph: named } = splitStatement(statement);
+    return nquad(triple, named ?? graph.iri);
+  };
+  const files = new Set<string>();
+  for (const { sha256, iri } of objects.ofRun(profile.id, runId)) {
+    yield [...objectOwner(db, graph, sha256, iri).triples()].map(line);
+    if (files.size === files.add(sha256).size) continue;
+    yield [...fileOwner(db, graph, sha256).triples()].map(line);
+    for (const id of fragmentsOf(db, graph, sha256))
+      for (const batch of results.statements({ id })) yield batch.map(line);
+  }
+}

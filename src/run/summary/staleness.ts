@@ -1,0 +1,106 @@
+// Where the graph holds something that a clean run would not. A run, `status` and `verify` all say it from here.
+import type { SourceConfig } from "../../config/schema.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { Profile, Settings, StoredSource } from "../../ledger/tables/sources.js";
+import { rootOf } from "../../storage/location.js";
+import { inScope } from "../../storage/scope.js";
+import type { Staleness } from "../../workspace/api.js";
+import { isTransient, lacksContent } from "../failure.js";
+import { arrangeKey, rulesOf } from "../versions.js";
+
+const MESSAGES: Record<Staleness["reason"], string> = {
+  failed:
+    "a new version or a changed step has yet to succeed, so the graph has the earlier facts. Runs keep trying.",
+  content_unavailable:
+    'the pipeline has changed, and the bytes are in neither the source nor an archive, so the graph has the earlier facts. Put the file back, or remove it with "quadmill forget".',
+  last_good: "the newest version failed, so the graph has the facts of the last good one. Mend the file.",
+  held_removal: "missing from the source, and held back as a mass removal. Run with --allow-mass-removal.",
+  outside_filters:
+    'in the graph, but outside the source\'s include, exclude or recursive. Widen those, or remove with "quadmill forget".',
+  settings_changed:
+    'in the graph under earlier settings of the source or its pipeline. Run "quadmill ingest".',
+};
+
+/** What the next run would go by. */
+export interface Intended {
+  settings: Settings;
+  filters?: Filters;
+  pipelineId: string | undefined;
+  reservedGraphs: string[];
+}
+
+type Filters = Pick<SourceConfig, "recursive" | "include" | "exclude">;
+
+export function staleness(ledger: Ledger, source: StoredSource, intended: Intended): Staleness[] {
+  const found = new Map<Staleness["reason"], { objects: number; key?: string }>();
+  const note = (reason: Staleness["reason"], key: string | undefined, objects = 1) => {
+    const earlier = found.get(reason);
+    if (objects > 0)
+      found.set(reason, { objects: objects + (earlier?.objects ?? 0), key: earlier?.key ?? key });
+  };
+  const { objects, stalls, unsettled } = ledger;
+
+  for (const { key, version } of stalls.ofSource(source.id)) {
+    const present = objects.present(source.id, key);
+    if (present && present.version !== version) note("failed", key);
+  }
+  for (const { id, key, failure } of objects.watched(source.id)) {
+    if (lacksContent(failure) && objects.hasFacts(id)) note("content_unavailable", key);
+    else if (isTransient(failure) && failure!.keptFacts) note("failed", key);
+  }
+
+  const profiles = ledger.sources.profiles(source.id);
+  const current = profiles.find((profile) => fits(profile, intended));
+  for (const { id } of profiles.filter((profile) => profile !== current)) {
+    const { count, key } = objects.countOfProfile(id);
+    note("settings_changed", key, count);
+  }
+  if (current) {
+    const rules = rulesOf(intended.settings);
+    const sameRules = JSON.stringify(rules) === JSON.stringify(rulesOf(source.settings));
+    const keys =
+      sameRules && !rules.keepLastGood ? unsettled.ofSource(source.id) : unsettled.replaced(source.id);
+    for (const key of keys) {
+      const { lastGood, waiting, withdraw, drop } = arrangeKey(ledger, source.id, key, rules, current.id);
+      if (lastGood && objects.hasFacts(lastGood.id)) note("last_good", key);
+      note("failed", key, waiting.length);
+      note("settings_changed", key, withdraw.length + drop.length);
+    }
+    if (rootOf(intended.settings.input_path) !== rootOf(source.settings.input_path))
+      note("settings_changed", undefined, objects.countPresent(source.id));
+    else if (namesReservedGraph(ledger, source, intended.reservedGraphs))
+      for (const { key } of objects.namingGraphs(source.id)) note("settings_changed", key);
+  }
+
+  note("held_removal", undefined, source.heldRemovals);
+  for (const key of outsideFilters(ledger, source, intended.filters ?? intended.settings))
+    note("outside_filters", key);
+
+  return Array.from(found, ([reason, { objects, key }]) => {
+    const which = `${objects} ${objects === 1 ? "object" : "objects"}${key === undefined ? "" : `${objects === 1 ? "," : ", such as"} "${key}"`}`;
+    return { reason, objects, key, message: `${which}: ${MESSAGES[reason]}` };
+  });
+}
+
+function fits(profile: Profile, { settings, pipelineId }: Intended): boolean {
+  const { graph_name, processor_iri, output_path } = settings;
+  return (
+    profile.graph === graph_name &&
+    profile.processor === processor_iri &&
+    profile.pipelineId === pipelineId &&
+    profile.archive === (output_path === undefined ? "" : rootOf(output_path))
+  );
+}
+
+/** Whether some file's quads are in a graph that has become a provenance graph since the source's last run. */
+function namesReservedGraph(ledger: Ledger, { reservedGraphs }: StoredSource, reserved: string[]): boolean {
+  const before = JSON.parse(reservedGraphs ?? "[]") as string[];
+  return reserved.some((graph) => !before.includes(graph) && ledger.hasImportsIn(graph));
+}
+
+function* outsideFilters({ objects }: Ledger, source: StoredSource, filters: Filters): Generator<string> {
+  const textOf = ({ recursive, include, exclude }: Filters) => JSON.stringify([recursive, include, exclude]);
+  if (source.outsideFilters === 0 && textOf(filters) === textOf(source.settings)) return;
+  const covered = inScope({ ...filters, without: [], only: source.only ?? undefined }, source.root);
+  for (const { key } of objects.presentKeys(source.id)) if (!covered(key)) yield key;
+}

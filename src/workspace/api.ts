@@ -1,0 +1,203 @@
+// The library's handle. The commands are thin callers of it.
+import type { Readable } from "node:stream";
+import type { DatasetCore } from "@rdfjs/types";
+import type { CompiledPipeline } from "../pipeline/compile/compile.js";
+import type { Config, SourceConfig } from "../config/schema.js";
+import type { QueryAnswer, QueryRequest } from "../store/store.js";
+import type { Manifest, Problem } from "./manifest.js";
+
+/** A configured source by name, or a location. The other keys override the source's settings. */
+export type SourceChoice = { source?: string } & Partial<
+  Omit<SourceConfig, "name" | "schedule" | "timezone">
+>;
+
+/** One thing that a dry run would do. */
+export interface Planned {
+  action: "read" | "rerun" | "update" | "retract" | "keep" | "delete";
+  key: string;
+  /** For "rerun": the steps that would run, and those that would if their input then changed. */
+  steps?: string[];
+  maybe?: string[];
+}
+
+export interface TraceLine {
+  run_id: string;
+  key: string;
+  sha256: string;
+  step: string;
+  node: string;
+  status: string;
+  ms: number;
+  quads: number;
+  code?: string;
+}
+
+export interface IngestOptions extends SourceChoice {
+  dry_run?: boolean;
+  retry_failed?: boolean;
+  /** Ids of steps to run again although nothing changed. */
+  rerun?: string[];
+  allow_mass_removal?: boolean;
+  /** For `rebuild`: the id of the source in the archive whose objects it takes. */
+  source_id?: string;
+  /** Commits what is finished, and resolves to a failed manifest. */
+  signal?: AbortSignal;
+  /** Called often, with the manifest so far. */
+  onProgress?: (manifest: Readonly<Manifest>) => void;
+  onPlanned?: (planned: Planned) => void;
+  onTrace?: (line: TraceLine) => void;
+}
+
+/** A manifest. Its methods are not enumerable, so it serialises as one. */
+export interface Run extends Manifest {
+  /** What the graph now says of the objects that this run committed, and of their files: batches of N-Quads lines. */
+  nquads(): Iterable<string[]>;
+  dataset(): Promise<DatasetCore>;
+}
+
+export interface FailedFile extends Problem {
+  key: string;
+  source: string;
+  attempts: number;
+  since: string;
+  /** Not set for a permanent failure. */
+  retry_at?: string;
+}
+
+/** Objects of which the graph says something that a clean run would not. */
+export interface Staleness {
+  reason:
+    "failed" | "content_unavailable" | "last_good" | "held_removal" | "outside_filters" | "settings_changed";
+  objects: number;
+  /** The key of one of them, where one is known. */
+  key?: string;
+  message: string;
+}
+
+export interface SourceStatus {
+  name: string;
+  input_path: string;
+  output_path?: string;
+  graph_name: string;
+  pipeline: string;
+  /** False for a source that was only named on a command line. */
+  configured: boolean;
+  running: boolean;
+  objects: { present: number; consumed: number; gone: number };
+  files: number;
+  failed: number;
+  stale: Staleness[];
+  last_run?: Manifest;
+  last_success_at?: string;
+}
+
+export interface Status {
+  sources: SourceStatus[];
+  quads: number;
+  /** Entries of the change log that a remote store has yet to receive. */
+  backlog: number;
+}
+
+export interface ObjectDiff {
+  change: "added" | "changed" | "removed";
+  key: string;
+  before?: string;
+  after?: string;
+}
+
+export interface Finding {
+  code: string;
+  message: string;
+  repaired: boolean;
+}
+
+export interface VerifyOptions {
+  source?: string;
+  /** Also computes every step again, and compares. */
+  deep?: boolean;
+  repair?: boolean;
+  /** Removes from a remote store the triples in our graphs that no fragment asserts. */
+  clear_leftovers?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Forgotten {
+  objects: number;
+  quads_removed: number;
+  /** Locations of objects that are still in their source, and that its next run will bring back. At most 1,000. */
+  returning: string[];
+}
+
+export interface SearchOptions {
+  /** From 1 to 1,000; 10 if left out. */
+  limit?: number;
+  /** Only the chunks in this graph. */
+  graph?: string;
+  signal?: AbortSignal;
+}
+
+/** A chunk that a search found. */
+export interface Hit {
+  /** The doc:name of its file. */
+  name: string;
+  /** The IRIs of its file and of itself. */
+  file: string;
+  chunk: string;
+  /** "replaced": a newer version has taken its file's place. "gone": its file has left its source. */
+  state: "current" | "replaced" | "gone";
+  /** Above 0 and at most 1. It compares the hits of one search, and no more. */
+  score: number;
+  text: string;
+  /** The part of `text` that matches best, on one line, with no markup added. */
+  snippet: string;
+  page?: number;
+  section?: string;
+}
+
+export interface FileContent {
+  name: string;
+  size: number;
+  mediaType: string;
+  /** Gives all of the bytes only if they have the file's hash. Read it to its end, or destroy it. */
+  body: Readable;
+}
+
+export interface Quadmill {
+  readonly config: Config;
+  /** Checks the sources and pipelines, touching no data. */
+  validate(): Promise<{ problems: string[]; pipelines: CompiledPipeline[] }>;
+  /**
+   * One run of one source; with no choice, of the only configured one. Rejects with a Refusal if it cannot
+   * start. Once it has started it resolves, even if it fails.
+   */
+  ingest(options?: IngestOptions): Promise<Run>;
+  /** SPARQL JSON results and Turtle, unless other types are asked for. */
+  query(sparql: string, options?: Partial<Omit<QueryRequest, "sparql">>): Promise<QueryAnswer>;
+  /** The chunks that match best, current ones first. Any text is a valid search; one with no word in it finds nothing. */
+  search(text: string, options?: SearchOptions): Promise<Hit[]>;
+  /**
+   * A file's chunks in order, less their overlap, with a blank line between them; "" if it has none. The file
+   * is named as for `forget`. Rejects with the Refusal "unknown_file" or "ambiguous_file".
+   */
+  text(file: string): Promise<string>;
+  /** Batches of N-Quads lines. */
+  export(graph?: string): AsyncIterable<string[]>;
+  /** A file's bytes, by its hash, from its source or its archive. */
+  content(sha256: string, options?: { signal?: AbortSignal }): Promise<FileContent>;
+  status(): Status;
+  failures(source?: string): Iterable<FailedFile>;
+  /** Newest first. */
+  runs(options?: { source?: string; limit?: number }): Manifest[];
+  /** By its id, or a unique start of it. */
+  run(runId: string): Manifest;
+  /** What changed after the first run, up to and including the second. By default, what the last run changed. */
+  diff(options?: { from?: string; to?: string; source?: string }): Iterable<ObjectDiff>;
+  verify(options?: VerifyOptions): AsyncIterable<Finding>;
+  /** A file by its hash (or 8 or more of its first digits), IRI or location; or a whole source. */
+  forget(what: { file: string } | { source: string }): Promise<Forgotten>;
+  /** Copies the live ledger, consistently, to a file that must not exist. */
+  backup(path: string): Promise<void>;
+  /** After the data folder was lost: restores what the source's archive records, then ingests. */
+  rebuild(options?: IngestOptions): Promise<Run>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,109 @@
+// Which source a call means, and with which settings.
+import { createHash } from "node:crypto";
+import { resolveSource } from "../config/load.js";
+import { DEFAULT_GRAPH, type SourceConfig, sourceSchema } from "../config/schema.js";
+import { resolveLocation } from "../config/source-rules.js";
+import { Refusal } from "../errors.js";
+import type { Settings, StoredSource } from "../ledger/tables/sources.js";
+import { rootOf } from "../storage/open.js";
+import type { SourceChoice } from "./api.js";
+import type { Workspace } from "./workspace.js";
+
+export interface KnownSource {
+  settings: SourceConfig;
+  configured: boolean;
+  /** Not set until its first run. */
+  stored?: StoredSource;
+}
+
+const samePlace = (a: Settings, b: Settings) =>
+  a.graph_name === b.graph_name && rootOf(a.input_path) === rootOf(b.input_path);
+
+/** The configured sources, then those that only the ledger knows. */
+export function knownSources({ config, ledger }: Workspace): KnownSource[] {
+  const stored = ledger.sources.all();
+  const others = new Set(stored.filter(({ name }) => !config.sources.some((source) => source.name === name)));
+  const configured = config.sources.map((settings) => {
+    // A new name at a known place is that source, renamed or configured at last: what it consumed goes with it.
+    const own =
+      stored.find(({ name }) => name === settings.name) ??
+      [...others].find((other) => samePlace(other.settings, settings));
+    if (own) others.delete(own);
+    return { settings, configured: true, stored: own };
+  });
+  const never = { delete_from_input: false, allow_unguarded_delete: false };
+  return [
+    ...configured,
+    ...[...others].map((source) => ({
+      settings: { ...source.settings, ...never },
+      configured: false,
+      stored: source,
+    })),
+  ];
+}
+
+export function sourceNamed(workspace: Workspace, name: string): KnownSource {
+  const known = knownSources(workspace);
+  const source = known.find(({ settings }) => settings.name === name);
+  if (source) return source;
+  const hint = known.length > 0 ? `The sources are: ${namesOf(known)}.` : "There are none yet.";
+  throw new Refusal("unknown_source", `There is no source named "${name}". ${hint}`);
+}
+
+/** The source that the choice means, with the choice's settings laid over its own. */
+export function chooseSource(workspace: Workspace, choice: SourceChoice): KnownSource {
+  const given = Object.entries(choice).filter(
+    ([key, value]) => key in sourceSchema.shape && value !== undefined,
+  );
+  const base = baseOf(workspace, choice);
+  const name = base?.settings.name ?? inventName(choice);
+  const settings = resolveSource(
+    { ...base?.settings, ...Object.fromEntries(given), name } as SourceConfig,
+    ".",
+  );
+  return { configured: false, ...base, settings };
+}
+
+function baseOf(
+  workspace: Workspace,
+  { source, input_path, graph_name }: SourceChoice,
+): KnownSource | undefined {
+  if (source !== undefined) return sourceNamed(workspace, source);
+  const known = knownSources(workspace);
+  if (input_path === undefined) {
+    const configured = known.filter((candidate) => candidate.configured);
+    if (configured.length === 1) return configured[0];
+    const hint =
+      known.length > 0
+        ? `or one of the sources: ${namesOf(known)}`
+        : 'or run "quadmill init" to configure one';
+    throw new Refusal("no_source", `Name a folder or an s3:// prefix to ingest, ${hint}.`);
+  }
+  // Checked before anything is made of the path.
+  const root = rootOf(resolveSource({ name: "x", input_path }, ".").input_path);
+  const here = known.filter(({ settings }) => rootOf(settings.input_path) === root);
+  if (graph_name === undefined && here.length === 1) return here[0];
+  const match = here.find(({ settings }) => settings.graph_name === (graph_name ?? DEFAULT_GRAPH));
+  if (match || graph_name !== undefined || here.length === 0) return match;
+  throw new Refusal(
+    "ambiguous_source",
+    `${input_path} goes into several graphs. Choose with --source: ${namesOf(here)}.`,
+  );
+}
+
+/** The digits keep it apart from any name that someone may later configure. */
+function inventName({ input_path = "", graph_name = DEFAULT_GRAPH }: SourceChoice): string {
+  const path = resolveLocation(input_path, ".");
+  const word = /[A-Za-z0-9][\w.-]{0,39}/.exec(path.split("/").findLast(Boolean) ?? "")?.[0] ?? "source";
+  return `${word}-${createHash("sha256")
+    .update(`${rootOf(path)} ${graph_name}`)
+    .digest("hex")
+    .slice(0, 8)}`;
+}
+
+const namesOf = (sources: KnownSource[]) => sources.map(({ settings }) => settings.name).join(", ");
+
+export function remembered(settings: SourceConfig): Settings {
+  const left = ["s3", "output_s3", "delete_from_input", "allow_unguarded_delete"];
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => !left.includes(key))) as Settings;
+}

@@ -1,0 +1,77 @@
+import type { Usage } from "../pipeline/define/questions.js";
+
+export interface Counts {
+  listed: number;
+  unchanged: number;
+  /** Objects whose file was new to the graph. */
+  ingested: number;
+  /** Objects whose file the graph already held. */
+  duplicates: number;
+  /** Objects that were not read again, but whose steps or settings had changed. */
+  updated: number;
+  /** Objects with a failure, remembered ones included. */
+  failed: number;
+  /** Objects that vanished after the listing, or were still being written. */
+  skipped: number;
+  /** Objects that left the graph. */
+  retracted: number;
+  /** Objects that left the source, and stay in the graph as qm:Gone. */
+  gone: number;
+  deleted: number;
+  bytes_read: number;
+  /** These two leave out the provenance graph. */
+  quads_added: number;
+  quads_removed: number;
+}
+
+export interface StepCounts {
+  /** The step's identity. */
+  node: string;
+  role: "step" | "guard";
+  type: string;
+  /** The ids of the steps that it follows, so that a manifest can be drawn after its pipeline has changed. */
+  after: string[];
+  executed: number;
+  cached: number;
+  skipped: number;
+  failed: number;
+  ms: number;
+  /** Only for a step that embedded, or asked a language model, in this run. */
+  usage?: Usage;
+}
+
+export interface Problem {
+  /** Null for a problem of the run as a whole. */
+  key: string | null;
+  step: string | null;
+  code: string;
+  message: string;
+  /** The step's identity. */
+  node?: string;
+  class?: string;
+  permanent?: boolean;
+}
+
+/** The record of one run. It holds no document text and no secret. */
+export interface Manifest {
+  run_id: string;
+  source: string;
+  input_path: string;
+  graph_name: string;
+  /** "partial": it ran to the end, but something in it failed. "failed": it was cut short. */
+  status: "running" | "succeeded" | "partial" | "failed";
+  pipeline: string;
+  pipeline_id: string;
+  pipeline_config_id: string;
+  started_at: string;
+  ms: number;
+  counts: Counts;
+  steps: Record<string, StepCounts>;
+  /** The first 1,000 of each; `status` lists every failed file. */
+  errors: Problem[];
+  warnings: Problem[];
+  /** Only in the progress of a run that lacks a worker or its queue. It is never stored. */
+  waiting_for?: string;
+  /** Only in a dry run, whose counts say what would happen. */
+  dry_run?: true;
+}
