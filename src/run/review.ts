@@ -37,7 +37,8 @@ export async function review(pass: Pass, { object, listed, stall, revive }: ToRe
     next.archive = await archiveFor(pass, next, content);
     const skip = linkedTo !== null || next.withdrawn!;
     const verdict = await runSteps(pass, object, content, { earlier: object, failure: object.failure, skip });
-    ({ links, fresh } = verdict);
+    fresh = verdict.fresh;
+    if (!next.withdrawn) links = verdict.links;
     next.failure = failureOf(verdict, object.failure, pass.pipeline);
     next.dueMs = foreign === undefined && linkedTo === null ? UNASKED : verdict.expiresMs;
   } catch (caught) {

@@ -88,7 +88,7 @@ export function applyArrangement(commit: Commit, { withdraw, drop }: Arrangement
   for (const version of withdraw) {
     // A permanent failure is kept, so that the version is not tried again as the last good one.
     const failure = failedForGood(version.failure) ? version.failure : undefined;
-    commit.put({ ...version, withdrawn: true, dueMs: null, failure }, []);
+    commit.withdraw({ ...version, dueMs: null, failure });
   }
   for (const version of drop) commit.drop(version);
 }

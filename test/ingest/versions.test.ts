@@ -77,6 +77,29 @@ describe("an overwritten file", () => {
   });
 });
 
+test.each([
+  ["on_replaced becomes keep", (lived) => lived.ingest({ on_replaced: "keep" }), ["10", "999"]],
+  [
+    "the newest version is forgotten",
+    async (lived) => (
+      await lived.mill.forget({ file: sha256Of("10") }),
+      lived.remove("in/price"),
+      lived.ingest()
+    ),
+    ["999"],
+  ],
+])("with no archive, a replaced version gets its facts back when %s", async (_, change, facts) => {
+  const lived = await overwritten(["999", "10"], {
+    output_path: undefined,
+    on_removed: "keep",
+    on_replaced: "retract",
+  });
+  await lived.ingest({ processor_iri: "urn:another" });
+  expect([await lived.labels(), await hitsIn(lived)]).toEqual([["10"], ["10 current"]]);
+  expect((await change(lived)).errors).toEqual([]);
+  expect(await lived.labels()).toEqual(facts);
+});
+
 describe("the order of a key's versions", () => {
   describe.each([
     [false, "Gone", "Present"],

@@ -89,6 +89,13 @@ export class Commit {
     }
   }
 
+  /** Takes an object's facts out of the graph. With no copy to compute them from again, it keeps their results. */
+  withdraw(object: StoredObject): void {
+    const kept = object.archive === null ? this.tables.objects.links(object.id) : [];
+    const links = kept.map((link) => ({ ...link, published: false }));
+    this.put({ ...object, withdrawn: true }, links);
+  }
+
   /** Keeps results for an object without publishing them, until it is next put with links. */
   retain(object: StoredObject, links: Link[]): void {
     for (const { resultId, stepId } of links) {

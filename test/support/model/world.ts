@@ -148,7 +148,7 @@ export class World {
       const { errors } = await running;
       expect(
         errors.filter(({ code }) => !EXPECTED_ERRORS.includes(code)),
-        "unexpected errors",
+        `unexpected errors among ${JSON.stringify(errors)}`,
       ).toEqual([]);
       run(memory, { settings, inbox, notes, outage: this.outage, consume });
       Object.assign(source, { registered: memory.ran, restored: false });
