@@ -19,8 +19,6 @@ interface Input {
 /** "a/b/c" gives "a/" and "a/b/". */
 const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
 
-const nameOf = (key: string) => key.slice(key.lastIndexOf("/") + 1);
-
 /** The root of the archive that the whole input is in, if there is one. */
 async function archiveAround({ ledger, input, inputAt, signal }: Input): Promise<string | undefined> {
   const known = ledger.archives.roots();
@@ -47,7 +45,7 @@ export async function refuseInputInArchive(place: Input): Promise<void> {
 }
 
 /** A check that throws for an object in an archive. It remembers what it has seen, so make one for each batch. */
-export function archiveGuard(place: Input): (object: StoredObject, ownCopyKey: string) => Promise<void> {
+export function archiveGuard(place: Input): (object: StoredObject) => Promise<void> {
   const { input, signal } = place;
   const known = place.ledger.archives.roots();
   const marked = new Map<string, Promise<unknown>>();
@@ -68,14 +66,14 @@ export function archiveGuard(place: Input): (object: StoredObject, ownCopyKey: s
     return (around ??= archiveAround(place));
   };
 
-  return async ({ key, sha256 }, ownCopyKey) => {
+  return async ({ key, sha256 }) => {
     const root = await archiveOf(key);
     if (root !== undefined) {
       const message = `It is not deleted, because it is in the archive ${pathOf(root)}. Exclude that from the source.`;
       throw new QuadmillError("in_archive", message);
     }
-    // An archive of format 1 has no marker. One of our own copies, put back into the source, may go.
-    if (digitsInCopyName(key) === sha256.slice(0, 16) && nameOf(key) !== nameOf(ownCopyKey)) {
+    // An archive of format 1 has no marker.
+    if (digitsInCopyName(key) === sha256.slice(0, 16)) {
       const message =
         "It is not deleted, because its name is that of a copy in an archive. Exclude it, or if it is no such copy, take the digits of its hash out of its name.";
       throw new QuadmillError("in_archive", message);

@@ -23,9 +23,12 @@ const agreement = (a: Description, b: Description) =>
 
 export const isExactly = (a: Description, b: Description): boolean => agreement(a, b) === 3;
 
+export const sameLocationAndGraph = (a: Description, b: Description): boolean =>
+  sameLocation(a, b) && sameGraph(a, b);
+
 /** As a source is after a rename, a move or a change of graph. But so may another be. */
 export const resembles = (a: Description, b: Description): boolean =>
-  sameName(a, b) || (sameLocation(a, b) && sameGraph(a, b));
+  sameName(a, b) || sameLocationAndGraph(a, b);
 
 /** Newest first. `onFormat1` sees each record of format 1, since all of those have to be read. */
 export async function recordedSources(
@@ -56,14 +59,20 @@ export function unclaimed(ledger: Ledger, recorded: RecordedSource[]): RecordedS
 const withoutContinued = (sources: RecordedSource[]) =>
   sources.filter(({ id }) => !sources.some(({ description }) => description.continues.includes(id)));
 
-/** Format 1 began a new description at each rename, move or change of graph. These are all that lead to this one. */
+/** Two whose records are mixed in time were two data folders. */
+const follows = (a: RecordedSource, b: RecordedSource) =>
+  sameLocation(a.description, b.description) &&
+  agreement(a.description, b.description) >= 2 &&
+  a.keys[0]! > b.keys.at(-1)!;
+
+/** Format 1 began a new description at each rename or change of graph. These are all that lead to this one. */
 function lineOf(first: RecordedSource, candidates: RecordedSource[]): RecordedSource[] {
   const line = new Set([first]);
   const continued = new Set(candidates.flatMap(({ description }) => description.continues));
   const format1 = candidates.filter(({ ledgerId, id }) => ledgerId === undefined && !continued.has(id));
   if (first.ledgerId !== undefined) return [first];
   for (const known of line)
-    for (const other of format1) if (agreement(known.description, other.description) >= 2) line.add(other);
+    for (const other of format1) if (follows(known, other) || follows(other, known)) line.add(other);
   return [...line];
 }
 

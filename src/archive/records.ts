@@ -27,6 +27,7 @@ const headerSchema = z.discriminatedUnion("format", [
     archive_id: z.string(),
     ledger_id: z.string(),
     written_ms: z.int(),
+    forgotten: z.boolean().optional(),
   }),
 ]);
 
@@ -64,6 +65,8 @@ export interface OriginRecord {
   /** These two are not set for format 1. */
   number?: number;
   ledgerId?: string;
+  /** It was written as the whole source was forgotten. */
+  forgotten?: boolean;
   writtenMs: number;
   description: Description;
   origins: Origin[];
@@ -101,7 +104,7 @@ export class Records {
   /** False, with nothing written, if that number is taken. */
   write(
     number: number,
-    header: Description & { source_id: string; archive_id: string; ledger_id: string; written_ms: number },
+    header: Omit<Extract<z.infer<typeof headerSchema>, { format: 2 }>, "format">,
     lines: string[],
   ): Promise<boolean> {
     this.#keys = undefined;
@@ -126,10 +129,14 @@ export class Records {
     return { bySource, format1 };
   }
 
+  async keysOf(sourceId: string, afterNumber = 0): Promise<string[]> {
+    const keys = (await this.index()).bySource.get(sourceId) ?? [];
+    return keys.filter((key) => key > recordKey(sourceId, afterNumber));
+  }
+
   /** A source's records, oldest first. */
   async *of(sourceId: string, afterNumber = 0): AsyncGenerator<OriginRecord> {
-    const keys = (await this.index()).bySource.get(sourceId) ?? [];
-    yield* this.readAll(keys.filter((key) => key > recordKey(sourceId, afterNumber)));
+    yield* this.readAll(await this.keysOf(sourceId, afterNumber));
   }
 
   async *readAll(keys: string[]): AsyncGenerator<OriginRecord> {
@@ -155,8 +162,15 @@ export class Records {
         const sourceId = createHash("sha256").update(JSON.stringify(description)).digest("hex").slice(0, 16);
         return { ...record, sourceId, writtenMs: parseInt(key) };
       }
-      const { source_id: sourceId, ledger_id: ledgerId, written_ms: writtenMs } = header;
-      return { ...record, sourceId, ledgerId, writtenMs, number: parseInt(key.slice(sourceId.length + 1)) };
+      const { source_id: sourceId, ledger_id: ledgerId, written_ms: writtenMs, forgotten } = header;
+      return {
+        ...record,
+        sourceId,
+        ledgerId,
+        writtenMs,
+        forgotten,
+        number: parseInt(key.slice(sourceId.length + 1)),
+      };
     } catch (cause) {
       const advice =
         "It is damaged, or from a newer Quadmill. Restore it, or move it away to rebuild without its objects.";

@@ -16,6 +16,8 @@ export interface Archiving {
   source: Pick<StoredSource, "id">;
   archiveAt: (root: string) => ObjectStorage;
   signal: AbortSignal;
+  /** The whole source is being forgotten. */
+  forgotten?: boolean;
 }
 
 export const behindMessage = (source: StoredSource, archive: string): string =>
@@ -42,7 +44,7 @@ export async function writeOrigins(archiving: Archiving): Promise<void> {
 }
 
 async function writeTo(archiving: Archiving, source: StoredSource, archive: string, inUse: boolean) {
-  const { ledger, archiveAt, signal } = archiving;
+  const { ledger, archiveAt, signal, forgotten } = archiving;
   const { origins } = ledger;
   const description = describeSource(source);
   const records = new Records(archive, archiveAt, signal);
@@ -55,7 +57,7 @@ async function writeTo(archiving: Archiving, source: StoredSource, archive: stri
     await claimArchive(ledger, archiveAt(archive), signal);
     const number = position.lastRecord + 1;
     const ids = { source_id: source.uid, archive_id: ledger.archives.idOf(archive)!, ledger_id: ledger.id };
-    const header = { ...description, ...ids, written_ms: origins.nextRecordMs(source.id) };
+    const header = { ...description, ...ids, forgotten, written_ms: origins.nextRecordMs(source.id) };
     if (await records.write(number, header, lines)) {
       ledger.write(() => {
         origins.dequeue(source.id, archive, lines.length);
@@ -67,18 +69,19 @@ async function writeTo(archiving: Archiving, source: StoredSource, archive: stri
   }
 }
 
-/** Whether the record says only what is still in the queue: the ledger wrote it, and died before it could note that. */
-export function isFromQueue(
-  { origins }: Ledger,
-  sourceId: number,
-  { archive, lines }: OriginRecord,
-): boolean {
+/** How many of the record's first origins are the first in the queue. */
+export function queuedLines({ origins }: Ledger, sourceId: number, { archive, lines }: OriginRecord): number {
   const waiting = origins.waiting(sourceId, archive, lines.length);
-  return lines.every((line, index) => line === waiting[index]);
+  const differing = lines.findIndex((line, index) => line !== waiting[index]);
+  return differing < 0 ? lines.length : differing;
 }
 
+/** Whether the record says only what is still in the queue: the ledger wrote it, and died before it could note that. */
+export const isFromQueue = (ledger: Ledger, sourceId: number, record: OriginRecord): boolean =>
+  queuedLines(ledger, sourceId, record) === record.lines.length;
+
 /** Moves the ledger's position past a record that tells it nothing new. False, if it does. */
-export function passIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
+function passIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
   if (!isFromQueue(ledger, sourceId, record)) return false;
   ledger.write(() => {
     ledger.origins.dequeue(sourceId, record.archive, record.lines.length);

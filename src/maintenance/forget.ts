@@ -118,7 +118,7 @@ async function drop(
     }
     // The archive is told, or `rebuild` would bring them back.
     for (const archiving of archivings) {
-      await writeOrigins(archiving).catch((error: unknown) => {
+      await writeOrigins({ ...archiving, forgotten: finish && true }).catch((error: unknown) => {
         // A source that is forgotten has no next run.
         if (finish || signal.aborted) throw error;
         workspace.warn?.(`The archive has yet to be told, which the next run does. ${messageOf(error)}`);

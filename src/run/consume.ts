@@ -76,7 +76,7 @@ export async function consume(pass: Pass, remover: Remover, archiver: Archiver):
         const message = `It is not deleted, because it is also its own archived copy, ${pathOfPlace(copy)}. Keep the archive apart from the source.`;
         throw new QuadmillError("own_copy", message);
       }
-      await refuseIfArchived(object, copy.key);
+      await refuseIfArchived(object);
       safe.push(object);
     });
 

@@ -8,7 +8,7 @@ import { sizeWarning } from "../store/size-limit.js";
 import type { IngestOptions, Run } from "../workspace/api.js";
 import { Archiver } from "../archive/archiver.js";
 import { catchUp } from "./start/catch-up.js";
-import { remembered } from "../workspace/choose-source.js";
+import { knownSources, remembered } from "../workspace/choose-source.js";
 import { Committer } from "./committer.js";
 import type { Workers } from "../workers/delegate.js";
 import { dryRun } from "./dry-run.js";
@@ -60,6 +60,9 @@ export async function ingest(
       only: job.scope.only ?? null,
       settings: remembered(job.settings),
     };
+    const known = knownSources(workspace);
+    const renamed = known.filter(({ stored, settings }) => stored && stored.name !== settings.name);
+    ledger.sources.rename(renamed.map(({ stored, settings }) => ({ id: stored!.id, name: settings.name })));
     const sourceId = job.stored?.id ?? ledger.sources.add(source);
     const release = tryLock(workspace.dataDir, sourceLock(sourceId));
     if (!release)

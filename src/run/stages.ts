@@ -17,6 +17,8 @@ import { type ToRead, type ToReview, triageListing, triageUnlisted } from "./tri
 
 /** After this many objects in a row could not reach their storage, the rest would only wait in vain too. */
 const OUTAGE_OBJECTS = 64;
+/** A held file of format 1 that no ledger knows any more is released after this long. */
+const ABANDONED_AFTER_MS = 30 * 86_400_000;
 const OUTAGE =
   /^(storage_unavailable|endpoint_unreachable|bad_credentials|bucket_not_found|folder_not_found)$/;
 
@@ -27,7 +29,9 @@ export async function runStages(pass: Pass): Promise<void> {
     report.leftUndone(error);
   };
   const sweep = () =>
-    sweepHeld(pass.input, toMs(settings.hold), signal, (held) => maySweep(pass, held)).catch(tolerate);
+    sweepHeld(pass.input, toMs(settings.hold), signal, (held, ageMs) => maySweep(pass, held, ageMs)).catch(
+      tolerate,
+    );
 
   await sweep();
   await settleIntents(pass);
@@ -75,14 +79,18 @@ export async function runStages(pass: Pass): Promise<void> {
 }
 
 /** A source that deletes nothing leaves other sources' held files alone. */
-function maySweep({ ledger, source, remover }: Pass, { source_id, key, sha256 }: HeldRecord): boolean {
+function maySweep(
+  { ledger, source, remover }: Pass,
+  { source_id, key, sha256 }: HeldRecord,
+  ageMs: number,
+): boolean {
   if (source_id !== undefined) return remover !== undefined || source_id === source.uid;
   // A record of format 1 has no deadline of its own, so only the source that consumed the file knows it.
   return (
     ledger.objects
       .versions(source.id, key)
       .some((object) => object.sha256 === sha256 && originState(object) === "consumed") ||
-    (sha256 === "" && remover !== undefined)
+    (remover !== undefined && (sha256 === "" || ageMs > ABANDONED_AFTER_MS))
   );
 }
 

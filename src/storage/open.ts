@@ -71,7 +71,7 @@ export async function sweepHeld(
   storage: ObjectStorage,
   holdMs: number,
   signal: AbortSignal,
-  isOurs: (record: HeldRecord) => boolean = () => true,
+  isOurs: (record: HeldRecord, ageMs: number) => boolean = () => true,
 ): Promise<Swept> {
   if (isS3(storage.root)) return { unlinked: 0, restored: [] };
   return sweep(displayPath(storage.root, ""), holdMs, signal, isOurs);

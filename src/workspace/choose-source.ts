@@ -17,20 +17,32 @@ export interface KnownSource {
 }
 
 const samePlace = (a: Settings, b: Settings) =>
-  a.graph_name === b.graph_name && rootOf(a.input_path) === rootOf(b.input_path);
+  a.graph_name === b.graph_name &&
+  (a.input_path === b.input_path || rootOf(a.input_path) === rootOf(b.input_path));
 
 /** The configured sources, then those that only the ledger knows. */
 export function knownSources({ config, ledger }: Workspace): KnownSource[] {
-  const stored = ledger.sources.all();
-  const others = new Set(stored.filter(({ name }) => !config.sources.some((source) => source.name === name)));
-  const configured = config.sources.map((settings) => {
-    // A new name at a known place is that source, renamed or configured at last: what it consumed goes with it.
-    const own =
-      stored.find(({ name }) => name === settings.name) ??
-      [...others].find((other) => samePlace(other.settings, settings));
-    if (own) others.delete(own);
-    return { settings, configured: true, stored: own };
+  const others = new Set(ledger.sources.all());
+  const byName = new Map(Array.from(others, (source) => [source.name, source]));
+  const configured = config.sources.map((settings): KnownSource => ({ settings, configured: true }));
+  const match = (find: (settings: SourceConfig) => StoredSource | undefined) => {
+    for (const source of configured) {
+      const found = source.stored ? undefined : find(source.settings);
+      if (found && others.delete(found)) source.stored = found;
+    }
+  };
+  match((settings) => {
+    const named = byName.get(settings.name);
+    return named && samePlace(named.settings, settings) ? named : undefined;
   });
+  // A new name at a known place is that source, renamed or configured at last: what it consumed goes with it,
+  // even if another source has taken its old name.
+  match((settings) => {
+    const named = byName.get(settings.name);
+    const there = [...others].find((other) => samePlace(other.settings, settings));
+    return named && others.has(named) ? undefined : there;
+  });
+  match(({ name }) => byName.get(name));
   const never = { delete_from_input: false, allow_unguarded_delete: false };
   return [
     ...configured,

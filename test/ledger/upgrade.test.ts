@@ -90,3 +90,17 @@ test("a file that format 1 holds is left alone by another data folder, and relea
   await own.ingest();
   expect(held()).toBe(false);
 });
+
+test("records of format 1 from a source of the same name and graph, in another folder, are only named", async () => {
+  const own = await released(undefined);
+  const records = join(own.dir, "out/.quadmill/origins");
+  const [first] = Object.entries(textsIn(records)).sort();
+  own.write({
+    "out/.quadmill/origins/00000000000001-0123456789abcdef.jsonl": first[1].replaceAll("/in/", "/other/"),
+  });
+  const { warnings } = await own.mill.rebuild();
+  expect([await own.objects(), warnings[0].code]).toEqual([
+    Array(3).fill("price.txt Consumed"),
+    "other_sources",
+  ]);
+});

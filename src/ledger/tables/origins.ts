@@ -157,10 +157,20 @@ export class Origins {
     );
   }
 
-  /** After the records were compared with the ledger. The next record describes the source anew. */
-  compared(sourceId: number, archive: string): void {
-    const sql = `UPDATE record_positions SET compared = 1, description = NULL, format1_ms = NULL ${ONE}`;
-    this.db.run(sql, sourceId, archive);
+  compared(sourceId: number, archive: string, { describeAgain }: { describeAgain: boolean }): void {
+    const sql = `UPDATE record_positions SET compared = 1, description = iif(?, NULL, description), format1_ms = NULL ${ONE}`;
+    this.db.run(sql, Number(describeAgain), sourceId, archive);
+  }
+
+  /** For a source with a new id, which has no records yet. */
+  startAgain(sourceId: number): void {
+    const sql =
+      "UPDATE record_positions SET last_record = 0, compared = 0, description = NULL WHERE source_id = ?";
+    this.db.run(sql, sourceId);
+  }
+
+  lastRecordMs(sourceId: number): number {
+    return this.db.value<number>("SELECT last_record_ms FROM sources WHERE id = ?", sourceId)!;
   }
 
   /** A time for a source's next record: later than its last one, even if the clock went back. */

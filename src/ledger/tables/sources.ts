@@ -66,6 +66,8 @@ const parse = (row: Row): StoredSource => ({
   continues: JSON.parse(row.continues) as string[],
 });
 
+const newUid = () => randomBytes(8).toString("hex");
+
 export class Sources {
   constructor(private readonly db: Database) {}
 
@@ -85,7 +87,7 @@ export class Sources {
         this.db.value<number>("SELECT id FROM sources WHERE name = ?", name) ??
         this.db.run(
           "INSERT INTO sources (uid, name, root, only, settings) VALUES (?, ?, ?, ?, ?)",
-          randomBytes(8).toString("hex"),
+          newUid(),
           name,
           root,
           only,
@@ -103,6 +105,17 @@ export class Sources {
       JSON.stringify(settings),
       id,
     );
+  }
+
+  /** All at once, since one may take the name that another gives up. */
+  rename(sources: { id: number; name: string }[]): void {
+    if (sources.length === 0) return;
+    this.db.write(() => {
+      for (const { id } of sources) this.db.run("UPDATE sources SET name = ' ' || id WHERE id = ?", id);
+      const sql =
+        "UPDATE sources SET name = @name, settings = json_set(settings, '$.name', @name) WHERE id = @id";
+      for (const { id, name } of sources) this.db.run(sql, { id, name });
+    });
   }
 
   listingBegun(id: number, present: number): void {
@@ -129,8 +142,9 @@ export class Sources {
     this.db.run("UPDATE sources SET reserved_graphs = ? WHERE id = ?", JSON.stringify(graphs), id);
   }
 
-  setUid(id: number, uid: string): void {
+  setUid(id: number, uid = newUid()): string {
     this.db.write(() => this.db.run("UPDATE sources SET uid = ? WHERE id = ?", uid, id));
+    return uid;
   }
 
   addContinued(id: number, uids: readonly string[]): void {

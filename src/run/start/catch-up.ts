@@ -1,32 +1,40 @@
 // Before a run lists anything, the ledger and the source's records in its archives are brought to say the same.
 // A ledger from a backup takes in what was recorded since; a rebuild is the same from nothing.
-import { codeOf } from "../../errors.js";
+import { codeOf, messageOf } from "../../errors.js";
 import type { Commit } from "../../ledger/graph/commit.js";
 import { format1Sequence } from "../../ledger/migration-2.js";
 import type { Origin, RecordPosition } from "../../ledger/tables/origins.js";
 import { pathOf } from "../../rdf/path.js";
-import { checkArchive, claimArchive } from "../../archive/marker.js";
+import { acceptArchive, checkArchive, claimArchive } from "../../archive/marker.js";
 import { agrees, corrections, restoredState } from "../../archive/compare-records.js";
-import { passIfKnown, passRecord, writeOrigins } from "../../archive/write-origins.js";
+import { passRecord, queuedLines, writeOrigins } from "../../archive/write-origins.js";
 import type { Pass } from "../pass.js";
 import { findRecorded } from "./rebuild.js";
-import { format1SourcesOf, type RecordedSource } from "../../archive/recorded-sources.js";
+import {
+  format1SourcesOf,
+  type RecordedSource,
+  sameLocationAndGraph,
+} from "../../archive/recorded-sources.js";
 import { describeSource, inOrder, type OriginRecord, Records } from "../../archive/records.js";
 import { UNASKED } from "../run-steps.js";
 
 /** Stands for the pipeline of a restored object until its steps have run. It makes the object stale. */
 const RESTORED = "restored";
+const ORIGINS_IN_A_COMMIT = 5000;
 
 export async function catchUp(pass: Pass): Promise<void> {
   const { ledger, archive, archiveAt, signal } = pass;
   const { id } = pass.source;
-  if (archive) await claimArchive(ledger, archive, signal);
+  const claim = pass.acceptsArchive ? acceptArchive : claimArchive;
+  const writable = archive && (await unlessReadOnly(pass, claim(ledger, archive, signal)));
   ledger.write(() => ledger.origins.use(id, archive?.root));
 
   const current = archive && new Records(archive.root, archiveAt, signal);
+  const knownUntilMs = ledger.origins.lastRecordMs(id);
   const taken = current ? await findRecorded(pass, current) : [];
   const streams: AsyncIterable<OriginRecord>[] = taken.map(({ keys }) => current!.readAll(keys));
   const continued = taken.map((source) => source.id);
+  let shared = false;
   for (const position of ledger.origins.positionsInUse(id)) {
     const inUse = position.archive === archive?.root;
     const records = inUse ? current! : new Records(position.archive, archiveAt, signal);
@@ -34,15 +42,35 @@ export async function catchUp(pass: Pass): Promise<void> {
       if (!inUse) await checkArchive(ledger, archiveAt(position.archive), signal);
       const format1 = await ownFormat1(pass, records);
       if (inUse) continued.push(...format1.map((source) => source.id));
+      for (const { keys } of format1)
+        streams.push(records.readAll(keys.filter((key) => parseInt(key) > position.format1Ms!)));
+
       // Another source's records have to be weighed against all of our own, and not only against the new ones.
-      streams.push(...(await unseenRecords(pass, records, position, format1, inUse && taken.length > 0)));
+      const keys = await unseenKeys(pass, records, inUse && taken.length > 0 ? undefined : position);
+      const own = position.lastRecord > 0 ? await withoutAnothers(pass, records, keys) : keys;
+      shared ||= own.length < keys.length;
+      const firstVisit = position.lastRecord === 0 && !pass.source.rebuilding;
+      streams.push(firstVisit ? newerThan(pass, records.readAll(own), knownUntilMs) : records.readAll(own));
     } catch (error) {
       // A former archive may be out of reach. `verify` says so.
       if (inUse || signal.aborted || codeOf(error) === undefined) throw error;
     }
   }
   await restore(pass, inOrder(streams));
-  if (current) await bringRecordsInLine(pass, current, continued);
+  if (shared) takeNewId(pass);
+  if (current && writable) await unlessReadOnly(pass, bringRecordsInLine(pass, current, continued));
+}
+
+/** A source that deletes nothing can be rebuilt from an archive that it may only read. */
+async function unlessReadOnly({ remover, report }: Pass, writing: Promise<void>): Promise<boolean> {
+  try {
+    await writing;
+    return true;
+  } catch (error) {
+    if (remover || codeOf(error) !== "access_denied") throw error;
+    report.warn({ key: null, step: null, code: "archive_read_only", message: messageOf(error) });
+    return false;
+  }
 }
 
 /** By its description at its last run: it may have been renamed or moved just now. */
@@ -50,44 +78,81 @@ function ownFormat1({ ledger, source, stored }: Pass, records: Records): Promise
   return format1SourcesOf(ledger, source, describeSource(stored ?? source), records);
 }
 
-async function unseenRecords(
+/** Without a position, the keys of all of the source's records. */
+async function unseenKeys(
   { ledger, source }: Pass,
   records: Records,
-  { lastRecord, compared, format1Ms }: RecordPosition,
-  format1: RecordedSource[],
-  fromTheFirst: boolean,
-): Promise<AsyncIterable<OriginRecord>[]> {
+  position?: RecordPosition,
+): Promise<string[]> {
   const { uid, rebuilding } = ledger.sources.byId(source.id)!;
-  const streams = format1.map(({ keys }) =>
-    records.readAll(keys.filter((key) => parseInt(key) > format1Ms!)),
-  );
-  if (fromTheFirst) return [...streams, records.of(uid)];
   // The usual run lists no records: it only looks for the next.
-  const mayBeBehind = rebuilding || !compared || (await records.has(uid, lastRecord + 1));
-  return mayBeBehind ? [...streams, records.of(uid, lastRecord)] : streams;
+  if (position?.compared && !rebuilding && !(await records.has(uid, position.lastRecord + 1))) return [];
+  return records.keysOf(uid, position?.lastRecord);
+}
+
+/**
+ * A copy of the ledger, or a trial rebuild, has the source's id too. Leaves out the last records if by them it has
+ * gone its own way: to another location or graph, or by forgetting the whole source.
+ */
+async function withoutAnothers(
+  { ledger, source, stored }: Pass,
+  records: Records,
+  keys: string[],
+): Promise<string[]> {
+  const ours = [source, stored ?? source].map(describeSource);
+  for (let count = keys.length; count > 0; count--) {
+    const { description, forgotten, ledgerId } = await records.read(keys[count - 1]!);
+    const here = ours.some((own) => sameLocationAndGraph(own, description));
+    if (here && !(forgotten && ledgerId !== ledger.id)) return keys.slice(0, count);
+  }
+  return [];
+}
+
+function takeNewId({ ledger, source, report }: Pass): void {
+  const message = `Another data folder has written to the archive as this source (${source.uid}), and then gave it another location or graph, or forgot it. That was left out, and this source has a new id. To take it in after all, run "quadmill rebuild --source-id ${source.uid}".`;
+  report.warn({ key: null, step: null, code: "other_ledger", message });
+  ledger.write(() => {
+    source.uid = ledger.sources.setUid(source.id);
+    ledger.origins.startAgain(source.id);
+  });
+}
+
+/** A rebuilt ledger has not seen the records in an archive that its source had left, but it knows what came after. */
+async function* newerThan({ ledger, source }: Pass, records: AsyncIterable<OriginRecord>, ms: number) {
+  for await (const record of records) {
+    if (record.writtenMs > ms) yield record;
+    else ledger.write(() => passRecord(ledger, source.id, record));
+  }
 }
 
 async function restore(pass: Pass, records: AsyncIterable<OriginRecord>): Promise<void> {
   const { ledger, committer, report } = pass;
   const { id, uid, rebuilding } = ledger.sources.byId(pass.source.id)!;
-  let [changed, archive] = [0, ""];
+  let [changed, gathered, archive] = [0, 0, ""];
   for await (const record of records) {
-    const own = record.sourceId === uid;
-    const unseen = own && record.number! > ledger.origins.position(id, record.archive).lastRecord;
-    if (unseen && passIfKnown(ledger, id, record)) continue;
     committer.add((commit) => {
+      const own = record.sourceId === uid;
+      // The ledger may have written it and died before it could note that, or be from a backup of that moment.
+      const unseen = own && record.number! > ledger.origins.position(id, record.archive).lastRecord;
+      const known = unseen ? queuedLines(ledger, id, record) : 0;
+      ledger.origins.dequeue(id, record.archive, known);
       // What still waits to be written, such as a file that was forgotten while the archive was away, is newer.
       const waiting = ledger.origins.waitingIris(id);
       ledger.origins.withoutQueueing(() => {
-        for (const origin of record.origins)
+        for (const origin of record.origins.slice(known))
           if (!waiting.has(origin.iri) && restoreObject(pass, commit, record.archive, origin)) changed++;
       });
       if (own) passRecord(ledger, id, record);
       else ledger.origins.nextRecordMs(id, record.writtenMs);
     });
-    committer.flush();
+    // Many records to a commit, since each commit points all of a key's versions to the newest.
+    if ((gathered += record.origins.length) >= ORIGINS_IN_A_COMMIT) {
+      committer.flush();
+      gathered = 0;
+    }
     archive = record.archive;
   }
+  committer.flush();
   if (changed === 0 || rebuilding) return;
   const message = `The ledger was behind the archive ${pathOf(archive)}, as after a restore. It has caught up with what was consumed, removed or forgotten since: ${changed} ${changed === 1 ? "change" : "changes"}.`;
   report.warn({ key: null, step: null, code: "caught_up", message });
@@ -151,7 +216,7 @@ async function bringRecordsInLine(pass: Pass, records: Records, continued: strin
     await writeOrigins(pass);
     ledger.write(() => {
       ledger.sources.addContinued(id, continued);
-      ledger.origins.compared(id, archive);
+      ledger.origins.compared(id, archive, { describeAgain: lostRecords });
     });
   }
   await writeOrigins(pass);

@@ -34,6 +34,8 @@ export interface Job {
   archive?: ObjectStorage;
   /** Any archive that this source has had, by its root. */
   archiveAt: (root: string) => ObjectStorage;
+  /** A rebuild has found its source there, so that is the archive, whatever the ledger knew at its place. */
+  acceptsArchive: boolean;
   remover?: Remover;
   rules: VersionRules;
   reservedGraphs: string[];
@@ -118,7 +120,10 @@ export async function prepare(
   // A single file is checked when its turn comes, as those in subfolders are.
   if (settings.delete_from_input && only === undefined)
     await refusing(() => refuseInputInArchive({ ledger, input, inputAt, signal }));
-  if (rebuild && recorded) chooseToRestore(ledger, recorded, wanted, { stored, id: options.source_id });
+  const restorable =
+    rebuild && recorded ? chooseToRestore(ledger, recorded, wanted, { stored, id: options.source_id }) : [];
+  // An earlier rebuild may have begun an archive on the bare mount point.
+  const acceptsArchive = restorable.length > 0;
   const guard = {
     allowUnguarded: settings.allow_unguarded_delete,
     settleMs: toMs(settings.settle),
@@ -126,7 +131,7 @@ export async function prepare(
     dryRun: options.dry_run ?? false,
   };
   const remover = settings.delete_from_input ? await openRemover(input, guard, signal) : undefined;
-  if (archive) await refusing(() => checkArchive(ledger, archive, signal));
+  if (archive && !acceptsArchive) await refusing(() => checkArchive(ledger, archive, signal));
 
   // Archives that are no longer in use too: they may hold the only copy of what was consumed.
   const paths = [workspace.dataDir, output_path, ...others.map((other) => other.settings.output_path)];
@@ -147,6 +152,7 @@ export async function prepare(
     archive,
     remover,
     scope: { recursive, include, exclude, without, only },
+    acceptsArchive,
     inputAt,
     archiveAt,
     reservedGraphs: reservedGraphs([{ settings }, ...others]),

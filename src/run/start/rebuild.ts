@@ -26,7 +26,8 @@ export function chooseToRestore(
   const ownIds = stored ? [stored.uid, ...stored.continues] : [];
   const known =
     recorded.some((source) => ownIds.includes(source.id)) ||
-    (stored !== undefined && ledger.origins.positionsInUse(stored.id).some(({ format1Ms }) => format1Ms));
+    (stored !== undefined &&
+      ledger.origins.positionsInUse(stored.id).some(({ format1Ms }) => format1Ms !== null));
   const named = id !== undefined && ownIds.includes(id) ? undefined : id;
   return sourcesToRestore(wanted, unclaimed(ledger, recorded), { id: named, loosely: !known });
 }
@@ -55,10 +56,14 @@ export async function findRecorded(pass: Pass, records: Records): Promise<Record
   const alike = others.filter(
     ({ description }) => resembles(wanted, description) || description.root === wanted.root,
   );
+  // Format 1 had no ids, so a source that moved looks like two.
+  const leftOut = alike.filter(
+    (other) => taken.length === 0 || (!taken.includes(other) && mayHaveMoved(other, taken)),
+  );
   if (!source.rebuilding && taken.length === 0 && !pass.stored)
     pass.archivedByAnother = others.some(({ description }) => resembles(wanted, description));
-  if (source.rebuilding && taken.length === 0 && alike.length > 0) {
-    const message = `The archive has sources that resemble this one, and none was taken. If one is this source as it was, rebuild with its --source-id: ${listOf(alike)}.`;
+  if (source.rebuilding && leftOut.length > 0) {
+    const message = `The archive has sources that resemble this one, and were not taken. If one is this source as it was, rebuild with its --source-id: ${listOf(leftOut)}.`;
     report.warn({ key: null, step: null, code: "other_sources", message });
   }
 
@@ -68,6 +73,9 @@ export async function findRecorded(pass: Pass, records: Records): Promise<Record
   ledger.sources.setUid(source.id, (source.uid = same.id));
   return taken.filter((other) => other !== same);
 }
+
+const mayHaveMoved = ({ ledgerId }: RecordedSource, taken: RecordedSource[]) =>
+  ledgerId === undefined && taken.every((source) => source.ledgerId === undefined);
 
 /** A run that cannot tell which source it is must not begin. Any other trouble is the run's to report. */
 export function rethrowRefusal(error: unknown): void {
@@ -98,6 +106,6 @@ export function reportUnclaimedCopies({ archiver, ledger, report }: Pass): void 
   if (example === undefined) return;
   const message =
     `${unclaimed.length} of the archive's copies belong to no object, such as ${pathOfPlace({ storage: archiver.storage, key: example })}. ` +
-    "They were retracted or forgotten, left the source after the last run, or are another source's. Put one back in the source to ingest it.";
+    "They were retracted or forgotten, left the source after the last run, or are another source's. To ingest one, put it back in the source under its original name.";
   report.warn({ key: null, step: null, code: "unclaimed_copies", message });
 }

@@ -150,7 +150,7 @@ export async function sweep(
   root: string,
   holdMs: number,
   signal: AbortSignal,
-  isOurs: (record: HeldRecord) => boolean,
+  isOurs: (record: HeldRecord, ageMs: number) => boolean,
 ): Promise<Swept> {
   const swept: Swept = { unlinked: 0, restored: [] };
   const holding = join(root, HOLDING_FOLDER);
@@ -163,7 +163,7 @@ export async function sweep(
       if (id === undefined) continue;
       try {
         const held = await readRecord(root, id).catch(ifAbsent);
-        if (held && Date.now() >= (held.until_ms ?? Number(heldAtMs) + holdMs) && isOurs(held))
+        if (held && Date.now() >= (held.until_ms ?? Number(heldAtMs) + holdMs) && isOurs(held, ageMs))
           await release(root, held, ageMs, swept, signal);
       } catch (error) {
         failure ??= folderError(error, "release the held file", join(holding, id));
