@@ -82,7 +82,7 @@ export async function startDaemon(
     use: (work) => current.duringRequest(() => work(current.quadmill)),
     read(report, argument, signal) {
       const reader = current.readers[report === "search" ? "search" : "reports"];
-      return current.duringRequest(() => reader.ask(report, argument, signal) as Promise<never>);
+      return current.duringRequest(() => reader.read(report, argument, signal) as Promise<never>);
     },
     onRunEnded: (listener) => void listeners.push(listener),
     runNow: (name, kind) => scheduler.runNow(name, kind),

@@ -1,116 +1,101 @@
-// The daemon's end of its ingestion process, which serves one configuration and is replaced if it dies.
-import type { ChildProcess } from "node:child_process";
+// The daemon's side of its ingestion process, which serves one configuration and is replaced if it dies.
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
-import { QuadmillError } from "../errors.js";
 import type { Manifest } from "../workspace/manifest.js";
-import { startChild } from "./child.js";
-import { unpackError, type Order, type Report } from "./messages.js";
+import { type Child, rethrowForUsers, startChild } from "./child.js";
 
-interface Waiter {
-  resolve: (manifest: Manifest) => void;
-  reject: (error: Error) => void;
-  onProgress: (manifest: Manifest) => void;
+/** What the daemon calls in the ingestion process. */
+export interface IngesterCalls {
+  /** Must succeed before the first run. */
+  open(config: Config): Promise<void>;
+  run(source: string, retry: boolean): Promise<Manifest>;
+  abort(source: string): void;
+  /** Ends the process. */
+  close(): Promise<void>;
 }
 
-interface RunOptions extends Pick<Waiter, "onProgress"> {
+/** What the ingestion process tells the daemon. */
+export interface IngesterEvents {
+  warn(message: string): void;
+  progress(manifest: Manifest): void;
+}
+
+interface RunOptions {
   /** Tries the failed files again. */
   retry: boolean;
   signal: AbortSignal;
-}
-
-interface Started {
-  child: ChildProcess;
-  exited: Promise<void>;
+  onProgress: (manifest: Manifest) => void;
 }
 
 const CLOSE_TIMEOUT_MS = 10_000;
 
-// With a callback, a send to a dead process is no error: its exit is dealt with.
-const send = (child: ChildProcess, order: Order) => void child.send(order, () => undefined);
-
 export class Ingester {
   /** The last attempt to start the process failed. */
   broken = false;
-  readonly #config: Config;
-  readonly #log: Logger;
-  readonly #waiters = new Map<string, Waiter>();
-  #started?: Promise<Started>;
+  readonly #progressListeners = new Map<string, RunOptions["onProgress"]>();
+  #child?: Promise<Child<IngesterCalls>>;
 
-  constructor(config: Config, log: Logger) {
-    this.#config = config;
-    this.#log = log;
-  }
+  constructor(
+    private readonly config: Config,
+    private readonly log: Logger,
+  ) {}
 
-  /** Rejects if the pipelines are not valid. They are checked there, so no plug-in is ever loaded here. */
-  async start(): Promise<void> {
-    await this.#process();
-  }
-
-  /** One run. The caller makes no other of this source until it settles. */
-  async run(source: string, { retry, signal, onProgress }: RunOptions): Promise<Manifest> {
-    const { child } = await this.#process();
-    const abort = () => send(child, { type: "abort", source });
+  /**
+   * Starts the process unless it is running. Rejects if the pipelines are not valid. The process checks them, so
+   * that the daemon never loads a plug-in itself.
+   */
+  async start(): Promise<Child<IngesterCalls>> {
     try {
-      return await new Promise<Manifest>((resolve, reject) => {
-        this.#waiters.set(source, { resolve, reject, onProgress });
-        send(child, { type: "run", source, retry });
-        if (signal.aborted) abort();
-        else signal.addEventListener("abort", abort);
-      });
-    } finally {
-      signal.removeEventListener("abort", abort);
-      this.#waiters.delete(source);
-    }
-  }
-
-  /** To be called once no run is under way. */
-  async close(): Promise<void> {
-    const started = await this.#started?.catch(() => undefined);
-    if (!started) return;
-    send(started.child, { type: "close" });
-    const timer = setTimeout(() => started.child.kill("SIGKILL"), CLOSE_TIMEOUT_MS);
-    await started.exited;
-    clearTimeout(timer);
-  }
-
-  async #process(): Promise<Started> {
-    try {
-      const started = await (this.#started ??= this.#fork());
+      const child = await (this.#child ??= this.#fork());
       this.broken = false;
-      return started;
+      return child;
     } catch (error) {
       this.broken = true;
       throw error;
     }
   }
 
-  #fork(): Promise<Started> {
-    const { child, ended } = startChild("ingester", this.#log);
-    return new Promise((resolve, reject) => {
-      let refusal: Error | undefined;
-      const exited = ended.then((how) => {
-        this.#started = undefined;
-        const message = `the ingestion process ended (${how}); the next run starts another, and resumes`;
-        const error = new QuadmillError("process_died", message);
-        reject(refusal ?? error);
-        for (const waiter of this.#waiters.values()) waiter.reject(error);
-      });
-
-      child.on("message", (report: Report) => {
-        if (report.type === "opened") resolve({ child, exited });
-        else if (report.type === "warning") this.#log.warn(report.message);
-        else if (report.type === "progress")
-          this.#waiters.get(report.manifest.source)?.onProgress(report.manifest);
-        else if (report.type === "finished") this.#waiters.get(report.source)?.resolve(report.manifest);
-        else if (report.source !== undefined)
-          this.#waiters.get(report.source)?.reject(unpackError(report.error));
-        else {
-          refusal = unpackError(report.error);
-          send(child, { type: "close" });
-        }
-      });
-      send(child, { type: "open", config: this.#config });
-    });
+  /** Makes one run. The caller must not start another run of this source until it settles. */
+  async run(source: string, { retry, signal, onProgress }: RunOptions): Promise<Manifest> {
+    const { calls } = await this.start();
+    const abort = () => void calls.abort.asEvent(source);
+    this.#progressListeners.set(source, onProgress);
+    try {
+      const finished = calls.run(source, retry);
+      if (signal.aborted) abort();
+      else signal.addEventListener("abort", abort);
+      return await finished.catch(rethrowForUsers);
+    } finally {
+      signal.removeEventListener("abort", abort);
+      this.#progressListeners.delete(source);
+    }
   }
+
+  /** To be called once no run is under way. */
+  async close(): Promise<void> {
+    const child = await this.#child?.catch(() => undefined);
+    if (child) await stop(child);
+  }
+
+  async #fork(): Promise<Child<IngesterCalls>> {
+    const child = startChild<IngesterCalls>("ingester", this.log, {
+      warn: (message) => this.log.warn(message),
+      progress: (manifest) => this.#progressListeners.get(manifest.source)?.(manifest),
+    } satisfies IngesterEvents);
+    void child.ended.then(() => (this.#child = undefined));
+    try {
+      await child.calls.open(this.config);
+      return child;
+    } catch (error) {
+      await stop(child);
+      rethrowForUsers(error);
+    }
+  }
+}
+
+async function stop({ calls, kill, ended }: Child<IngesterCalls>): Promise<void> {
+  void calls.close.asEvent();
+  const timer = setTimeout(kill, CLOSE_TIMEOUT_MS);
+  await ended;
+  clearTimeout(timer);
 }

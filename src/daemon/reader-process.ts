@@ -1,23 +1,15 @@
 // The entry of a process that reads the ledger for the daemon. SQLite is synchronous, and HTTP must not wait.
+import { connect } from "../rpc.js";
 import type { Reports } from "../server/service.js";
-import { packError, type Answer, type Question } from "./messages.js";
+import type { ReaderCalls } from "./reader.js";
 import { openReports } from "./reports.js";
 
 let reports: Reports | undefined;
 
-async function answer({ config, report, argument }: Question): Promise<Answer> {
-  try {
-    reports ??= openReports(config);
-    return { value: await reports[report](argument as never) };
-  } catch (error) {
-    return { error: packError(error) };
-  }
-}
-
-process.on("message", (question: Question) => {
-  void answer(question).then((reply) => process.send?.(reply, () => undefined));
-});
+connect(process, {
+  read: ({ config, report, argument }) => (reports ??= openReports(config))[report](argument as never),
+} satisfies ReaderCalls);
 process.on("disconnect", () => process.exit(0));
 
-// Ctrl-C and service managers signal every process of the group, while requests are still being answered.
+// Ctrl-C and service managers signal every process of the group. This one must go on answering until the daemon ends it.
 for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => undefined);

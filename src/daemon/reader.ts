@@ -1,79 +1,68 @@
-// The daemon's end of a reading process, which is started on need and answers one question at a time.
+// The daemon's side of a reading process, which is started when it is needed and makes one report at a time.
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError } from "../errors.js";
 import type { Reports } from "../server/service.js";
-import { startChild, type Child } from "./child.js";
-import { unpackError, type Answer, type Question } from "./messages.js";
+import { type Child, rethrowForUsers, startChild } from "./child.js";
+
+/** What the daemon calls in a reading process. */
+export interface ReaderCalls {
+  read(request: { config: Config; report: keyof Reports; argument: unknown }): unknown;
+}
 
 const MAX_WAITING = 256;
 const TIMEOUT_MS = 120_000;
 
 export class Reader {
-  readonly #config: Config;
-  readonly #log: Logger;
   readonly #inTurn = pLimit(1);
   #closed = false;
-  #started?: Child;
-  #settle?: (answer: Answer) => void;
+  #child?: Child<ReaderCalls>;
 
-  constructor(config: Config, log: Logger) {
-    this.#config = config;
-    this.#log = log;
-  }
+  constructor(
+    private readonly config: Config,
+    private readonly log: Logger,
+  ) {}
 
-  /** Rejects as soon as the caller leaves. A question that is still waiting by then is not put. */
-  async ask(report: keyof Reports, argument: unknown, signal?: AbortSignal): Promise<unknown> {
+  /** Rejects as soon as `signal` aborts. A request that is still waiting by then is never sent. */
+  async read(report: keyof Reports, argument: unknown, signal?: AbortSignal): Promise<unknown> {
     if (this.#inTurn.pendingCount >= MAX_WAITING)
       throw new QuadmillError("busy", `${MAX_WAITING} requests are already waiting. Try again shortly.`);
-    const answer = await new Promise<Answer>((resolve, reject) => {
+    return new Promise((resolve, reject) => {
       signal?.addEventListener("abort", () => reject(signal.reason as Error));
       this.#inTurn(() => {
         signal?.throwIfAborted();
-        return this.#put({ config: this.#config, report, argument });
+        return this.#send(report, argument);
       }).then(resolve, reject);
     });
-    if ("error" in answer) throw unpackError(answer.error);
-    return answer.value;
   }
 
-  /** It only reads, so it has nothing to finish. */
-  close(): Promise<void> {
+  /** Kills the process: it only reads, so it has nothing to finish. */
+  async close(): Promise<void> {
     this.#closed = true;
-    return this.#kill();
+    this.#child?.kill();
+    await this.#child?.ended;
   }
 
-  async #kill(): Promise<void> {
-    this.#started?.child.kill("SIGKILL");
-    await this.#started?.ended;
-  }
-
-  async #put(question: Question): Promise<Answer> {
+  async #send(report: keyof Reports, argument: unknown): Promise<unknown> {
     if (this.#closed) throw new QuadmillError("process_died", "the reading process was closed");
-    const { child } = (this.#started ??= this.#start());
-    let late = false;
-    const timer = setTimeout(() => (late = child.kill("SIGKILL")), TIMEOUT_MS);
-    const answer = await new Promise<Answer>((resolve) => {
-      this.#settle = resolve;
-      // With a callback, a send to a dead process is no error: its end is dealt with.
-      child.send(question, () => undefined);
-    });
+    const { calls, kill, ended } = (this.#child ??= this.#start());
+    let timedOut = false;
+    const timer = setTimeout(() => {
+      timedOut = true;
+      kill();
+    }, TIMEOUT_MS);
+    const answer = calls.read({ config: this.config, report, argument });
+    await Promise.allSettled([answer]);
     clearTimeout(timer);
-    if (!late) return answer;
-    await this.#kill();
+    if (!timedOut) return answer.catch(rethrowForUsers);
+    await ended;
     throw new QuadmillError("request_timeout", `The request was stopped after ${TIMEOUT_MS / 1000} s.`);
   }
 
-  #start(): Child {
-    const { child, ended } = startChild("reader", this.#log);
-    child.on("message", (answer: Answer) => this.#settle?.(answer));
-    const forgotten = ended.then((how) => {
-      this.#started = undefined;
-      const message = `the reading process ended (${how}); the next request starts another`;
-      this.#settle?.({ error: { code: "process_died", message, refusal: false } });
-      return how;
-    });
-    return { child, ended: forgotten };
+  #start(): Child<ReaderCalls> {
+    const child = startChild<ReaderCalls>("reader", this.log);
+    void child.ended.then(() => (this.#child = undefined));
+    return child;
   }
 }

@@ -1,0 +1,56 @@
+// The main thread's side of the worker that runs Oxigraph.
+import { createRequire } from "node:module";
+import { Worker } from "node:worker_threads";
+import { messageOf, QuadmillError } from "../../errors.js";
+import { connect, type Remote } from "../../rpc.js";
+import type { QueryLimits } from "../query-limits.js";
+import type { PreparedQuery } from "../query-text.js";
+import type { GraphSize } from "../size-limit.js";
+
+export interface EngineSetup {
+  dataDir: string;
+  limits: QueryLimits;
+  sizeLimit: GraphSize;
+}
+
+/** What the worker offers. Make one call at a time. */
+export interface EngineCalls {
+  /** Loads the ledger, or applies what was committed since. If that gives `stale` or fails, replace the worker. */
+  catchUp(): Promise<{ stale: boolean; warning?: string }>;
+  query(query: PreparedQuery): string;
+  /** After a query has failed: whether the worker can take another. */
+  isUsable(): boolean;
+}
+
+export interface Engine {
+  worker: Worker;
+  calls: Remote<EngineCalls>;
+  /** Ends the worker. A call that is under way rejects with `reason`. */
+  stop(reason: Error): Promise<unknown>;
+}
+
+export function startEngine(setup: EngineSetup): Engine {
+  let worker: Worker;
+  try {
+    const entry = createRequire(import.meta.url).resolve("#dist/store/embedded/worker.js");
+    // The worker must not inherit the host program's flags: `--input-type`, for one, would stop it from starting.
+    worker = new Worker(entry, { workerData: setup, execArgv: [] });
+  } catch (error) {
+    throw workerFailed(error);
+  }
+  let end: (reason: Error) => void;
+  const ended = new Promise<Error>((resolve) => (end = resolve));
+  worker.on("error", (error) => end(workerFailed(error)));
+  worker.on("exit", (code) => end(workerFailed(`it exited with code ${code}`)));
+  return {
+    worker,
+    calls: connect<EngineCalls>(worker, {}, ended),
+    stop(reason) {
+      end(reason);
+      return worker.terminate();
+    },
+  };
+}
+
+const workerFailed = (cause: unknown) =>
+  new QuadmillError("store_failed", `The embedded store's worker failed: ${messageOf(cause)}`, { cause });
