@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Config } from "../config/schema.js";
 import { codeOf, QuadmillError, Refusal } from "../errors.js";
 import type { QueryAnswer, QueryRequest } from "../store/store.js";
-import { readJson } from "./small-file.js";
+import { readJson } from "./json-file.js";
 
-/** Holds the daemon's `pid`, `url` and `instance`. */
+/** The file with the daemon's `pid`, `url` and `instance`. */
 export const addressFile = (dataDir: string): string => join(dataDir, "daemon.json");
 
 function isAlive(pid: number): boolean {
@@ -16,7 +16,7 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** The daemon's URL. A killed one leaves its file, and its port may by now serve another data folder. */
+/** The daemon's URL. It is checked, since a killed daemon leaves its file behind, and another may now have its port. */
 export async function findDaemon(dataDir: string): Promise<string | undefined> {
   const { pid, url, instance } = readJson(addressFile(dataDir)) ?? {};
   if (typeof pid !== "number" || typeof url !== "string" || !isAlive(pid)) return undefined;

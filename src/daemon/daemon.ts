@@ -16,7 +16,7 @@ import { addressFile } from "./client.js";
 import { openGeneration, type Generation } from "./generation.js";
 import { daemonLog, logRun, logWarnings } from "./log.js";
 import { Scheduler, type RunSource } from "./scheduler.js";
-import { readJson, writeJson } from "./small-file.js";
+import { readJson, writeJson } from "./json-file.js";
 
 export interface Daemon {
   url: string;
@@ -28,7 +28,7 @@ export interface Daemon {
 }
 
 const REQUEST_GRACE_MS = 10_000;
-/** Longer than the default `query.timeout`, so that a reload seldom costs a client anything. */
+/** Longer than the default `query.timeout`, so that a reload seldom cuts off a query. */
 const RELOAD_GRACE_MS = 60_000;
 
 /** `load` reads the configuration: now, and at each reload. */
@@ -54,7 +54,7 @@ export async function startDaemon(
       const onProgress = (manifest: Manifest) => {
         progress.set(name, manifest);
         if (own === current || !manifest.waiting_for || controller.signal.aborted) return;
-        // The workers or the queue of the old configuration may never come back, and the source would wait for ever.
+        // This run waits for an old configuration's workers or queue, which may never come back. Start it anew.
         controller.abort();
         if (current.config.sources.some((source) => source.name === name))
           scheduler.runNow(name, retry ? "retry" : "run");
@@ -181,11 +181,11 @@ async function listen(app: FastifyInstance, { host, port }: Config["server"]): P
   return `http://${isIPv6(bound.address) ? `[${bound.address}]` : bound.address}:${bound.port}`;
 }
 
-/** The new configuration, held to the address and the data folder that the daemon started with. */
+/** The new configuration, with the address that the daemon started with. Refuses changes that need a restart. */
 function reloadable(config: Config, first: Config, log: Logger): Config {
   if (config.data_dir !== first.data_dir)
     throw new Refusal("restart_needed", "a new data_dir needs a restart");
-  // A file that is missing, or was emptied by a failed write, is valid. It would stop every schedule and drop the token.
+  // A missing or emptied file is a valid configuration, but taking it would stop every schedule and drop the token.
   if (config.sources.length === 0 && first.sources.length > 0)
     throw new Refusal("restart_needed", "it has no sources; if that is meant, restart the daemon");
   const { host, port } = first.server;

@@ -1,4 +1,5 @@
-// All that one configuration opens. A reload makes a new generation, and each part of the old one ends with its last work.
+// A generation is the processes and the library handle of one configuration. A reload opens a new generation.
+// Each part of the old one closes when its last run or request has ended.
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError } from "../errors.js";
@@ -10,13 +11,13 @@ import { Reader } from "./reader.js";
 export interface Generation {
   config: Config;
   ingester: Ingester;
-  /** Searches have their own, so that a slow one does not hold up progress and metrics. */
+  /** Searches have a reader of their own, so that a slow search does not delay progress and metrics. */
   readers: Record<"reports" | "search", Reader>;
   /** For queries and downloads. */
   quadmill: Quadmill;
   /** Keeps the ingester open until the run settles. */
   duringRun<T>(work: () => Promise<T>): Promise<T>;
-  /** Keeps the readers and the handle open until the work settles, or the grace of `close` is over. */
+  /** Keeps the readers and the handle open until the work settles, or the grace period of `close` is over. */
   duringRequest<T>(work: () => T | Promise<T>): Promise<T>;
   close(requestGraceMs: number): Promise<void>;
 }

@@ -4,17 +4,17 @@ import type { Manifest } from "../workspace/manifest.js";
 const PROBLEMS_LOGGED = 20;
 
 /**
- * JSON lines on standard error. They are held back until `begin`, which writes the first: a program that
- * starts the daemon reads the URL there, and a daemon that is refused prints nothing but why.
+ * JSON lines on standard error. Lines are buffered until `begin`, whose line goes first. So a program that starts
+ * the daemon finds the URL in the first line, and a daemon that cannot start prints only the reason.
  */
 export function daemonLog(debug: boolean): { log: Logger; begin: (fields: object, message: string) => void } {
-  let held: string[] | undefined = [];
+  let buffered: string[] | undefined = [];
   const write = (line: string) => {
-    // JSON leaves these as they are, and a terminal would obey them.
+    // JSON does not escape these control characters, and a terminal would act on them.
     const safe = line.replace(/[\u007f-\u009f\p{Bidi_Control}]/gu, (char) => {
       return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
     });
-    if (held) held.push(safe);
+    if (buffered) buffered.push(safe);
     else process.stderr.write(safe);
   };
   const log = pino(
@@ -22,7 +22,7 @@ export function daemonLog(debug: boolean): { log: Logger; begin: (fields: object
       level: debug ? "debug" : "info",
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
-      // pino's own would copy every property of an error, such as a request with its headers.
+      // pino's serializer would copy every property of an error, such as a request with its headers.
       serializers: { err: (error: unknown) => (error instanceof Error ? error.stack : String(error)) },
     },
     { write },
@@ -30,8 +30,8 @@ export function daemonLog(debug: boolean): { log: Logger; begin: (fields: object
   return {
     log,
     begin(fields, message) {
-      const early = held ?? [];
-      held = undefined;
+      const early = buffered ?? [];
+      buffered = undefined;
       log.info(fields, message);
       early.forEach(write);
     },

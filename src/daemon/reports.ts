@@ -1,4 +1,4 @@
-// What the daemon's reading process can be asked.
+// The reports that the daemon's reading process makes for the HTTP API.
 import type { Config } from "../config/schema.js";
 import type { Quadmill } from "../workspace/api.js";
 import { failurePage, fileEntry, filePage, numberIn, runPage } from "../reports/browse.js";
@@ -8,9 +8,10 @@ import { countSource, status } from "../reports/status.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { Reports } from "../server/service.js";
 
-/** Counting a source of this many objects takes long enough to matter when it is asked for each second. */
+/** Counting a source of this many objects is too slow to repeat each second, so its counts are cached. */
 const LARGE_SOURCE = 20_000;
-const REST_FACTOR = 10;
+/** Cached counts last this many times as long as the counting took. */
+const CACHE_FACTOR = 10;
 const MAX_HITS = 1000;
 
 export function openReports(config: Config): Reports {
@@ -18,19 +19,19 @@ export function openReports(config: Config): Reports {
   let searcher: Promise<Quadmill> | undefined;
 
   const counted = new Map<number, { counts: ReturnType<typeof countSource>; until: number }>();
-  const countSparingly: typeof countSource = (_, sourceId) => {
+  const countWithCache: typeof countSource = (_, sourceId) => {
     const start = performance.now();
     const last = counted.get(sourceId);
     if (last && start < last.until) return last.counts;
     const counts = countSource(workspace, sourceId);
     const { present, consumed, gone } = counts.objects;
     if (present + consumed + gone + counts.failed >= LARGE_SOURCE)
-      counted.set(sourceId, { counts, until: start + (performance.now() - start) * REST_FACTOR });
+      counted.set(sourceId, { counts, until: start + (performance.now() - start) * CACHE_FACTOR });
     return counts;
   };
 
   return {
-    status: () => status(workspace, countSparingly),
+    status: () => status(workspace, countWithCache),
     runs: (paging) => runPage(workspace, paging),
     run: (id) => manifestById(workspace, id),
     files: (paging) => filePage(workspace, paging),

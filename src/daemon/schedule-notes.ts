@@ -1,12 +1,12 @@
-// What the scheduler knows of each source that must outlive its process.
+// The part of the scheduler's state that must survive a restart, for each source.
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson, writeJson } from "./small-file.js";
+import { readJson, writeJson } from "./json-file.js";
 
 const noteSchema = z.object({
-  /** The first tick that no finished run has answered. */
+  /** The time of the earliest tick whose run has not finished. */
   due: z.number().optional(),
-  /** What was asked for over HTTP, and no finished run has answered. */
+  /** A run that was requested over HTTP and has not finished. */
   owed: z.enum(["run", "retry"]).optional(),
   /** Why the last attempt left no manifest. */
   error: z.object({ code: z.string(), message: z.string(), at: z.string() }).optional(),

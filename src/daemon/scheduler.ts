@@ -1,4 +1,5 @@
-// Decides when each source runs: never twice at once, and once for all the ticks and requests that had to wait.
+// Decides when each source runs. A source never has two runs at once: all the ticks and requests that come during
+// a run share the next one.
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { nextTick } from "../config/schedule.js";
@@ -13,38 +14,38 @@ type Source = Pick<SourceConfig, "name" | "schedule" | "timezone">;
 /** Makes one run. Rejects with "source_busy" if another process is running the source. */
 export type RunSource = (name: string, signal: AbortSignal, retry: boolean) => Promise<void>;
 
-interface Lane extends Note {
+interface SourceState extends Note {
   /** Not set once a reload has dropped the source. */
   source?: Source;
   stopTicker?: () => void;
-  /** The next tick, as it was last worked out. */
+  /** The next tick, cached. */
   next?: { asOf: number; at: Date };
   /** A run has yet to start for the last tick or request. */
   wanted: boolean;
-  /** The part of `owed` that no run has started on. */
+  /** A run that was requested over HTTP and has not started. Unlike `owed`, this is cleared when it starts. */
   asked?: Note["owed"];
-  /** Until then, a request waits for the others of its burst. */
-  restUntil?: number;
+  /** No requested run starts before this time, so that a burst of requests shares one run. */
+  notBefore?: number;
   working?: Promise<void>;
   /** Ends a wait between runs. */
   wake?: () => void;
 }
 
 const BUSY_RETRY_MS = 1000;
-/** A webhook calls once for each object, and each run lists the whole source. */
+/** The least time between requested runs. A webhook calls once for each object, but a run lists the whole source. */
 const BURST_MS = 1000;
 
-/** Working it out takes a millisecond of the HTTP thread, and the console asks for every source each second. */
-function nextRunOf(lane: Lane): Date | undefined {
-  if (lane.source?.schedule === undefined) return undefined;
+/** Cached: computing it blocks the HTTP thread for a millisecond, and the console asks for every source each second. */
+function nextRunOf(state: SourceState): Date | undefined {
+  if (state.source?.schedule === undefined) return undefined;
   const now = Date.now();
-  if (!lane.next || now < lane.next.asOf || now >= lane.next.at.getTime())
-    lane.next = { asOf: now, at: nextTick(lane.source.schedule, lane.source.timezone) };
-  return lane.next.at;
+  if (!state.next || now < state.next.asOf || now >= state.next.at.getTime())
+    state.next = { asOf: now, at: nextTick(state.source.schedule, state.source.timezone) };
+  return state.next.at;
 }
 
 export class Scheduler {
-  readonly #lanes = new Map<string, Lane>();
+  readonly #states = new Map<string, SourceState>();
   readonly #stopping = new AbortController();
   readonly #dataDir: string;
   readonly #run: RunSource;
@@ -54,141 +55,141 @@ export class Scheduler {
     this.#dataDir = dataDir;
     this.#run = run;
     this.#log = log;
-    // Each running source listens, and past ten Node would put a warning in the log.
+    // Each running source adds a listener, and Node would log a warning at more than ten.
     setMaxListeners(0, this.#stopping.signal);
     for (const [name, note] of readNotes(dataDir))
-      this.#lanes.set(name, { ...note, asked: note.owed, wanted: false });
+      this.#states.set(name, { ...note, asked: note.owed, wanted: false });
   }
 
-  /** Follows these sources from now on. A run that is under way goes on to its end. */
+  /** Schedules these sources from now on. A run that is under way goes on to its end. */
   configure(sources: readonly Source[]): void {
-    for (const lane of this.#lanes.values()) {
-      lane.stopTicker?.();
-      lane.source = lane.stopTicker = lane.next = undefined;
+    for (const state of this.#states.values()) {
+      state.stopTicker?.();
+      state.source = state.stopTicker = state.next = undefined;
     }
     for (const source of sources) {
       const { name, schedule, timezone } = source;
-      const lane = this.#lanes.get(name) ?? { wanted: false };
-      this.#lanes.set(name, lane);
-      lane.source = source;
+      const state = this.#states.get(name) ?? { wanted: false };
+      this.#states.set(name, state);
+      state.source = source;
       let missed = false;
       if (schedule !== undefined) {
-        lane.stopTicker = startTicker(schedule, timezone, () => this.#want(name, lane));
-        missed = lane.due !== undefined && lane.due <= Date.now();
-        if (!missed) lane.due = nextTick(schedule, timezone).getTime();
+        state.stopTicker = startTicker(schedule, timezone, () => this.#want(name, state));
+        missed = state.due !== undefined && state.due <= Date.now();
+        if (!missed) state.due = nextTick(schedule, timezone).getTime();
       }
-      if ((missed || lane.owed) && !lane.working) this.#want(name, lane);
+      if ((missed || state.owed) && !state.working) this.#want(name, state);
     }
-    for (const [name, lane] of this.#lanes) {
-      if (lane.source?.schedule === undefined) lane.due = undefined;
-      if (!lane.source && !lane.working) this.#lanes.delete(name);
+    for (const [name, state] of this.#states) {
+      if (state.source?.schedule === undefined) state.due = undefined;
+      if (!state.source && !state.working) this.#states.delete(name);
     }
     this.#save();
   }
 
   runNow(name: string, kind: "run" | "retry" = "run"): "started" | "queued" {
     if (this.#stopping.signal.aborted) throw new Refusal("stopping", "the daemon is stopping");
-    const lane = this.#lane(name);
-    const { owed, working } = lane;
-    if (lane.asked !== "retry") lane.asked = kind;
-    if (owed !== "retry") lane.owed = kind;
-    if (lane.owed !== owed) this.#save();
-    this.#want(name, lane);
-    return working || lane.wanted ? "queued" : "started";
+    const state = this.#state(name);
+    const { owed, working } = state;
+    if (state.asked !== "retry") state.asked = kind;
+    if (owed !== "retry") state.owed = kind;
+    if (state.owed !== owed) this.#save();
+    this.#want(name, state);
+    return working || state.wanted ? "queued" : "started";
   }
 
   activity(name: string): Activity {
-    const lane = this.#lane(name);
-    const { working, wanted, wake, error } = lane;
-    return { running: working !== undefined && !wake, queued: wanted, nextRunAt: nextRunOf(lane), error };
+    const state = this.#state(name);
+    const { working, wanted, wake, error } = state;
+    return { running: working !== undefined && !wake, queued: wanted, nextRunAt: nextRunOf(state), error };
   }
 
   /** Aborts the runs, and waits for them to commit what is finished. The next start makes up for them. */
   async stop(): Promise<void> {
     this.#stopping.abort();
-    for (const lane of this.#lanes.values()) {
-      lane.stopTicker?.();
-      lane.wake?.();
+    for (const state of this.#states.values()) {
+      state.stopTicker?.();
+      state.wake?.();
     }
-    for (const lane of this.#lanes.values()) await lane.working;
+    for (const state of this.#states.values()) await state.working;
   }
 
-  #lane(name: string): Lane {
-    const lane = this.#lanes.get(name);
-    if (!lane?.source) throw new Refusal("unknown_source", `no configured source is named "${name}"`);
-    return lane;
+  #state(name: string): SourceState {
+    const state = this.#states.get(name);
+    if (!state?.source) throw new Refusal("unknown_source", `no configured source is named "${name}"`);
+    return state;
   }
 
-  #want(name: string, lane: Lane): void {
+  #want(name: string, state: SourceState): void {
     if (this.#stopping.signal.aborted) return;
-    lane.wanted = true;
-    lane.working ??= this.#work(name, lane);
+    state.wanted = true;
+    state.working ??= this.#work(name, state);
   }
 
-  async #work(name: string, lane: Lane): Promise<void> {
+  async #work(name: string, state: SourceState): Promise<void> {
     const { signal } = this.#stopping;
     let waited = false;
     do {
-      const restMs = lane.asked ? (lane.restUntil ?? 0) - performance.now() : 0;
-      if (restMs > 0) {
-        lane.restUntil = undefined;
-        await this.#pause(lane, restMs);
+      const delayMs = state.asked ? (state.notBefore ?? 0) - performance.now() : 0;
+      if (delayMs > 0) {
+        state.notBefore = undefined;
+        await this.#pause(state, delayMs);
         continue;
       }
-      const { asked } = lane;
-      lane.wanted = false;
-      lane.asked = undefined;
-      if (asked) lane.restUntil = performance.now() + BURST_MS;
-      if (await this.#attempt(name, lane, asked === "retry")) {
+      const { asked } = state;
+      state.wanted = false;
+      state.asked = undefined;
+      if (asked) state.notBefore = performance.now() + BURST_MS;
+      if (await this.#attempt(name, state, asked === "retry")) {
         waited = false;
-        if (!signal.aborted) this.#answered(lane);
+        if (!signal.aborted) this.#noteFinished(state);
       } else if (!signal.aborted) {
-        // The other run may have listed the source before this tick, so it does not stand in for ours.
+        // The other process may have listed the source before this tick, so we must still make a run of our own.
         if (!waited)
           this.#log.info({ source: name }, "another process is running this source; waiting for it");
-        waited = lane.wanted = true;
-        lane.asked = lane.owed;
-        await this.#pause(lane, BUSY_RETRY_MS);
+        waited = state.wanted = true;
+        state.asked = state.owed;
+        await this.#pause(state, BUSY_RETRY_MS);
       }
-    } while (lane.wanted && lane.source && !signal.aborted);
-    lane.wanted = false;
-    lane.working = undefined;
+    } while (state.wanted && state.source && !signal.aborted);
+    state.wanted = false;
+    state.working = undefined;
   }
 
-  /** False if the source was busy. A run that failed has still answered its tick. */
-  async #attempt(name: string, lane: Lane, retry: boolean): Promise<boolean> {
+  /** False if the source was busy. A run that fails still counts as its tick's run. */
+  async #attempt(name: string, state: SourceState, retry: boolean): Promise<boolean> {
     try {
       await this.#run(name, this.#stopping.signal, retry);
-      lane.error = undefined;
+      state.error = undefined;
     } catch (error) {
       const [code = "internal_error", message] = [codeOf(error), messageOf(error)];
       if (code === "source_busy") return false;
-      lane.error = { code, message, at: new Date().toISOString() };
+      state.error = { code, message, at: new Date().toISOString() };
       this.#log.error({ source: name, code }, message);
     }
     return true;
   }
 
-  #answered(lane: Lane): void {
-    const { schedule, timezone = "UTC" } = lane.source ?? {};
-    if (schedule !== undefined && !lane.wanted) lane.due = nextTick(schedule, timezone).getTime();
-    lane.owed = lane.asked;
+  #noteFinished(state: SourceState): void {
+    const { schedule, timezone = "UTC" } = state.source ?? {};
+    if (schedule !== undefined && !state.wanted) state.due = nextTick(schedule, timezone).getTime();
+    state.owed = state.asked;
     this.#save();
   }
 
-  async #pause(lane: Lane, ms: number): Promise<void> {
+  async #pause(state: SourceState, ms: number): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
-      lane.wake = resolve;
+      state.wake = resolve;
       timer = setTimeout(resolve, ms);
     });
     clearTimeout(timer);
-    lane.wake = undefined;
+    state.wake = undefined;
   }
 
   #save(): void {
     try {
-      writeNotes(this.#dataDir, this.#lanes);
+      writeNotes(this.#dataDir, this.#states);
     } catch (error) {
       this.#log.warn({ code: codeOf(error) }, `a restart may miss or repeat a tick: ${messageOf(error)}`);
     }

@@ -1,11 +1,11 @@
-// The ticks of one schedule. node-cron keeps the time and nothing else: its `noOverlap` drops a tick rather
-// than delay it, and its `shutdown()` gives up after 5 s, so runs are never its tasks.
+// The ticks of one schedule. node-cron is used only as a timer. It does not manage runs, because its `noOverlap`
+// drops a tick rather than delay it, and its `shutdown()` gives up after 5 s.
 import { schedule as startTask, type ScheduledTask } from "node-cron";
 import { nextTick, patternsOf } from "../config/schedule.js";
 
 const CLOCK_CHECK_MS = 10_000;
 
-/** Calls `onTick` at each tick, and once for any number of missed ones. Returns what stops it. */
+/** Calls `onTick` at each tick, and once for any number of missed ones. Returns a function that stops it. */
 export function startTicker(schedule: string, timezone: string, onTick: () => void): () => void {
   let tasks: ScheduledTask[] = [];
   let expected = 0;
@@ -35,7 +35,7 @@ export function startTicker(schedule: string, timezone: string, onTick: () => vo
     );
   }
 
-  // Timers count time awake, not the clock: after a suspend, or once the clock is set, node-cron sleeps on.
+  // Timers do not follow the wall clock. After a suspend or a change of the clock, node-cron would wake too late.
   const watch = setInterval(() => {
     const now = Date.now();
     const overdue = now > expected + CLOCK_CHECK_MS;

@@ -1,4 +1,4 @@
-// Who may ask. Without a token the daemon trusts this machine's programs, but not the pages in its browser.
+// Access control. Without a token the daemon trusts this machine's programs, but not web pages in its browser.
 import { createHash, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
@@ -8,7 +8,7 @@ import { HttpError } from "./http-error.js";
 
 declare module "fastify" {
   interface FastifyContextConfig {
-    /** Anyone may ask. Only for a route that tells nothing of the data. */
+    /** Skips all access checks. Only for a route that reveals nothing of the data. */
     open?: boolean;
   }
 }
@@ -42,7 +42,7 @@ function checkToken(request: FastifyRequest, reply: FastifyReply, token: string)
   throw new HttpError(401, "unauthorized", 'send the value of server.token as "Authorization: Bearer TOKEN"');
 }
 
-/** A page whose own name has been pointed at 127.0.0.1 counts as our origin, and only its Host gives it away. */
+/** Stops DNS rebinding: a page whose domain points at 127.0.0.1 passes the origin check, but sends its own Host. */
 function checkHost({ headers }: FastifyRequest): void {
   if (isLoopback((headers.host ?? "").replace(/:\d*$/, ""))) return;
   const message =
@@ -50,7 +50,7 @@ function checkHost({ headers }: FastifyRequest): void {
   throw new HttpError(403, "forbidden_host", message);
 }
 
-/** Returns whether the request comes from another origin, which is then an allowed one. */
+/** True for an allowed other origin, and false for our own. Throws for any other. */
 function checkOrigin({ headers }: FastifyRequest, reply: FastifyReply, allowed: string[]): boolean {
   const { origin, host, "sec-fetch-site": site } = headers;
   reply.header("vary", "Origin");
@@ -58,7 +58,7 @@ function checkOrigin({ headers }: FastifyRequest, reply: FastifyReply, allowed: 
     reply.header("access-control-allow-origin", origin);
     return true;
   }
-  // An image or a link on another site sends no Origin; a proxy in front of our own pages may change the Host.
+  // Sec-Fetch-Site is preferred: an image or a link on another site sends no Origin, and a proxy may change the Host.
   const own =
     site === undefined
       ? origin === undefined || origin.replace(/^https?:\/\//, "") === host

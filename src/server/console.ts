@@ -1,11 +1,11 @@
-// Serves the console's own files. They tell nothing of the data, so they need no token: the page asks for it.
+// Serves the console's own files. They contain no data, so they need no token. The page asks the user for it.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, extname, join } from "node:path";
 import type { FastifyInstance } from "fastify";
 
-/** Nothing inline, and nothing from or to another origin, even if a document's text did get into the page as HTML. */
+/** Forbids inline code and other origins, in case a document's text ever gets into the page as HTML. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -26,7 +26,7 @@ const TYPES: Record<string, string> = {
 
 export function consoleRoutes(app: FastifyInstance): void {
   const folder = dirname(createRequire(import.meta.url).resolve("#dist/console/index.html"));
-  // One route a file, so that no request ever names a path on the disk.
+  // One route for each file, so that no request ever names a path on the disk.
   for (const name of readdirSync(folder)) {
     const body = readFileSync(join(folder, name));
     const etag = `"${createHash("sha256").update(body).digest("base64url")}"`;

@@ -33,7 +33,7 @@ const STATUS: Record<string, number> = {
   request_timeout: 504,
 };
 
-/** The status and the body that answer an error. What was not written for users stays in the log. */
+/** The status and the body for an error. A message that was not written for users goes only to the log. */
 export function describeError(error: unknown): { status: number; code: string; message: string } {
   if (error instanceof QuadmillError) {
     const { code, message } = error;

@@ -4,7 +4,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom
 import type { Manifest } from "../workspace/manifest.js";
 import { listSources } from "./api/sources.js";
 import type { SourceList } from "./api/types.js";
-import { departure } from "./departure.js";
+import { clientGone } from "./client-gone.js";
 import type { Service } from "./service.js";
 
 const STATUSES = ["succeeded", "partial", "failed"];
@@ -37,7 +37,7 @@ export function metricsRoute(app: FastifyInstance, service: Service): void {
   });
 
   app.get("/metrics", async (_request, reply) => {
-    const list = await listSources(service, departure(reply));
+    const list = await listSources(service, clientGone(reply));
     for (const { name } of service.config().sources) runs.expect(name);
     reply.type(registry.contentType);
     return Registry.merge([gauges(list), registry]).metrics();
@@ -54,7 +54,7 @@ function runCounters(registry: Registry) {
   const stepFiles = counter("step_files_total", "Files that came to a step.", "step", "outcome");
   const stepSeconds = counter("step_seconds_total", "Time spent in a step.", "step");
   return {
-    /** `increase()` misses the first failure of a series that did not start at zero. */
+    /** Starts each series at zero. Otherwise Prometheus's `increase()` would miss a source's first failure. */
     expect: (source: string) => STATUSES.forEach((status) => runs.inc({ source, status }, 0)),
     count: (source: string, manifest?: Manifest) => {
       runs.inc({ source, status: manifest?.status ?? "failed" });

@@ -12,11 +12,11 @@ import { sparqlRoutes } from "./sparql.js";
 /** Node's 16 KiB is too little for the queries that some clients send with GET. */
 const MAX_HEADER_BYTES = 128 * 1024;
 
-/** Node looks this often whether a client has taken any more of its answer, so a stalled one has up to twice as long. */
+/** How often Node checks that a client is still reading its answer. A stalled one is cut off within twice this time. */
 export const STALL_MS = 60_000;
 
 export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): FastifyInstance {
-  // Fastify gets no logger: it would log URLs, and a URL holds a query.
+  // Fastify gets no logger: it would log URLs, and a URL can contain a user's query.
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
     http: { maxHeaderSize: MAX_HEADER_BYTES },
@@ -44,12 +44,12 @@ export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): 
       "nothing is here; queries go to /sparql, and /api lists the other routes",
     );
   });
-  // Closing ends only the connections that are idle at that moment. One kept alive later would delay the exit.
+  // Fastify's `close` ends only idle connections. A busy one that was then kept alive would delay the exit.
   app.addHook("onSend", (_request, reply, _payload, done) => {
     if (service.unready() === "stopping") reply.header("connection", "close");
     done();
   });
-  // An answer that nobody reads holds its memory, or its room in the spool. The time to make it does not count.
+  // An unread answer takes up memory, or room in the spool. The timer starts only once the answer is ready.
   app.addHook("onSend", (_request, { raw }, _payload, done) => {
     raw.setTimeout(stallMs, () => raw.destroy());
     done();

@@ -16,7 +16,7 @@ export interface Activity {
   error?: Source["last_error"];
 }
 
-/** The reads whose cost grows with the ledger. */
+/** What the API reports from the ledger. Their cost grows with the ledger, so another process makes them. */
 export interface Reports {
   status(nothing?: undefined): Status;
   runs(paging: Paging): RunPage;
@@ -38,8 +38,8 @@ export interface Service {
   unready(): string | undefined;
 
   /**
-   * Lends the handle, which stays open until `work` settles, so `work` must not wait for a client.
-   * It is on the HTTP thread: only queries and downloads.
+   * Calls `work` with the library handle. The handle stays open until `work` settles, so `work` must not wait for
+   * a client. It runs on the HTTP thread, so use it only for queries and downloads.
    */
   use<T>(work: (quadmill: Quadmill) => T | Promise<T>): Promise<T>;
 
@@ -56,9 +56,9 @@ export interface Service {
    */
   runNow(source: string, kind?: "run" | "retry"): "started" | "queued";
 
-  /** Of a configured source. */
+  /** What a configured source is doing now. */
   activity(source: string): Activity;
 
-  /** Hears of the end of each of the daemon's runs. One that was refused, or whose process died, has no manifest. */
+  /** Calls `listener` after each of the daemon's runs. A run that was refused, or whose process died, has no manifest. */
   onRunEnded(listener: (source: string, manifest?: Manifest) => void): void;
 }

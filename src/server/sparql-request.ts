@@ -13,7 +13,7 @@ const readOnly = () =>
 const notUtf8 = () =>
   new HttpError(400, "bad_request", "the request is not well-formed, percent-encoded UTF-8");
 
-/** URLSearchParams would turn bad bytes into U+FFFD, and so answer another query than the one asked. */
+/** URLSearchParams would turn bad bytes into U+FFFD, which would silently change the query. */
 function parametersOf(text: string): Parameter[] {
   try {
     return text.split("&").map((pair) => {

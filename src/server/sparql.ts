@@ -2,7 +2,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import Negotiator from "negotiator";
 import { iriProblem } from "../rdf/iri-check.js";
-import { departure } from "./departure.js";
+import { clientGone } from "./client-gone.js";
 import { HttpError } from "./http-error.js";
 import type { Service } from "./service.js";
 import { GRAPH_FORMATS, RESULT_FORMATS, type Format } from "./sparql-formats.js";
@@ -25,12 +25,12 @@ async function answer(service: Service, request: FastifyRequest, reply: FastifyR
   }
   reply.header("vary", "Accept, Origin");
   const operation = readOperation(request);
-  // Which of the two applies shows only once the store has parsed the query.
+  // Negotiate both kinds of format: the query's form is known only once the store has parsed it.
   const results = negotiate(request, RESULT_FORMATS);
   const graph = negotiate(request, GRAPH_FORMATS);
   if (!results && !graph) throw notAcceptable([...RESULT_FORMATS, ...GRAPH_FORMATS]);
 
-  const signal = departure(reply);
+  const signal = clientGone(reply);
   const { sparql, ...dataset } = operation ?? { sparql: describeService(request) };
   const { form, mediaType, body } = await service.use((quadmill) =>
     quadmill.query(sparql, {

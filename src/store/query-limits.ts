@@ -10,7 +10,7 @@ export interface QueryLimits {
 
 /** A longer delay overflows Node's timers, which then fire at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
-/** An answer is one string, and V8's longest has just over this many characters. */
+/** An answer is one string, and V8's longest string has just over this many characters. */
 const MAX_STRING = 500e6;
 
 export const queryLimits = (query: Config["query"]): QueryLimits => ({

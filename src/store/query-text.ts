@@ -1,4 +1,4 @@
-// What has to be known of a query before an engine parses it. Finding syntax errors is left to the engine.
+// Reads a query just far enough to know its form, prefixes and dataset. Syntax errors are left to the engine.
 import { Refusal } from "../errors.js";
 import { iriProblem } from "../rdf/iri-check.js";
 import { PREFIXES } from "../rdf/vocabulary.js";
@@ -11,11 +11,14 @@ export interface Dataset {
 
 export interface PreparedQuery {
   text: string;
-  /** The characters that were put before the user's first line. */
+  /** How many characters of PREFIX declarations were put before the user's first line. */
   shift: number;
   form: QueryAnswer["form"];
   mediaType: string;
-  /** The protocol's parameters outrank FROM (SPARQL 1.1 Protocol, 2.1.4). "ours" is all but provenance. */
+  /**
+   * The protocol's parameters, which override FROM (SPARQL 1.1 Protocol, 2.1.4); else "from" if the query has FROM;
+   * else "ours", where the default graph is all of Quadmill's graphs except provenance.
+   */
   dataset: Dataset | "from" | "ours";
 }
 
@@ -23,7 +26,7 @@ const TOKEN = new RegExp(
   [
     /#[^\r\n]*/,
     /<[^<>"{}|^` \t\r\n]*>/,
-    // A string that is never closed is a token too, or each quote in it would start the scan again.
+    // An unclosed string counts as a token too. Otherwise each quote in it would start another scan to the end.
     /"""(?:[^"\\]+|\\[^]|"(?!""))*(?:""")?/,
     /'''(?:[^'\\]+|\\[^]|'(?!''))*(?:''')?/,
     /"(?:[^"\\\r\n]+|\\.)*"?/,
@@ -58,7 +61,7 @@ export function prepareQuery(request: QueryRequest): PreparedQuery {
   if (!form)
     throw invalidQuery("after its PREFIX lines, it must start with SELECT, ASK, CONSTRUCT or DESCRIBE.");
 
-  // All on the user's first line, so that errors keep their line numbers.
+  // These go on the user's first line, so that errors keep their line numbers.
   const prologue = Object.entries(PREFIXES)
     .filter(([prefix]) => !declared.has(`${prefix}:`) && sparql.includes(`${prefix}:`))
     .map(([prefix, base]) => `PREFIX ${prefix}: <${base}> `)
@@ -99,7 +102,7 @@ export function checkGraphName(graph: string): void {
 const invalidQuery = (reason: string): Refusal =>
   new Refusal("invalid_query", `The query is not valid: ${reason}`);
 
-/** An engine's complaint on one line, with its position as it is in the user's own text. */
+/** An engine's error message on one line, with the column corrected to match the user's own text. */
 export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery): Refusal {
   const reason = plainComplaint(complaint.replace(/\s+/g, " ").trim(), text).replace(
     /(?:(?<=error at )|line )(\d+)(?::|, column )(\d+)/i,
@@ -109,7 +112,7 @@ export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery)
   return invalidQuery(reason.length > 400 ? `${reason.slice(0, 400)}…` : reason);
 }
 
-/** Oxigraph lists all that its grammar would take next: mostly ranges of code points, with the cause among them. */
+/** Oxigraph's syntax errors list all that could come next, mostly ranges of code points. This picks out the cause. */
 function plainComplaint(complaint: string, text: string): string {
   const [, place, line, column, list] =
     /^(.*error at (\d+):(\d+)): expected (?:one of )?(.*)/.exec(complaint) ?? [];

@@ -1,20 +1,20 @@
-// Oxigraph lives in WebAssembly's 4 GB. It takes about 350 bytes a quad, and long literals come on top.
+// Oxigraph has WebAssembly's 4 GB of memory. A quad takes about 350 bytes, and more if it has a long literal.
 import { QuadmillError } from "../errors.js";
 
 export interface GraphSize {
   quads: number;
-  /** As N-Quads. */
+  /** The length of the quads as N-Quads. */
   chars: number;
 }
 
 export const EMBEDDED_LIMIT: GraphSize = { quads: 8_000_000, chars: 2_000_000_000 };
 const WARN_FROM = 0.8;
 
-const WAY_ON =
+const ADVICE =
   "Ingestion and export go on. To move to a SPARQL server, set store.query_url and store.update_url " +
   "in the configuration and run `quadmill ingest` once.";
 
-/** 1 at the limit. */
+/** The share of the limit that is used: 1 at the limit. */
 export const fullness = (size: GraphSize, limit: GraphSize): number =>
   Math.max(size.quads / limit.quads, size.chars / limit.chars);
 
@@ -30,9 +30,9 @@ export function sizeWarning(size: GraphSize, limit: GraphSize = EMBEDDED_LIMIT):
       ? `is over the embedded store's limit (${describe(limit)}), so queries are refused`
       : `is at ${Math.floor(share * 100)}% of the embedded store's limit (${describe(limit)}), ` +
         "past which queries are refused";
-  return `The graph, with ${describe(size)}, ${state}. ${WAY_ON}`;
+  return `The graph, with ${describe(size)}, ${state}. ${ADVICE}`;
 }
 
 export const storeTooLarge = (
-  message = `The graph does not fit in the embedded store's memory, so queries are refused. ${WAY_ON}`,
+  message = `The graph does not fit in the embedded store's memory, so queries are refused. ${ADVICE}`,
 ): QuadmillError => new QuadmillError("store_too_large", message, { permanent: true });

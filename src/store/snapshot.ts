@@ -3,16 +3,16 @@ import Sqlite from "better-sqlite3";
 import type { GraphView } from "../ledger/graph/graph-view.js";
 import { pack, unpack } from "../ledger/packing.js";
 
-/** What is kept stays in memory up to this size, so that most snapshots need no file. */
+/** Copies stay in memory up to this size, so that most snapshots need no file. */
 const MEMORY_CHARS = 4_000_000;
 
 /**
- * One moment's state of the ledger, for a reader that will wait on a network or a consumer. SQLite cannot reuse its
- * WAL while a view is frozen, so such a reader first has `keep` copy all that it needs, and then calls `thaw`.
+ * The ledger at one moment, for a reader that will wait on a network or a consumer. SQLite's WAL grows for as long
+ * as a view is frozen, so such a reader first calls `copy` for all that it needs, and then `thaw`.
  */
 export class Snapshot {
   #thaw?: () => void;
-  /** Something could not be copied, and is read from the frozen view. */
+  /** A copy failed, so its items are read from the view, which must stay frozen until `close`. */
   #pinned = false;
   #file?: Sqlite.Database;
   #chars = 0;
@@ -21,18 +21,18 @@ export class Snapshot {
     this.#thaw = view.freeze();
   }
 
-  /** The items, which must be JSON values. They can be read any number of times until `close`. */
-  async keep<Item>(read: () => Iterable<Item>, signal?: AbortSignal): Promise<Iterable<Item>> {
+  /** Copies the items, which must be JSON values. The copy can be read any number of times until `close`. */
+  async copy<Item>(read: () => Iterable<Item>, signal?: AbortSignal): Promise<Iterable<Item>> {
     const kept: (() => string)[] = [];
     for (const item of read()) {
       const stored = this.#store(JSON.stringify(item));
       if (!stored) {
-        // A longer WAL is the lesser harm: a full disk must not stand between users and their graph.
+        // Let the WAL grow instead: users must be able to read their graph even when the temporary folder is full.
         this.#pinned = true;
         return { [Symbol.iterator]: () => read()[Symbol.iterator]() };
       }
       kept.push(stored);
-      // The ledger is read synchronously; a signal or a request needs a turn of the event loop.
+      // The ledger is read synchronously, so let the event loop handle signals and requests in between.
       await setImmediate();
       signal?.throwIfAborted();
     }
@@ -55,7 +55,7 @@ export class Snapshot {
     this.thaw();
   }
 
-  /** A way to get the text back, or undefined if the temporary folder cannot take it. */
+  /** Returns a function that reads the text back, or undefined if the temporary folder has no room for it. */
   #store(json: string): (() => string) | undefined {
     if ((this.#chars += json.length) <= MEMORY_CHARS) return () => json;
     try {
@@ -69,7 +69,7 @@ export class Snapshot {
   }
 }
 
-/** Apart from `#store`, whose closures would keep the text in memory. */
+/** A function of its own, since a closure made inside `#store` would keep the text in memory. */
 function rowReader(file: Sqlite.Database, { lastInsertRowid }: Sqlite.RunResult): () => string {
   return () =>
     unpack(file.prepare("SELECT data FROM kept WHERE rowid = ?").pluck().get(lastInsertRowid) as Buffer);

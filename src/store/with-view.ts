@@ -1,7 +1,7 @@
 import type { GraphView } from "../ledger/graph/graph-view.js";
 import { openView } from "../ledger/graph/open-view.js";
 
-/** Reads one moment's state. `use` must not await: a reader that has to wait takes a `Snapshot`. */
+/** Reads the ledger as it is at one moment. `use` must not await: a reader that has to wait takes a `Snapshot`. */
 export function frozen<T>(view: GraphView, use: () => T): T {
   const thaw = view.freeze();
   try {
@@ -11,7 +11,7 @@ export function frozen<T>(view: GraphView, use: () => T): T {
   }
 }
 
-/** The same with a view of its own. It is opened for each use, as the ledger may have been made or replaced since. */
+/** Like `frozen`, on a new view. None is reused, since the ledger may be created or replaced between two calls. */
 export function withView<T>(dataDir: string, use: (view: GraphView) => T): T {
   const view = openView(dataDir);
   try {

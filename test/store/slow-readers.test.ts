@@ -10,7 +10,7 @@ import { startOxigraph } from "../support/sparql-servers.js";
 import { collect, GRAPH, ledgerQuads, many, open, says, signal } from "./fixture.js";
 
 /** Whether some reader keeps SQLite from emptying the WAL. */
-function walIsHeld(dataDir: string): boolean {
+function walIsPinned(dataDir: string): boolean {
   const db = new Sqlite(ledgerPath(dataDir), { timeout: 0 });
   try {
     return db.pragma("wal_checkpoint(TRUNCATE)")[0].busy === 1;
@@ -36,9 +36,9 @@ async function pausedExport(beforeExport = () => {}) {
   };
 }
 
-test("a paused export does not hold the WAL, and is still the graph of its first moment", async () => {
+test("a paused export does not pin the WAL, and is still the graph of its first moment", async () => {
   const { dataDir, isWhole } = await pausedExport();
-  expect(walIsHeld(dataDir)).toBe(false);
+  expect(walIsPinned(dataDir)).toBe(false);
   expect(await isWhole()).toBe(true);
 });
 
@@ -50,9 +50,9 @@ test("an export with no room for its temporary file reads the ledger itself", as
     });
     onTestFinished(() => full.mockRestore());
   });
-  expect(walIsHeld(dataDir)).toBe(true);
+  expect(walIsPinned(dataDir)).toBe(true);
   expect(await isWhole()).toBe(true);
-  expect(walIsHeld(dataDir)).toBe(false);
+  expect(walIsPinned(dataDir)).toBe(false);
 });
 
 describeWith(["oxigraph"], "a slow remote store", () => {
@@ -61,7 +61,7 @@ describeWith(["oxigraph"], "a slow remote store", () => {
   beforeEach(() => server.wipe());
   afterAll(() => server?.stop());
 
-  test("holds the WAL during no request, and is kept in step while commits go on", async () => {
+  test("pins the WAL during no request, and is kept in step while commits go on", async () => {
     const proxy = await startProxy(server.store.query_url);
     onTestFinished(() => proxy.close());
     const dataDir = scratch();
@@ -80,10 +80,10 @@ describeWith(["oxigraph"], "a slow remote store", () => {
       }),
     });
 
-    const held: boolean[] = [];
+    const pinned: boolean[] = [];
     proxy.intercept(async () => {
-      await source.put("moving", [says(`request ${held.length}`)]);
-      held.push(walIsHeld(dataDir));
+      await source.put("moving", [says(`request ${pinned.length}`)]);
+      pinned.push(walIsPinned(dataDir));
     });
     await publish(); // A first fill.
     await publish(); // The change log.
@@ -92,7 +92,7 @@ describeWith(["oxigraph"], "a slow remote store", () => {
       .filter(({ nquad }) => nquad.includes("theirs"))
       .map(({ nquad }) => nquad);
     await store.mend({ resend: true, remove }, signal);
-    expect(new Set(held)).toEqual(new Set([false]));
+    expect(new Set(pinned)).toEqual(new Set([false]));
 
     proxy.intercept();
     await publish();

@@ -4,11 +4,11 @@ import type { FastifyReply } from "fastify";
 import { encodeName } from "../../rdf/iri.js";
 import type { Service } from "../service.js";
 
-/** Never under the file's own media type: a page among the files must not run with the console's origin. */
+/** Never sends the file's own media type: an ingested HTML page must not run with the console's origin. */
 export async function sendFile(service: Service, sha256: string, reply: FastifyReply, signal: AbortSignal) {
   const { name, size, body } = await service.use(async (quadmill) => {
     const content = await quadmill.content(sha256, { signal });
-    // Once its file is open the download no longer needs the handle, so a slow client holds up no reload.
+    // Once its file is open the download no longer needs the handle, so a slow client delays no reload.
     await once(content.body, "readable", { signal }).catch((error: unknown) => {
       content.body.destroy();
       throw signal.aborted ? signal.reason : error;
@@ -21,8 +21,8 @@ export async function sendFile(service: Service, sha256: string, reply: FastifyR
     .header("content-disposition", attachment(name))
     .header("content-security-policy", "default-src 'none'; sandbox")
     .header("etag", `"${sha256}"`);
-  // Fastify answers a failure, or cuts the connection.
-  // The reply is a thenable too, but one that never settles if the client leaves.
+  // A failure is ignored here, since Fastify sends the error or cuts the connection.
+  // Wait for the raw response: awaiting the reply itself would never end if the client left.
   const sent = finished(reply.send(body).raw).catch(() => undefined);
   await sent.finally(() => body.destroy());
 }

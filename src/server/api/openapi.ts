@@ -5,7 +5,7 @@ import { apiError } from "./schemas.js";
 
 const json = (schema: unknown) => ({ "application/json": { schema } });
 
-/** As input, an object may have more properties than it names, which leaves room for later releases. */
+/** Zod's "input" form allows properties that the schema does not name, so later releases can add some. */
 const jsonSchema = (schema: z.ZodObject) =>
   JSON.parse(
     JSON.stringify(z.toJSONSchema(schema, { io: "input" })).replaceAll('"#/$defs/', '"#/components/schemas/'),

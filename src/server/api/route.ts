@@ -1,7 +1,7 @@
 // A route is declared once: the same declaration checks its requests and goes into the OpenAPI document.
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
-import { departure } from "../departure.js";
+import { clientGone } from "../client-gone.js";
 import { HttpError } from "../http-error.js";
 import type { Service } from "../service.js";
 
@@ -40,7 +40,7 @@ export function route<Params extends z.ZodObject, Query extends z.ZodObject, Bod
     async answer(service, reply) {
       const params = checked(declaration.params, reply.request.params);
       const query = checked(declaration.query, reply.request.query);
-      return handle({ service, params, query, reply, signal: departure(reply) });
+      return handle({ service, params, query, reply, signal: clientGone(reply) });
     },
   };
 }

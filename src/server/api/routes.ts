@@ -134,7 +134,7 @@ const ROUTES = [
 export function apiRoutes(app: FastifyInstance, service: Service): void {
   const document = openApiDocument(ROUTES);
   void app.register((scope, _options, done) => {
-    // A webhook sends a body of its own type and size. None is read, so none can be refused.
+    // A webhook may send a body of any type and size. Bodies are never read, so that none is refused.
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));
     for (const url of ["/api", "/api/openapi.json"]) scope.get(url, () => document);

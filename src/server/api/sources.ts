@@ -1,4 +1,4 @@
-// The sources: what the ledger says of them, with what only the daemon knows laid over it.
+// Each source's status from the ledger, combined with its live state in the daemon.
 import type { SourceStatus } from "../../workspace/api.js";
 import { summaryOf } from "../../reports/browse.js";
 import type { Manifest } from "../../workspace/manifest.js";
@@ -6,7 +6,7 @@ import type { Activity, Service } from "../service.js";
 import type { Source, SourceList } from "./types.js";
 
 export async function listSources(service: Service, signal?: AbortSignal): Promise<SourceList> {
-  // Taken first: a source that was idle then has all of its runs in what is read after.
+  // Live state is read before the ledger, so that a source shown as idle is never shown without its last run.
   const live = new Map(
     service.config().sources.map(({ name, schedule, timezone }) => {
       const timing = schedule === undefined ? {} : { schedule, timezone };
@@ -30,12 +30,12 @@ function withActivity(source: SourceStatus, activity: Activity | undefined): Sou
     queued,
     next_run_at: nextRunAt?.toISOString(),
     last_run: last && withProgress(last, progress),
-    // A later run on the command line shows that the cause is gone.
+    // The error is out of date once a later run has started, such as one from the command line.
     last_error: error && error.at >= (last?.started_at ?? "") ? error : undefined,
   };
 }
 
-/** The ledger has a running run as of its last commit, which may be long ago. */
+/** Adds live counts to a running run. The ledger has them only as of the run's last commit, which may be old. */
 export function withProgress<Run extends Omit<Manifest, "errors" | "warnings">>(
   run: Run,
   progress?: Manifest,

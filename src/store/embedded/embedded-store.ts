@@ -43,8 +43,8 @@ export class EmbeddedStore implements Store {
     let snapshot: Snapshot | undefined;
     try {
       snapshot = new Snapshot(view);
-      // All of it before the first batch: a consumer may block this thread, as a write to a full pipe does.
-      const batches = await snapshot.keep(() => view.quads(graph), signal);
+      // Copy it all before the first batch goes out: a consumer may block this thread, by writing to a full pipe.
+      const batches = await snapshot.copy(() => view.quads(graph), signal);
       snapshot.thaw();
       for (const lines of batches) {
         await setImmediate();

@@ -8,15 +8,17 @@ import { fullness, type GraphSize } from "../size-limit.js";
 const LOAD = { format: "application/n-quads", lenient: true, no_transaction: true };
 /** For relative IRIs in a query. */
 const BASE_IRI = "quadmill://query/";
-/** Less waste than this is not worth a reload. */
+/** Deleted quads up to this size are not worth a reload. */
 const TOLERATED_WASTE: GraphSize = { quads: 50_000, chars: 50_000_000 };
 
 /**
  * The ledger's quads in Oxigraph.
  *
- * Given several graphs as its default, Oxigraph yields a triple once for each that holds it. So ours is made
- * of two that share none: the main graph, and Oxigraph's own default graph, where the triples of all other
- * graphs but provenance are copied unless the main one has them. With one graph, nothing is copied.
+ * If a query's default graph is several graphs, Oxigraph matches a triple once for each graph that has it. To avoid
+ * that, queries get a default graph of two parts that share no triple:
+ * - the main graph, which is the largest at the load;
+ * - Oxigraph's own default graph, with a copy of each triple that another graph has and the main graph lacks.
+ * Provenance graphs are in neither. With only one graph, nothing is copied.
  */
 export class Mirror {
   readonly #store = new Store();
@@ -54,7 +56,7 @@ export class Mirror {
     );
   }
 
-  /** Catches up with a frozen view. After false, this mirror is of no use, and a new one must be loaded. */
+  /** Catches up with a frozen view. If it returns false, discard this mirror and load a new one. */
   follow(view: GraphView): boolean {
     if (view.ledgerId !== this.#ledgerId) return false;
     const head = view.head();
@@ -63,9 +65,9 @@ export class Mirror {
     if (!changes) return false;
 
     const provenance = new Set(view.graphs().provenance);
-    const recast = (graph: string) => provenance.has(graph) !== this.#provenance.has(graph);
+    const changedRole = (graph: string) => provenance.has(graph) !== this.#provenance.has(graph);
     // A provenance graph that was emptied may have left the list; it keeps its role until its quads are gone.
-    if ([...provenance].some((graph) => recast(graph) && this.#counts.has(graph))) return false;
+    if ([...provenance].some((graph) => changedRole(graph) && this.#counts.has(graph))) return false;
     this.#provenance = new Set([...provenance, ...this.#provenance]);
     const size = view.size();
     for (const change of changes) {
@@ -74,7 +76,7 @@ export class Mirror {
       if (this.#wastesTooMuch(size)) return false;
       this.#apply(change);
     }
-    if ([...this.#counts.keys()].some(recast)) return false;
+    if ([...this.#counts.keys()].some(changedRole)) return false;
     this.#provenance = provenance;
     this.#position = head;
     return true;
@@ -102,8 +104,8 @@ export class Mirror {
   #wastesTooMuch(live: GraphSize): boolean {
     const waste = this.#waste;
     if (fullness(waste, TOLERATED_WASTE) <= 1) return false;
-    const held = { quads: live.quads + waste.quads, chars: live.chars + waste.chars };
-    return fullness(waste, live) > 0.5 || fullness(held, this.#limit) > 1;
+    const inMemory = { quads: live.quads + waste.quads, chars: live.chars + waste.chars };
+    return fullness(waste, live) > 0.5 || fullness(inMemory, this.#limit) > 1;
   }
 
   #apply({ added, removed }: Change): void {
@@ -134,7 +136,7 @@ export class Mirror {
         this.#store.delete(quad);
         free(quad);
       }
-      // Or `GRAPH ?g {}` would go on finding its name.
+      // Drop an emptied graph, or `GRAPH ?g {}` would still find its name.
       if (this.#count(graph, -triples.length) === 0) this.#store.update(`DROP SILENT GRAPH <${graph}>`);
     }
   }
@@ -142,13 +144,13 @@ export class Mirror {
   #recopy(triples: Set<string>): void {
     for (const copy of parse([...triples].map((triple) => `${triple} .\n`).join(""), LOAD)) {
       const { subject, predicate, object } = copy;
-      const holders = this.#store.match(subject, predicate, object, null);
-      const graphs = holders.map((quad) => quad.graph);
+      const matches = this.#store.match(subject, predicate, object, null);
+      const graphs = matches.map((quad) => quad.graph);
       const names = graphs.map((graph) => graph.value).filter(Boolean);
       const wanted = !names.includes(this.#main ?? "") && names.some((name) => this.#isOther(name));
       if (wanted) this.#store.add(copy);
       else this.#store.delete(copy);
-      [copy, subject, predicate, object, ...holders, ...graphs].forEach(free);
+      [copy, subject, predicate, object, ...matches, ...graphs].forEach(free);
     }
   }
 

@@ -45,7 +45,7 @@ async function catchUp(): ReturnType<EngineCalls["catchUp"]> {
 async function load(view: GraphView, snapshot: Snapshot): Promise<Mirror> {
   const [ledgerId, head, graphs] = [view.ledgerId, view.head(), view.graphs()];
   // Loading takes several times as long as reading, so the quads are copied and the ledger is released first.
-  const batches = await snapshot.keep(() => view.quads());
+  const batches = await snapshot.copy(() => view.quads());
   snapshot.thaw();
   return new Mirror({ ledgerId, head: () => head, graphs: () => graphs, quads: () => batches }, sizeLimit);
 }

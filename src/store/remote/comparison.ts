@@ -14,7 +14,7 @@ const OUR_FILES = `<${fileIri("")}`;
 
 const digest = (line: string) => createHash("sha256").update(line).digest().subarray(0, 16);
 
-/** The store against the ledger. Neither need fit in memory: what was seen and found is kept on disk. */
+/** Compares the store with the ledger. Its working data is on disk, so neither has to fit in memory. */
 export class Comparison {
   // With no name, SQLite makes a temporary file and unlinks it at once, so not even a crash leaves it behind.
   readonly #db = new Database("");
@@ -22,7 +22,7 @@ export class Comparison {
   constructor() {
     this.#db.exec(`
       PRAGMA journal_mode = OFF;
-      CREATE TABLE asserted (digest BLOB PRIMARY KEY, held INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+      CREATE TABLE asserted (digest BLOB PRIMARY KEY, in_store INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
       CREATE TABLE linked (subject TEXT PRIMARY KEY) WITHOUT ROWID;
       CREATE TABLE found (kind TEXT NOT NULL, nquad TEXT NOT NULL);
       BEGIN`);
@@ -32,7 +32,7 @@ export class Comparison {
     const snapshot = new Snapshot(view);
     try {
       const graphs = new Set(Object.values(view.graphs()).flat());
-      const batches = await snapshot.keep(() => view.quads(), signal);
+      const batches = await snapshot.copy(() => view.quads(), signal);
       snapshot.thaw();
       await this.#compare(endpoint, graphs, batches, signal);
     } finally {
@@ -47,8 +47,8 @@ export class Comparison {
     signal: AbortSignal,
   ): Promise<void> {
     const expect = this.#db.prepare("INSERT OR IGNORE INTO asserted (digest) VALUES (?)");
-    const hold = this.#db.prepare("UPDATE asserted SET held = 1 WHERE digest = ?");
-    const isMissing = this.#db.prepare("SELECT 1 FROM asserted WHERE digest = ? AND NOT held");
+    const markInStore = this.#db.prepare("UPDATE asserted SET in_store = 1 WHERE digest = ?");
+    const isMissing = this.#db.prepare("SELECT 1 FROM asserted WHERE digest = ? AND NOT in_store");
     const note = this.#db.prepare("INSERT INTO found VALUES (?, ?)");
     const link = this.#db.prepare("INSERT OR IGNORE INTO linked VALUES (?)");
     const isLinked = this.#db.prepare("SELECT 1 FROM linked WHERE subject = ?");
@@ -61,13 +61,13 @@ export class Comparison {
     for (const graph of graphs) {
       for await (const batch of readGraph(endpoint, graph, signal)) {
         for (const { canonical, spelled } of batch) {
-          if (hold.run(digest(canonical)).changes > 0) continue;
-          // Another program's File that an object links to stands in for ours, so clearing must not take it.
+          if (markInStore.run(digest(canonical)).changes > 0) continue;
+          // If an object links to another program's File in place of ours, that File is no leftover.
           if (!isLinked.get(canonical.split(" ", 1)[0])) note.run("leftover", spelled);
         }
       }
     }
-    if (!this.#db.prepare("SELECT 1 FROM asserted WHERE NOT held").get()) return;
+    if (!this.#db.prepare("SELECT 1 FROM asserted WHERE NOT in_store").get()) return;
     await eachQuad(batches, signal, (line) => isMissing.get(digest(line)) && note.run("missing", line));
   }
 

@@ -1,4 +1,4 @@
-// The SPARQL 1.1 Protocol over HTTP. No message made here holds a credential, nor text from an update.
+// The SPARQL 1.1 Protocol over HTTP. No error message made here contains a credential, or text from an update.
 import { STATUS_CODES } from "node:http";
 import { unescape } from "node:querystring";
 import pRetry from "p-retry";
@@ -9,21 +9,21 @@ import { MAX_TIMER_MS } from "../query-limits.js";
 
 interface Target {
   url: URL;
-  /** For messages: a query string may hold a key. */
+  /** The URL for messages. It lacks the query string, which may contain a secret. */
   shown: string;
   authorization?: string;
 }
 
 export interface Reply {
   mediaType: string;
-  /** Throws if it is cut short or stalls. To be read to its end, or left by `break` or a throw. */
+  /** Throws if it is cut short or stalls. Read it to its end, or leave the loop, so that the request is closed. */
   body: AsyncIterable<Uint8Array>;
 }
 
 export interface QueryOptions {
   accept: string;
   signal: AbortSignal;
-  /** A user's query may be silent for as long as its signal allows, and its 400 carries the server's words. */
+  /** Set for a user's query: makes the error for a 400 from the server's text. Only `signal` then limits the time. */
   rejected?: (complaint: string) => Error;
 }
 
@@ -46,7 +46,7 @@ export class Endpoint {
     return this.#post(this.#query, "application/x-www-form-urlencoded", form.toString(), options);
   }
 
-  /** Retried, so it must be safe to send twice. */
+  /** The update is retried, so it must be safe to send twice. */
   update(sparql: string, signal: AbortSignal): Promise<void> {
     return this.retrying(signal, async () => {
       const reply = await this.#post(this.#update, "application/sparql-update", sparql, {
@@ -57,7 +57,7 @@ export class Endpoint {
     });
   }
 
-  /** One of our own SELECT queries with a small result, as each row's values by variable. */
+  /** Runs one of our own SELECT queries, whose result must be small. Each row maps variables to values. */
   select(query: string, signal: AbortSignal): Promise<Record<string, string>[]> {
     return this.retrying(signal, async () => {
       const accept = "application/sparql-results+json";
@@ -79,7 +79,7 @@ export class Endpoint {
   }
 
   async retrying<T>(signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
-    // p-retry's own `signal` is for the waits; a request's error is thrown as it is.
+    // Here `signal` ends the waits between attempts. The last attempt's error is thrown unchanged.
     return pRetry(attempt, {
       retries: this.#retries,
       minTimeout: 200,
@@ -112,7 +112,7 @@ export class Endpoint {
   async #post(target: Target, type: string, body: string, options: QueryOptions): Promise<Reply> {
     const { accept, signal, rejected } = options;
     signal.throwIfAborted();
-    // Not AbortSignal.any, which on Node 20 leaves a little behind in a long-lived signal for each use.
+    // Not AbortSignal.any: on Node 20, each use leaks a little memory into a long-lived signal.
     const request = new AbortController();
     const abort = () => request.abort();
     signal.addEventListener("abort", abort);
@@ -121,7 +121,7 @@ export class Endpoint {
       abort();
     };
     // Only the server's silence is timed: a reader may take as long as it likes between two pieces.
-    const heard = async <T>(pending: Promise<T>): Promise<T> => {
+    const withTimeout = async <T>(pending: Promise<T>): Promise<T> => {
       const timer = rejected ? undefined : setTimeout(abort, this.#timeoutMs);
       try {
         return await pending;
@@ -144,14 +144,14 @@ export class Endpoint {
       ...(target.authorization && { authorization: target.authorization }),
     };
     // Following a redirect would turn the POST into a GET, which can succeed and write nothing.
-    const response = await heard(
+    const response = await withTimeout(
       fetch(target.url, { method: "POST", headers, body, redirect: "manual", signal: request.signal }),
     );
     async function* pieces(): AsyncIterable<Uint8Array> {
       try {
         const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
         while (reader) {
-          const { done, value } = await heard(reader.read());
+          const { done, value } = await withTimeout(reader.read());
           if (done) return;
           yield value;
         }
@@ -212,7 +212,7 @@ function networkProblem(error: unknown): string {
     : `could not be reached (${code})`;
 }
 
-/** Only a user's query has `words` from the body: a server quotes the update that it refused, and with it a document's text. */
+/** `words`, the server's explanation, is given only for a user's query. For an update it could quote a document. */
 function statusError(status: number, shown: string, key: string, words: string): QuadmillError {
   const answer = `The store at ${shown} answered ${status} ${STATUS_CODES[status] ?? ""}`.trim();
   if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {

@@ -23,8 +23,9 @@ export async function foreignFiles(
   const suspects = await candidates(endpoint, graph, hashes, signal);
   if (suspects.length === 0) return new Map();
 
-  // A triple that we imported stays in the store until its retraction is published. Reading the marker, then
-  // the store, then the ledger finds every such triple either still asserted or in the log after the marker.
+  // A triple that we imported stays in the store until its retraction is published, and must not be taken for
+  // another program's. So read the marker, then the store, then the ledger: in that order, each such triple is
+  // either still asserted, or retracted in the log after the marker.
   const marker = await Marker.read(endpoint, withView(dataDir, outlineOf), signal);
   const found = await candidates(endpoint, graph, [...new Set(suspects.map(({ sha256 }) => sha256))], signal);
   return withView(dataDir, (view) => {

@@ -1,8 +1,9 @@
 // A ledger's marker says how much of its change log a store has received.
 //
-// Each update takes out the checkpoint that the update before it left, and puts in a new one. If the store
-// went back in time between two updates, or one of them arrived late, a second checkpoint is left standing;
-// if it was wiped, "lost" is. So the store is in step only if it has exactly one, and that one is complete.
+// Each update deletes the checkpoint that the update before it wrote, and inserts a new one. If the store was
+// restored from a backup between two updates, or an update arrived late, a second checkpoint remains. If the store
+// was wiped, the update adds a checkpoint "lost". So the store is in step only if it has exactly one checkpoint,
+// and that one is complete.
 import { randomBytes } from "node:crypto";
 import { DEFAULT_GRAPH } from "../../config/schema.js";
 import type { GraphView, Position } from "../../ledger/graph/graph-view.js";
@@ -97,7 +98,7 @@ export class Marker {
     return this.#checkpoints.flatMap((text) => decode(text) ?? []).sort((a, b) => a.seq - b.seq);
   }
 
-  /** Where the store is, if it holds the ledger as it was there. */
+  /** The store's position, if it has exactly what the ledger had there. */
   get inStepAt(): Position | undefined {
     const [only] = this.positions;
     return this.#checkpoints.length === 1 && only?.complete
@@ -105,12 +106,12 @@ export class Marker {
       : undefined;
   }
 
-  /** Whether, as it was read, it names the ledger's sources as they are now. */
+  /** Whether the marker that was read from the store names the ledger's current sources. */
   get namesSources(): boolean {
     return this.#found.length === this.#facts.size && this.#found.every((line) => this.#facts.has(line));
   }
 
-  /** The operations that end an update. */
+  /** The operations that move the marker, to go at the end of an update. */
   moveTo({ seq, token, complete }: Checkpoint): string[] {
     const text = [
       seq,

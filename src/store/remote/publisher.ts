@@ -85,7 +85,7 @@ async function keepLog(
   snapshot: Snapshot,
   at: Position,
 ): Promise<Iterable<Change> | undefined> {
-  return view.changesAfter(at) && (await snapshot.keep(() => view.changesAfter(at)!, signal));
+  return view.changesAfter(at) && (await snapshot.copy(() => view.changesAfter(at)!, signal));
 }
 
 /** Sends the log after that position; false, with the snapshot still frozen, if the log does not reach it. */
@@ -114,7 +114,7 @@ async function refill(publication: Publication, snapshot: Snapshot, marker: Mark
   // An attempt that was cut off may have sent quads that have been retracted since.
   const position = marker.positions.find((at) => view.changesAfter(at));
   const changes = position && (await keepLog(publication, snapshot, position));
-  const batches = await snapshot.keep(() => view.quads(), signal);
+  const batches = await snapshot.copy(() => view.quads(), signal);
   snapshot.thaw();
 
   const updates = new Updates(publication, marker, { ...(position ?? head), complete: false });

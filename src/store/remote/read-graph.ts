@@ -5,8 +5,8 @@ import { nquad, stringTerm } from "../../rdf/statement.js";
 import type { Endpoint } from "./endpoint.js";
 import { isMarkerQuad } from "./marker.js";
 
-/** A quad of the store's, as lines of N-Quads. */
-export interface Held {
+/** A quad in the store, as a line of N-Quads in two spellings. */
+export interface StoredQuad {
   canonical: string;
   /** As the store spells it, which is how it has to be deleted. */
   spelled: string;
@@ -15,15 +15,15 @@ export interface Held {
 const TSV = "text/tab-separated-values";
 
 /**
- * Streams a graph, without markers and without quads that no ledger could hold, such as those with a blank
+ * Streams a graph, without markers and without quads that no ledger could contain, such as those with a blank
  * node. It asks by SELECT, since servers build a CONSTRUCT's whole result before they send any of it.
  */
 export async function* readGraph(
   endpoint: Endpoint,
   graph: string,
   signal: AbortSignal,
-): AsyncIterable<Held[]> {
-  const [{ Parser }, hold] = await Promise.all([import("n3"), holder()]);
+): AsyncIterable<StoredQuad[]> {
+  const [{ Parser }, spell] = await Promise.all([import("n3"), loadSpeller()]);
   const parseRows = (rows: string[]): Quad[] => {
     try {
       // The terms of a row are in Turtle's syntax.
@@ -38,18 +38,18 @@ export async function* readGraph(
   let header: string | undefined;
   for await (const rows of lines(body)) {
     header ??= rows.shift();
-    // A server that fails after its status line can only write its complaint into the result.
+    // A server that fails after it has sent status 200 writes its error message into the result.
     if (header !== "?s\t?p\t?o" || rows.some((row) => row.split("\t").length !== 3))
       throw endpoint.notResults();
-    const held = parseRows(rows).flatMap((quad) => hold(quad, graph) ?? []);
-    const data = held.filter(({ canonical }) => !isMarkerQuad(canonical));
+    const quads = parseRows(rows).flatMap((quad) => spell(quad, graph) ?? []);
+    const data = quads.filter(({ canonical }) => !isMarkerQuad(canonical));
     if (data.length > 0) yield data;
   }
   if (header === undefined) throw endpoint.notResults();
 }
 
-/** Gives a function that spells a triple both ways, or gives undefined if no ledger could hold it. */
-export async function holder(): Promise<(quad: Quad, graph: string) => Held | undefined> {
+/** Loads a function that gives both spellings of a quad, or undefined if no ledger could contain it. */
+export async function loadSpeller(): Promise<(quad: Quad, graph: string) => StoredQuad | undefined> {
   const { toStatement } = await import("../../rdf/canonical.js");
   const refuse = () => {
     throw new PermanentError("invalid_quad", "The ledger holds no blank nodes.");
@@ -69,7 +69,7 @@ export async function holder(): Promise<(quad: Quad, graph: string) => Held | un
   };
 }
 
-/** In batches, none of them empty, without blank lines. */
+/** The body's lines in batches, without blank lines or empty batches. */
 async function* lines(body: AsyncIterable<Uint8Array>): AsyncIterable<string[]> {
   const decoder = new StringDecoder();
   let rest = "";

@@ -22,7 +22,7 @@ import { Endpoint, readText } from "./endpoint.js";
 import { foreignFiles } from "./foreign-files.js";
 import { dropMarker, isMarkerQuad, ledgersNaming } from "./marker.js";
 import { publish } from "./publisher.js";
-import { holder, readGraph } from "./read-graph.js";
+import { loadSpeller, readGraph } from "./read-graph.js";
 import { mayCallService } from "./service-clause.js";
 import { dataOperation } from "./update-text.js";
 
@@ -30,7 +30,7 @@ export interface RemoteOptions {
   dataDir: string;
   config: StoreConfig;
   limits: QueryLimits;
-  /** The configured sources' graphs, which can be queried from a machine that has no ledger. */
+  /** The configured sources' graphs, so that a machine with no ledger can query them too. */
   configuredGraphs: readonly string[];
 }
 
@@ -166,7 +166,7 @@ export class RemoteStore implements Store {
   #ourDataset(): Dataset {
     const known = withView(this.#options.dataDir, (view) => view.graphs());
     const sources = [...known.sources, ...this.#options.configuredGraphs];
-    // A request that names no graph would get the server's own default, which may be all that it holds.
+    // A request that names no graph would get the server's own default, which may be everything on it.
     if (sources.length === 0) sources.push(DEFAULT_GRAPH);
     const provenance = new Set([...known.provenance, ...sources.map(provenanceGraph)]);
     const defaultGraphs = [...new Set([...sources, ...known.named])].filter(
@@ -191,16 +191,16 @@ export class RemoteStore implements Store {
   }
 }
 
-/** Those of the lines that no fragment asserts, written afresh so that nothing but a quad reaches an update. */
+/** The lines that no fragment asserts. Each is parsed and written again, so that only quads get into an update. */
 async function unasserted(view: GraphView, lines: readonly string[]): Promise<string[]> {
-  const [{ parseNquads }, hold] = await Promise.all([import("../../rdf/canonical.js"), holder()]);
+  const [{ parseNquads }, spell] = await Promise.all([import("../../rdf/canonical.js"), loadSpeller()]);
   return frozen(view, () =>
     parseNquads(lines).flatMap((quad) => {
       const graph = quad.graph.value;
       checkGraphName(graph);
-      const held = hold(quad, graph);
-      if (!held || isMarkerQuad(held.canonical)) return [];
-      return view.asserts(splitNquad(held.canonical).triple, graph) ? [] : [held.spelled];
+      const stored = spell(quad, graph);
+      if (!stored || isMarkerQuad(stored.canonical)) return [];
+      return view.asserts(splitNquad(stored.canonical).triple, graph) ? [] : [stored.spelled];
     }),
   );
 }

@@ -1,11 +1,11 @@
 // Servers disagree on where a query's tokens, strings and comments begin: one needs no space around a keyword,
-// another expands \u escapes first. So the shape of a SERVICE clause is looked for everywhere in the text,
-// strings included, and any doubt counts as a find.
+// another expands \u escapes first. So this looks for the shape of a SERVICE clause everywhere in the text,
+// strings included, and when in doubt says that there is one.
 
 const GAP = "(?:\\s|#[^\\r\\n]*)*";
 const ENDPOINT =
   "<[^<>]*>|[?$][\\w\\u0080-\\uffff]+|[\\w.\\u0080-\\uffff-]*:(?:[\\w.:%\\u0080-\\uffff-]|\\\\.)*";
-/** Always matches, so it never goes back into a comment. */
+/** What follows the keyword. It always matches, so the regular expression never backtracks into a comment. */
 const TAIL = new RegExp(`${GAP}(?:silent${GAP})?(?:(${ENDPOINT})${GAP}|[\\w.\\u0080-\\uffff-]*)`, "iy");
 const VARIABLE_OR_KEYWORD = /(?<!\\)[?$]\w+|service/gi;
 /** Characters to look at before giving up, which keeps the search linear. */

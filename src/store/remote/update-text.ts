@@ -1,9 +1,9 @@
 import { splitNquad, type Triple } from "../../rdf/statement.js";
 
-/** SPARQL 1.1's grammar recurses for each triple of a block, and so do some parsers. */
+/** Blocks are kept short because some parsers, like SPARQL 1.1's grammar, recurse for each triple of a block. */
 const TRIPLES_IN_A_BLOCK = 200;
 
-/** A DELETE DATA or INSERT DATA operation for N-Quads lines; none for none. */
+/** A DELETE DATA or INSERT DATA operation for N-Quads lines, or no operation if there are no lines. */
 export function dataOperation(verb: "DELETE" | "INSERT", lines: Iterable<string>): string[] {
   const blocks: string[] = [];
   const open = new Map<string, Triple[]>();
@@ -22,8 +22,8 @@ export function dataOperation(verb: "DELETE" | "INSERT", lines: Iterable<string>
 }
 
 /**
- * SPARQL 1.1 (19.2) has \u escapes expanded before parsing, which would turn the text `\\u0022` into `\"`.
- * With that "u" itself escaped, the text is the same whenever a server expands them.
+ * SPARQL 1.1 (19.2) expands \u escapes before parsing, which would turn the text `\\u0022` into `\"`. So that "u"
+ * is itself escaped. The text then comes out the same, whether a server expands escapes before or during parsing.
  */
 function guardEscapes(triple: Triple): string {
   if (!triple.includes("\\\\")) return triple;
