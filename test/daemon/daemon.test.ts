@@ -23,7 +23,7 @@ const shows = (url, name, headers = {}) =>
   until(async () => String(await names(url, headers)).includes(name));
 const logged = (daemon, text) => until(() => daemon.logs().find(({ msg }) => msg.includes(text)));
 
-test("a new file shows after the next tick although another source fails, and there is one daemon for a folder", async () => {
+test("a new file shows although another source fails, a folder has one daemon, and SIGTERM lets a request end", async () => {
   const sources = ["missing", "in"].map((name) => ({ name, schedule: EVERY_SECOND }));
   const { cwd, run } = project(sources, { "in/a.txt": "a" });
   const daemon = await spawnDaemon([], { cwd });
@@ -44,15 +44,27 @@ test("a new file shows after the next tick although another source fails, and th
     stderr: expect.stringMatching(/^quadmill: .*port is in use.*\n$/),
   });
 
+  // A request under way at SIGTERM is answered, and its connection is not kept alive.
+  const asking = request(`${daemon.url}/sparql`, {
+    method: "POST",
+    headers: { "content-type": "application/sparql-query", expect: "100-continue" },
+    agent: new Agent({ keepAlive: true }),
+  });
+  await once(asking, "continue");
   daemon.child.kill("SIGTERM");
+  await logged(daemon, "stopping");
+  const [answer] = await once(asking.end("ASK {}"), "response");
+  expect([answer.resume().statusCode, answer.headers.connection]).toEqual([200, "close"]);
   expect(await daemon.ended).toMatchObject({ code: 0, stdout: "" });
   expect(existsSync(join(cwd, ".quadmill/daemon.json"))).toBe(false);
 });
 
 test("`query` asks the daemon of its own data folder, and no other", async () => {
   const { cwd, run } = project([{ name: "in" }], { "in/a.txt": "a" }, { server: { token: "s3cret" } });
-  await run("ingest");
   const daemon = await spawnDaemon(["--debug"], { cwd });
+  const headers = { authorization: "Bearer s3cret" };
+  await fetch(`${daemon.url}/api/sources/in/runs`, { method: "POST", headers });
+  await logged(daemon, "run finished");
   // As if the daemon of `other` had been killed, and ours had got its process id and its port.
   writeFiles(cwd, {
     "other/daemon.json": JSON.stringify({ pid: daemon.child.pid, url: daemon.url, instance: "old" }),
@@ -120,23 +132,6 @@ test("a 1 s schedule and a manual ingest take turns, and SIGTERM ends a run with
     { msg: "run finished", status: "failed" },
     { msg: "stopped" },
   ]);
-});
-
-test("a request under way at SIGTERM is answered, and its connection is not kept alive", async () => {
-  const { cwd } = project([{ name: "in" }], { "in/a.txt": "a" });
-  const daemon = await spawnDaemon([], { cwd });
-  const headers = { "content-type": "application/sparql-query", expect: "100-continue" };
-  const asking = request(`${daemon.url}/sparql`, {
-    method: "POST",
-    headers,
-    agent: new Agent({ keepAlive: true }),
-  });
-  await once(asking, "continue");
-  daemon.child.kill("SIGTERM");
-  await logged(daemon, "stopping");
-  const [answer] = await once(asking.end("ASK {}"), "response");
-  expect([answer.resume().statusCode, answer.headers.connection]).toEqual([200, "close"]);
-  expect((await daemon.ended).code).toBe(0);
 });
 
 test("a run that is asked for shows its progress, and one that SIGTERM cut short is made at the next start", async () => {

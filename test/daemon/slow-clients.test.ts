@@ -8,6 +8,7 @@ import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
 import { startDaemon } from "../../src/daemon/daemon.js";
+import { open } from "../../src/library/open.js";
 import { project, until } from "../cli/project.js";
 import { spawnDaemon } from "../support/cli.js";
 import { describeWith } from "../support/needs.js";
@@ -31,6 +32,14 @@ async function stalled(url: string): Promise<IncomingMessage> {
   return response.on("error", () => {});
 }
 
+/** A project with the large file. It is ingested in this process, which is quicker than starting a command. */
+async function ingested(): Promise<string> {
+  const { cwd } = project([{ name: "in" }], { "in/large.bin": LARGE });
+  const quadmill = await open(join(cwd, "quadmill.yaml"), { dataDir: join(cwd, ".quadmill") });
+  await quadmill.ingest().finally(() => quadmill.close());
+  return cwd;
+}
+
 async function inProcess(cwd: string, options) {
   const config = loadConfig(join(cwd, "quadmill.yaml"));
   const load = () => ({ ...config, data_dir: join(cwd, ".quadmill"), server: { ...config.server, port: 0 } });
@@ -40,10 +49,8 @@ async function inProcess(cwd: string, options) {
 }
 
 describeWith(["ps"], "stalled clients", () => {
-  test("hold no process of an old configuration, and still get their answers", async () => {
-    const { cwd, run } = project([{ name: "in" }], { "in/large.bin": LARGE });
-    await run("ingest");
-    const daemon = await spawnDaemon([], { cwd });
+  test("keep no process of an old configuration alive, and still get their answers", async () => {
+    const daemon = await spawnDaemon([], { cwd: await ingested() });
     const children = () =>
       execFileSync("ps", ["-A", "-o", "ppid="], { encoding: "utf8" })
         .split("\n")
@@ -64,8 +71,7 @@ describeWith(["ps"], "stalled clients", () => {
 });
 
 test("a client that stops reading is cut off, and its download leaves the spool", async () => {
-  const { cwd, run } = project([{ name: "in" }], { "in/large.bin": LARGE });
-  await run("ingest");
+  const cwd = await ingested();
   const daemon = await inProcess(cwd, { stallMs: 200 });
   const responses = [await stalled(daemon.url + LARGE_ANSWER), await stalled(daemon.url + DOWNLOAD)];
   const spooled = () =>
