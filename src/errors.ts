@@ -45,3 +45,13 @@ export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === "string" ? code : undefined;
 }
+
+/** For work that comes before anything has changed: whatever goes wrong in it is a Refusal. */
+export async function refusing<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof QuadmillError) || error instanceof Refusal) throw error;
+    throw new Refusal(error.code, error.message, { cause: error });
+  }
+}

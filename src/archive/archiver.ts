@@ -1,6 +1,6 @@
 import { QuadmillError } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import { expectMounted } from "./marker.js";
 import { type Content, hashAt, pathOfPlace } from "../workspace/content.js";
 import { copyNames } from "./copy-names.js";
@@ -8,7 +8,7 @@ import { copyNames } from "./copy-names.js";
 /** A place in the order in which copies are named. */
 export interface Turn {
   ready: Promise<unknown>;
-  pass(): void;
+  end(): void;
 }
 
 /** Gives each file one good copy in an archive. It never overwrites or deletes one. */
@@ -19,7 +19,7 @@ export class Archiver {
   readonly #lastTurn = new Map<number, Promise<unknown>>();
 
   constructor(
-    readonly storage: ObjectStorage,
+    readonly storage: ArchiveStorage,
     private readonly ledger: Ledger,
     private readonly signal: AbortSignal,
     /** Writes a copy from another process. One that a deletion rests on is written and read back here. */
@@ -32,11 +32,11 @@ export class Archiver {
    */
   takeTurn(size: number): Turn {
     const ready = this.#lastTurn.get(size) ?? Promise.resolve();
-    let pass!: () => void;
-    const passed = Promise.all([ready, new Promise<void>((resolve) => (pass = resolve))]);
+    let end!: () => void;
+    const passed = Promise.all([ready, new Promise<void>((resolve) => (end = resolve))]);
     this.#lastTurn.set(size, passed);
     void passed.then(() => this.#lastTurn.get(size) === passed && this.#lastTurn.delete(size));
-    return { ready, pass };
+    return { ready, end };
   }
 
   /**

@@ -1,7 +1,8 @@
 // Compares what an archive's records would restore with what the ledger holds.
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
-import { type Origin, originState } from "../ledger/tables/origins.js";
+import type { Origin } from "../ledger/tables/origins.js";
+import { originState } from "../ledger/tables/phases.js";
 import { IdSet } from "../workspace/id-set.js";
 import type { OriginRecord } from "./records.js";
 
@@ -20,7 +21,7 @@ export function agrees(origin: Origin, object: StoredObject): boolean {
     origin.modified_ms === object.modifiedMs &&
     origin.sequence === object.sequence &&
     (origin.surfaced ?? false) === object.surfaced &&
-    (origin.stand_in ?? false) === object.standIn
+    (origin.stand_in ?? false) === (object.phase === "stand_in")
   );
 }
 

@@ -4,15 +4,15 @@ import type { Ledger } from "../ledger/ledger.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { encodeKey } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { Reader } from "../storage/storage.js";
 import { MARKER_KEY } from "./marker.js";
 import { digitsInCopyName } from "./copy-names.js";
 
 interface Input {
   ledger: Ledger;
-  input: ObjectStorage;
+  input: Reader;
   /** The storage at a root above the input's. */
-  inputAt: (root: string) => ObjectStorage;
+  inputAt: (root: string) => Reader;
   signal: AbortSignal;
 }
 

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { codeOf, QuadmillError } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { pathOf } from "../rdf/path.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 
 export const MARKER_KEY = ".quadmill/archive.json";
 /** Of an archive that has no marker yet: how many of its copies are looked for, to tell that it is there. */
@@ -16,7 +16,7 @@ const unlessFolderIsGone = (error: unknown): undefined => {
   if (codeOf(error) !== "folder_not_found") throw error;
 };
 
-async function readMarker(archive: ObjectStorage, signal: AbortSignal): Promise<string | undefined> {
+async function readMarker(archive: ArchiveStorage, signal: AbortSignal): Promise<string | undefined> {
   const content = await archive
     .read(MARKER_KEY, ({ body }) => text(Readable.from(body)), signal)
     .catch(unlessFolderIsGone);
@@ -24,7 +24,7 @@ async function readMarker(archive: ObjectStorage, signal: AbortSignal): Promise<
   return content === undefined ? undefined : (/\b[0-9a-f]{32}\b/.exec(content)?.[0] ?? "damaged");
 }
 
-function missing(archive: ObjectStorage, what: string): QuadmillError {
+function missing(archive: ArchiveStorage, what: string): QuadmillError {
   return new QuadmillError(
     "archive_missing",
     `${pathOf(archive.root)} ${what}, so nothing is copied there or deleted. Is its disk mounted, and is the endpoint right? If you moved the archive, move its .quadmill folder too. If it is lost, "quadmill verify --repair" starts it again with the files that can still be had.`,
@@ -37,7 +37,7 @@ function missing(archive: ObjectStorage, what: string): QuadmillError {
  */
 export async function checkArchive(
   { archives }: Ledger,
-  archive: ObjectStorage,
+  archive: ArchiveStorage,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const [known, found] = [archives.idOf(archive.root), await readMarker(archive, signal)];
@@ -54,7 +54,7 @@ export async function checkArchive(
 /** As `checkArchive`, but an archive that is new, or of format 1, gets its marker. */
 export async function claimArchive(
   ledger: Ledger,
-  archive: ObjectStorage,
+  archive: ArchiveStorage,
   signal: AbortSignal,
 ): Promise<void> {
   const found = await checkArchive(ledger, archive, signal);
@@ -68,7 +68,7 @@ export async function claimArchive(
  */
 export async function acceptArchive(
   ledger: Ledger,
-  archive: ObjectStorage,
+  archive: ArchiveStorage,
   signal: AbortSignal,
 ): Promise<void> {
   const body = Buffer.from(`${JSON.stringify({ format: 2, id: randomBytes(16).toString("hex") })}\n`);
@@ -78,9 +78,9 @@ export async function acceptArchive(
   ledger.archives.setId(archive.root, id);
 }
 
-/** A folder can be unmounted at any moment, and a write would then make it again on the disk below. */
-export async function expectMounted(archive: ObjectStorage, signal: AbortSignal): Promise<void> {
-  if (!archive.root.startsWith("file:")) return;
+/** A cheap check for each copy, where a write could make the archive again on a bare mount point. */
+export async function expectMounted(archive: ArchiveStorage, signal: AbortSignal): Promise<void> {
+  if (!archive.canBeUnmounted) return;
   if (!(await archive.stat(MARKER_KEY, signal).catch(unlessFolderIsGone)))
     throw missing(archive, `lacks its marker, ${MARKER_KEY}`);
 }

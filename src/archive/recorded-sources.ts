@@ -87,7 +87,7 @@ export const listOf = (sources: RecordedSource[]): string =>
  * The recorded sources whose objects a rebuild takes: the one named, else those of its name, location and graph.
  * Failing that, with `loosely`, the only one that resembles it.
  */
-export function sourcesToRestore(
+function sourcesToRestore(
   wanted: Description,
   candidates: RecordedSource[],
   { id, loosely }: { id?: string; loosely: boolean },
@@ -113,6 +113,22 @@ export function sourcesToRestore(
   );
 }
 
+/** Throws a Refusal if it cannot tell. A source that the archive knows takes no other merely for a likeness. */
+export function chooseToRestore(
+  ledger: Ledger,
+  recorded: RecordedSource[],
+  wanted: Description,
+  { stored, id }: { stored?: StoredSource; id?: string },
+): RecordedSource[] {
+  const ownIds = stored ? [stored.uid, ...stored.continues] : [];
+  const known =
+    recorded.some((source) => ownIds.includes(source.id)) ||
+    (stored !== undefined &&
+      ledger.origins.positionsInUse(stored.id).some(({ format1Ms }) => format1Ms !== null));
+  const named = id !== undefined && ownIds.includes(id) ? undefined : id;
+  return sourcesToRestore(wanted, unclaimed(ledger, recorded), { id: named, loosely: !known });
+}
+
 /** Of an upgraded ledger's source: the descriptions under which it wrote records of format 1. */
 export async function format1SourcesOf(
   ledger: Ledger,
@@ -128,7 +144,7 @@ export async function format1SourcesOf(
     const deletedByUs = origins.some(({ state, sha256, iri, version }) => {
       const object =
         state === "deleting" ? ledger.objects.byIri({ sourceId: source.id, sha256, iri }) : undefined;
-      return object?.state === "consumed" && object.version === version;
+      return object?.phase === "consumed" && object.version === version;
     });
     const lastWritten = writtenMs === lastKnownMs && agreement(own, description) > 0;
     if (deletedByUs || lastWritten || isExactly(own, description)) ids.add(sourceId);

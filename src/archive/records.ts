@@ -11,7 +11,7 @@ import { QuadmillError } from "../errors.js";
 import type { Origin } from "../ledger/tables/origins.js";
 import type { StoredSource } from "../ledger/tables/sources.js";
 import { iriProblem } from "../rdf/iri-check.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import { pathOfPlace } from "../workspace/content.js";
 
 const FOLDER = ".quadmill/origins/";
@@ -86,12 +86,12 @@ const recordKey = (sourceId: string, number: number) =>
 
 /** One archive's records. */
 export class Records {
-  readonly #storage: ObjectStorage;
+  readonly #storage: ArchiveStorage;
   #keys?: Promise<string[]>;
 
   constructor(
     readonly archive: string,
-    private readonly archiveAt: (root: string) => ObjectStorage,
+    private readonly archiveAt: (root: string) => ArchiveStorage,
     private readonly signal: AbortSignal,
   ) {
     this.#storage = archiveAt(archive + FOLDER);

@@ -3,8 +3,8 @@ import { codeOf, QuadmillError } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredSource } from "../ledger/tables/sources.js";
 import { pathOf } from "../rdf/path.js";
-import { rootOf } from "../storage/location.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import { rootOf } from "../storage/open.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import { claimArchive } from "./marker.js";
 import { describeSource, type OriginRecord, Records } from "./records.js";
 
@@ -14,7 +14,7 @@ const ORIGINS_IN_A_RECORD = 5000;
 export interface Archiving {
   ledger: Ledger;
   source: Pick<StoredSource, "id">;
-  archiveAt: (root: string) => ObjectStorage;
+  archiveAt: (root: string) => ArchiveStorage;
   signal: AbortSignal;
   /** The whole source is being forgotten. */
   forgotten?: boolean;
@@ -63,7 +63,7 @@ async function writeTo(archiving: Archiving, source: StoredSource, archive: stri
         origins.dequeue(source.id, archive, lines.length);
         origins.advance(source.id, archive, number, JSON.stringify(description));
       });
-    } else if (!passIfKnown(ledger, source.id, await records.numbered(source.uid, number))) {
+    } else if (!advanceIfKnown(ledger, source.id, await records.numbered(source.uid, number))) {
       throw new QuadmillError("ledger_behind", behindMessage(source, archive));
     }
   }
@@ -81,17 +81,17 @@ export const isFromQueue = (ledger: Ledger, sourceId: number, record: OriginReco
   queuedLines(ledger, sourceId, record) === record.lines.length;
 
 /** Moves the ledger's position past a record that tells it nothing new. False, if it does. */
-function passIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
+function advanceIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
   if (!isFromQueue(ledger, sourceId, record)) return false;
   ledger.write(() => {
     ledger.origins.dequeue(sourceId, record.archive, record.lines.length);
-    passRecord(ledger, sourceId, record);
+    advancePast(ledger, sourceId, record);
   });
   return true;
 }
 
 /** Call it in a transaction, for one of the source's own records. */
-export function passRecord(ledger: Ledger, sourceId: number, record: OriginRecord): void {
+export function advancePast(ledger: Ledger, sourceId: number, record: OriginRecord): void {
   const { archive, number, description, writtenMs } = record;
   ledger.origins.advance(sourceId, archive, number!, JSON.stringify(description));
   ledger.origins.nextRecordMs(sourceId, writtenMs);

@@ -1,13 +1,11 @@
 // A file's bytes, from whichever object or archived copy still has them.
 import { Readable } from "node:stream";
 import { codeOf, QuadmillError } from "../errors.js";
-import { storageAt } from "../storage/open.js";
 import type { FileContent } from "../workspace/api.js";
 import { holdersOf, nameOf } from "../reports/browse.js";
 import { knownSources } from "../workspace/choose-source.js";
 import { Content, MEMORY_BYTES, type Place } from "../workspace/content.js";
-import { placesOf } from "../run/pass.js";
-import { archivesOf, s3Of } from "../run/start/prepare.js";
+import { archivesOf, inputAt, placesOf } from "../workspace/places.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export async function download(
@@ -21,9 +19,9 @@ export async function download(
   const places = knownSources(workspace).flatMap(({ settings, stored }) => {
     const held = holders.filter(({ sourceId }) => sourceId === stored?.id);
     if (!stored || held.length === 0) return [];
-    const input = storageAt(stored.root, s3Of(workspace, settings).input);
-    const job = { input, archiveAt: archivesOf(workspace, settings), ledger };
-    return held.flatMap((object) => placesOf(job, object));
+    const input = inputAt(workspace, settings, stored.root);
+    const source = { input, archiveAt: archivesOf(workspace, settings) };
+    return held.flatMap((object) => placesOf(ledger, source, object));
   });
   if (first.size > MEMORY_BYTES) await spool.open(signal);
 

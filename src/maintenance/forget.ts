@@ -3,13 +3,14 @@ import { messageOf, Refusal } from "../errors.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { encodeKey, locationOf } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
-import { rootOf, storageAt } from "../storage/open.js";
+import { rootOf } from "../storage/open.js";
 import type { Forgotten } from "../workspace/api.js";
 import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
-import { closeKilledRuns } from "../reports/history.js";
+import { closeKilledRuns } from "../run/summary/killed-runs.js";
 import { inBatches, inParallel } from "../workspace/in-parallel.js";
 import { behindMessage, writeOrigins } from "../archive/write-origins.js";
-import { archivesOf, s3Of } from "../run/start/prepare.js";
+import { archivesOf, inputAt } from "../workspace/places.js";
+import { isPresent } from "../ledger/tables/phases.js";
 import { lockSources } from "./source-locks.js";
 import { isBehind } from "./verify-origins.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -109,12 +110,11 @@ async function drop(
     for (const batch of inBatches(objects(), 1000)) {
       ledger.commit(undefined, (commit) => {
         for (const object of batch) commit.drop(object, { forgotten: true });
+        commit.settle();
         forgotten.quads_removed += commit.quads.removed;
       });
       forgotten.objects += batch.length;
-      present.push(
-        ...batch.filter(({ state }) => state === "present").slice(0, MAX_RETURNING - present.length),
-      );
+      present.push(...batch.filter(isPresent).slice(0, MAX_RETURNING - present.length));
     }
     // The archive is told, or `rebuild` would bring them back.
     for (const archiving of archivings) {
@@ -135,7 +135,7 @@ async function drop(
   await workspace.publish(signal);
 
   for (const { stored, settings } of sources) {
-    const input = storageAt(stored!.root, s3Of(workspace, settings).input);
+    const input = inputAt(workspace, settings, stored!.root);
     const own = present.filter(
       ({ sourceId, iri, key }) => sourceId === stored!.id && locationOf(iri) === input.root + encodeKey(key),
     );

@@ -1,15 +1,14 @@
 import { codeOf, messageOf } from "../errors.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { pathOf } from "../rdf/path.js";
-import { openArchive, storageAt } from "../storage/open.js";
+import { openArchive } from "../storage/open.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
 import { acceptArchive, checkArchive, claimArchive } from "../archive/marker.js";
 import { Archiver } from "../archive/archiver.js";
 import type { KnownSource } from "../workspace/choose-source.js";
 import { Content, hashAt, pathOfPlace } from "../workspace/content.js";
 import { inParallel } from "../workspace/in-parallel.js";
-import { placesOf } from "../run/pass.js";
-import { archivesOf, s3Of } from "../run/start/prepare.js";
+import { archivesOf, inputAt, placesOf, s3Of } from "../workspace/places.js";
 import { verifyOrigins } from "./verify-origins.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -28,16 +27,15 @@ export async function verifyArchive(
     settings.output_path === undefined
       ? undefined
       : await openArchive(settings.output_path, { s3: s3.output }, signal).catch(() => undefined);
-  const job = {
-    ledger,
-    input: storageAt(source.root, s3.input),
+  const places = {
+    input: inputAt(workspace, settings, source.root),
     archiveAt: archivesOf(workspace, settings, current),
   };
   const findings: Finding[] = [];
 
   const markers: Finding[] = [];
   for (const { archive } of ledger.origins.positionsInUse(source.id)) {
-    const storage = job.archiveAt(archive);
+    const storage = places.archiveAt(archive);
     try {
       await (repair ? claimArchive : checkArchive)(ledger, storage, signal);
     } catch (error) {
@@ -52,7 +50,7 @@ export async function verifyArchive(
   }
 
   const check = async ({ archive, sha256, size, key }: StoredObject) => {
-    const place = { storage: job.archiveAt(archive!), key: ledger.archives.copyKey(archive!, sha256)! };
+    const place = { storage: places.archiveAt(archive!), key: ledger.archives.copyKey(archive!, sha256)! };
     const copy = `The copy ${pathOfPlace(place)} of "${key}"`;
     const finding = { code: "copy_unreadable", message: `${copy} cannot be read.`, repaired: false };
     try {
@@ -68,7 +66,7 @@ export async function verifyArchive(
         const holders = ledger.objects.ofFile(sha256).filter(({ sourceId }) => sourceId === source.id);
         const content = new Content(
           { sha256, size },
-          holders.flatMap((holder) => placesOf(job, holder)),
+          holders.flatMap((holder) => placesOf(ledger, places, holder)),
           spool,
           signal,
         );
@@ -85,7 +83,7 @@ export async function verifyArchive(
   };
   await inParallel(ledger.objects.oneForEachCopy(source.id), settings.concurrency, check);
 
-  findings.push(...(await verifyOrigins({ ...job, source, signal }, repair)));
+  findings.push(...(await verifyOrigins({ ...places, ledger, source, signal }, repair)));
   // What a missing archive lacks says more than its marker does.
   if (findings.length === 0) return markers;
   return findings.sort((a, b) => a.message.localeCompare(b.message));

@@ -3,14 +3,11 @@ import { messageOf } from "../errors.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { memoryResults } from "../pipeline/run/memory-results.js";
 import { createRunner } from "../pipeline/run/runner.js";
-import { storageAt } from "../storage/open.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
-import { type KnownSource, knownSources } from "../workspace/choose-source.js";
+import { type KnownSource, knownSources, reservedGraphs } from "../workspace/choose-source.js";
 import { Content } from "../workspace/content.js";
 import { inParallel } from "../workspace/in-parallel.js";
-import { placesOf } from "../run/pass.js";
-import { archivesOf, reservedGraphs, s3Of } from "../run/start/prepare.js";
-import { DUE_NOW, subjectOf } from "../run/run-steps.js";
+import { archivesOf, inputAt, placesOf } from "../workspace/places.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 /** `objectId` is that of the object whose steps the next run has to compute again. */
@@ -35,9 +32,8 @@ export async function verifySteps(
   signal: AbortSignal,
 ): Promise<StepFinding[]> {
   const { ledger, spool, executor } = workspace;
-  const job = {
-    ledger,
-    input: storageAt(stored!.root, s3Of(workspace, settings).input),
+  const places = {
+    input: inputAt(workspace, settings, stored!.root),
     archiveAt: archivesOf(workspace, settings),
   };
   const pipeline = await workspace.compile(settings.pipeline);
@@ -50,7 +46,7 @@ export async function verifySteps(
   const check = async (object: StoredObject) => {
     if (object.linkedTo !== null || object.withdrawn) return;
     const results = memoryResults();
-    const content = new Content(object, placesOf(job, object), spool, signal);
+    const content = new Content(object, placesOf(ledger, places, object), spool, signal);
     const runner = createRunner(pipeline, {
       executor,
       results,
@@ -63,7 +59,7 @@ export async function verifySteps(
     const movedOn = new Set<string>();
     try {
       await content.waitForRoom();
-      for (const { node, published } of await runner.run(subjectOf(object, content), signal)) {
+      for (const { node, published } of await runner.run(content.asFileOf(object), signal)) {
         const link = links.find(({ stepId }) => stepId === node.id);
         const kept = link && ledger.results.byId(link.resultId);
         const expires = kept?.expiresAtMs !== undefined;
@@ -80,10 +76,10 @@ export async function verifySteps(
         findings.push({ code: "result_differs", message, repaired: false, objectId: object.id });
         if (!repair) continue;
         for (const { resultId, stepId } of ledger.objects.links(object.id))
-          if (stepId === node.id) ledger.results.discredit(resultId);
+          if (stepId === node.id) ledger.results.invalidate(resultId);
         // Due at once, even if a result's `ttl` had set a later time.
-        const dueMs = Math.min(object.dueMs ?? DUE_NOW, DUE_NOW);
-        ledger.commit(undefined, (commit) => commit.put({ ...object, dueMs }));
+        const due = object.due === "ask_store" ? object.due : "now";
+        ledger.commit(undefined, (commit) => commit.put({ ...object, due }));
       }
     } catch (error) {
       signal.throwIfAborted();

@@ -8,7 +8,6 @@ import type { Finding, VerifyOptions } from "../workspace/api.js";
 import { knownSources, sourceNamed } from "../workspace/choose-source.js";
 import { isTransient } from "../run/failure.js";
 import { ingest } from "../run/ingest.js";
-import { DUE_NOW } from "../run/run-steps.js";
 import { lockSources } from "./source-locks.js";
 import { staleOf } from "../reports/status.js";
 import { verifyArchive } from "./verify-archive.js";
@@ -45,12 +44,12 @@ export async function* verify(
     } finally {
       release();
     }
-    // The results that differ were discredited, so an ordinary run puts new ones in their place.
+    // The results that differ were invalidated, so an ordinary run puts new ones in their place.
     const mend = options.repair && stale.some(({ code }) => code === "result_differs");
     if (mend) await ingest(workspace, { source: source.settings.name, delete_from_input: false, signal });
     const wasRun = (id: number) => {
       const object = workspace.ledger.objects.byId(id);
-      return object?.dueMs !== DUE_NOW && !isTransient(object?.failure);
+      return object?.due !== "now" && !isTransient(object?.failure);
     };
     for (const { objectId, ...finding } of stale)
       yield { ...finding, repaired: Boolean(mend) && objectId !== undefined && wasRun(objectId) };

@@ -1,6 +1,6 @@
 // A step's questions to its run. The worker repeats each until it has the answer, and the run acts on each once,
 // so a lost message neither hangs a step nor counts a call twice.
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import { pack, type Parcel, unpack } from "./parcels.js";
 import type { Transfer } from "./transfer.js";
 
@@ -22,7 +22,7 @@ export class Asker {
   ) {}
 
   /** Never settles if the take is ended first. */
-  async ask(transfer: ObjectStorage, data: unknown): Promise<unknown> {
+  async ask(transfer: ArchiveStorage, data: unknown): Promise<unknown> {
     const question = await pack(transfer, data, this.signal);
     const number = this.#asked++;
     const repeat = () => this.send({ number, oldest: this.#open.keys().next().value!, question });

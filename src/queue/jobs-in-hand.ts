@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import { Asker } from "./asking.js";
 import type { Connection } from "./connection.js";
 import { pack, type Parcel, unpack } from "./parcels.js";
@@ -14,7 +14,7 @@ const UNHEARD_TICKS = 5;
 
 export interface Assignment {
   pipeline: CompiledPipeline;
-  transfer: ObjectStorage;
+  transfer: ArchiveStorage;
   ask: (question: unknown) => Promise<unknown>;
   signal: AbortSignal;
 }
@@ -23,7 +23,7 @@ export interface Duties<Request> {
   /** This worker, in messages. */
   name: string;
   log: Logger;
-  storageAt(address: Address): ObjectStorage;
+  storageAt(address: Address): ArchiveStorage;
   /** Resolves to the reply. It must do no harm to do a request twice. */
   perform(request: Request, assignment: Assignment): Promise<unknown>;
 }

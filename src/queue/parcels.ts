@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import { displayPath } from "../storage/open.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 
 const INLINE_BYTES = 32 * 1024;
 
@@ -12,7 +12,7 @@ export type Parcel = { json: string } | { key: string; sha256: string };
 
 const hashOf = (bytes: Buffer) => createHash("sha256").update(bytes).digest("hex");
 
-export async function pack(storage: ObjectStorage, data: unknown, signal: AbortSignal): Promise<Parcel> {
+export async function pack(storage: ArchiveStorage, data: unknown, signal: AbortSignal): Promise<Parcel> {
   const json = JSON.stringify(data ?? null);
   if (Buffer.byteLength(json) <= INLINE_BYTES) return { json };
   const [key, bytes] = [randomUUID(), Buffer.from(json)];
@@ -26,7 +26,7 @@ export async function pack(storage: ObjectStorage, data: unknown, signal: AbortS
   return { key, sha256: hashOf(bytes) };
 }
 
-export async function unpack<T>(storage: ObjectStorage, parcel: Parcel, signal: AbortSignal): Promise<T> {
+export async function unpack<T>(storage: ArchiveStorage, parcel: Parcel, signal: AbortSignal): Promise<T> {
   if ("json" in parcel) return JSON.parse(parcel.json) as T;
   const bytes = await storage.read(parcel.key, ({ body }) => buffer(body), signal);
   if (bytes && hashOf(bytes) === parcel.sha256) return JSON.parse(bytes.toString()) as T;
@@ -38,7 +38,7 @@ export async function unpack<T>(storage: ObjectStorage, parcel: Parcel, signal: 
 
 /** A parcel for each batch, so that neither side holds more than one. */
 export async function packEach(
-  storage: ObjectStorage,
+  storage: ArchiveStorage,
   batches: Iterable<unknown> | AsyncIterable<unknown>,
   signal: AbortSignal,
 ): Promise<Parcel[]> {
@@ -47,6 +47,6 @@ export async function packEach(
   return parcels;
 }
 
-export async function* unpackEach<T>(storage: ObjectStorage, parcels: Parcel[], signal: AbortSignal) {
+export async function* unpackEach<T>(storage: ArchiveStorage, parcels: Parcel[], signal: AbortSignal) {
   for (const parcel of parcels) yield await unpack<T>(storage, parcel, signal);
 }

@@ -1,5 +1,4 @@
-import { discard, discardAll } from "../storage/discard.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import type { Parcel } from "./parcels.js";
 import type { Address } from "./protocol.js";
 
@@ -9,18 +8,18 @@ const CLEAR_MS = 10_000;
 export class Transfer {
   constructor(
     readonly address: Address,
-    readonly storage: ObjectStorage,
+    readonly storage: ArchiveStorage,
   ) {}
 
   /** Never rejects: what stays is met again by `clear`. */
   async discard(parcels: Parcel[], signal: AbortSignal): Promise<void> {
     for (const parcel of parcels) {
-      if ("key" in parcel) await discard(this.storage, parcel.key, signal).catch(() => {});
+      if ("key" in parcel) await this.storage.discard(parcel.key, signal).catch(() => {});
     }
   }
 
   /** Removes what this run and earlier ones left: the parcels of lost jobs, and of jobs done twice. */
   clear(): Promise<void> {
-    return discardAll(this.storage, AbortSignal.timeout(CLEAR_MS));
+    return this.storage.discard(undefined, AbortSignal.timeout(CLEAR_MS));
   }
 }

@@ -1,6 +1,7 @@
 // The ledger's files, runs and failures, a page at a time. A page may scan the ledger, so not on a thread that serves.
 import { Refusal } from "../errors.js";
-import type { ObjectState, StoredObject } from "../ledger/tables/objects.js";
+import type { StoredObject } from "../ledger/tables/objects.js";
+import { type ObjectState, stateOf } from "../ledger/tables/phases.js";
 import { encodeKey, fileIri, locationOf } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
 import type { FailedFile } from "../workspace/api.js";
@@ -67,7 +68,7 @@ export function fileEntry(
       source: sources.find(({ stored }) => stored?.id === object.sourceId)?.settings.name ?? "",
       key: object.key,
       path: pathOf(locationOf(object.iri)),
-      state: object.state,
+      state: stateOf(object),
       modified_at: new Date(object.modifiedMs).toISOString(),
       archive_path: copy ? pathOf(object.archive + encodeKey(copy)) : undefined,
       failed: failureToShow(object) !== undefined,

@@ -1,40 +1,17 @@
 // Past runs: their manifests, and what changed between them.
 import { Refusal } from "../errors.js";
-import { isLocked, sourceLock } from "../ledger/lock.js";
+import { asKilled, wasKilled } from "../run/summary/killed-runs.js";
 import type { StoredRun } from "../ledger/tables/runs.js";
 import type { ObjectDiff } from "../workspace/api.js";
 import { sourceNamed } from "../workspace/choose-source.js";
 import type { Manifest } from "../workspace/manifest.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-function asKilled(run: StoredRun): Manifest {
-  const manifest = JSON.parse(run.manifest) as Manifest;
-  const message =
-    "The process ended before the run did. The counts are those of its last commit; the next run resumes.";
-  return {
-    ...manifest,
-    status: "failed",
-    errors: [...manifest.errors, { key: null, step: null, code: "killed", message }],
-  };
-}
-
-const wasKilled = ({ dataDir }: Workspace, run: StoredRun) =>
-  Boolean(run.running) && !isLocked(dataDir, sourceLock(run.sourceId));
-
 export function manifestOf(workspace: Workspace, run: StoredRun): Manifest {
   if (!wasKilled(workspace, run)) return JSON.parse(run.manifest) as Manifest;
   // It may have ended well since its row was read.
   const still = workspace.ledger.runs.byId(run.id) ?? run;
   return still.running ? asKilled(still) : (JSON.parse(still.manifest) as Manifest);
-}
-
-/** Call it in a transaction, with the lock of `lockedSourceId`: a run of that source cannot be alive. */
-export function closeKilledRuns(workspace: Workspace, lockedSourceId: number): void {
-  const { runs } = workspace.ledger;
-  for (const run of runs.running()) {
-    if (run.sourceId === lockedSourceId || wasKilled(workspace, run))
-      runs.update(run.id, asKilled(run), { running: false });
-  }
 }
 
 export function manifestsOf(workspace: Workspace, sourceId: number | undefined, limit: number): Manifest[] {

@@ -1,10 +1,10 @@
 import { isLocked, sourceLock } from "../ledger/lock.js";
+import { isPresent } from "../ledger/tables/phases.js";
 import type { Failure } from "../ledger/tables/objects.js";
 import type { FailedFile, SourceStatus, Staleness, Status } from "../workspace/api.js";
-import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
+import { type KnownSource, knownSources, reservedGraphs, sourceNamed } from "../workspace/choose-source.js";
 import { failureToShow } from "../run/failure.js";
 import { manifestsOf } from "./history.js";
-import { reservedGraphs } from "../run/start/prepare.js";
 import { staleness } from "../run/summary/staleness.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -70,7 +70,7 @@ function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: 
   yield* ledger.stalls.ofSource(sourceId);
   for (const object of ledger.objects.watched(sourceId)) {
     const failure = failureToShow(object);
-    if (failure && !(object.state === "present" && ledger.stalls.get(sourceId, object.key)))
+    if (failure && !(isPresent(object) && ledger.stalls.get(sourceId, object.key)))
       yield { key: object.key, failure };
   }
 }

@@ -1,29 +1,25 @@
-import type { Commit } from "../ledger/graph/commit.js";
-import type { Ledger } from "../ledger/ledger.js";
-import type { Report } from "./summary/report.js";
+import { applyEdit, type Edit, type EditContext } from "./edits.js";
 
 const BATCH_EDITS = 1000;
 const BATCH_MS = 250;
 
-/** Gathers a run's edits into transactions of many files. The manifest is saved with each, in case of a kill. */
+/** The one place where a run commits. It gathers edits into transactions, and saves the manifest with each. */
 export class Committer {
-  readonly #waiting: ((commit: Commit) => void)[] = [];
+  readonly #waiting: Edit[] = [];
   #timer?: NodeJS.Timeout;
 
   constructor(
-    private readonly ledger: Ledger,
-    private readonly runId: number,
-    private readonly report: Report,
+    private readonly context: EditContext,
     private readonly events: { committed(): void; failed(error: unknown): void },
   ) {}
 
-  add(edit: (commit: Commit) => void): void {
+  add(edit: Edit): void {
     if (this.#waiting.push(edit) >= BATCH_EDITS) return this.flush();
     this.#timer ??= setTimeout(() => {
       try {
         this.flush();
       } catch {
-        // The run has been told, and stops.
+        // `events.failed` has already stopped the run.
       }
     }, BATCH_MS);
   }
@@ -33,14 +29,16 @@ export class Committer {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#waiting.length === 0) return;
-    const { counts } = this.report;
+    const { ledger, runId, summary } = this.context;
+    const { counts } = summary;
     const before = { ...counts };
     try {
-      this.ledger.commit(this.runId, (commit) => {
-        for (const edit of this.#waiting.splice(0)) edit(commit);
+      ledger.commit(runId, (commit) => {
+        for (const edit of this.#waiting.splice(0)) applyEdit(edit, commit, this.context);
+        commit.settle();
         counts.quads_added += commit.quads.added;
         counts.quads_removed += commit.quads.removed;
-        this.ledger.runs.update(this.runId, this.report.current(), { running: true });
+        ledger.runs.update(runId, summary.current(), { running: true });
       });
     } catch (error) {
       this.#waiting.length = 0;

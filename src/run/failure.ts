@@ -1,6 +1,7 @@
 // What a failure means for an object: when it is tried again, and what stays in the graph until then.
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import type { Cause, Failure, Link, NewObject } from "../ledger/tables/objects.js";
+import { stateOf } from "../ledger/tables/phases.js";
 import type { Outcome, Pipeline } from "../pipeline/contract.js";
 import { CALL_LIMIT } from "../pipeline/run/meter.js";
 
@@ -11,6 +12,10 @@ const LONGEST_WAIT_MS = 6 * 3_600_000;
 const TIMEOUT_RUNS = 3;
 
 const settingsOf = (pipeline: Pipeline) => `${pipeline.id} ${pipeline.configId}`;
+
+/** Most errors cost one object. These would cost every one, so they end the run. */
+export const isFatal = (error: unknown): boolean =>
+  /^(disk_full|archive_missing|ledger_failed|ENOSPC|SQLITE_)/.test(codeOf(error) ?? "");
 
 export function causeOf(error: unknown): Cause {
   const permanent =
@@ -58,13 +63,15 @@ export function forgivesTimeout(earlier: Failure | undefined, pipeline: Pipeline
   return earlier.attempts < TIMEOUT_RUNS - 1 || !earlier.causes.some(({ code }) => code === "timeout");
 }
 
-export function isDue(failure: Failure, pipeline: Pipeline): boolean {
-  return failure.settings !== settingsOf(pipeline) || (failure.retryAtMs ?? Infinity) <= Date.now();
+export function isDue(failure: Failure, pipeline: Pipeline, nowMs: number): boolean {
+  return failure.settings !== settingsOf(pipeline) || (failure.retryAtMs ?? Infinity) <= nowMs;
 }
 
 /** A bad file that its owner has taken away or replaced is no one's concern any more. */
-export function failureToShow({ state, failure, replacedBy, surfaced }: NewObject): Failure | undefined {
-  return (state === "gone" || replacedBy || surfaced) && failedForGood(failure) ? undefined : failure;
+export function failureToShow({ phase, failure, replacedBy, surfaced }: NewObject): Failure | undefined {
+  return (stateOf({ phase }) === "gone" || replacedBy || surfaced) && failedForGood(failure)
+    ? undefined
+    : failure;
 }
 
 export interface Verdict {
@@ -72,7 +79,7 @@ export interface Verdict {
   causes: Cause[];
   /** Some of the links are earlier ones, of a step that failed this time. */
   keptFacts?: boolean;
-  /** Some cause is news: not a permanent failure that an earlier run found. */
+  /** True if any failure is new, and not one remembered from an earlier run. */
   fresh: boolean;
   expiresMs: number | null;
 }

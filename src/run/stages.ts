@@ -1,108 +1,127 @@
-// One run, stage by stage.
-import { toMs } from "../config/units.js";
-import { codeOf, messageOf, QuadmillError } from "../errors.js";
-import { originState } from "../ledger/tables/origins.js";
-import type { HeldRecord } from "../storage/folder/holding.js";
-import { sweepHeld } from "../storage/open.js";
-import { consume, settleIntents } from "./consume.js";
-import { inParallel } from "../workspace/in-parallel.js";
+// One run, stage by stage: list, plan, process, commit; then removals, older versions, the store, and deletion.
 import { writeOrigins } from "../archive/write-origins.js";
-import type { Pass } from "./pass.js";
-import { settleRemovals } from "./removal.js";
-import { review } from "./review.js";
-import { rethrowIfFatal } from "./run-steps.js";
-import { settleKeys } from "./settle-versions.js";
-import { takeIn } from "./take-in.js";
-import { type ToRead, type ToReview, triageListing, triageUnlisted } from "./triage.js";
+import { codeOf, messageOf, QuadmillError } from "../errors.js";
+import { inBatches, inParallel } from "../workspace/in-parallel.js";
+import { archivingOf, rethrowIfFatal, type RunContext } from "./context.js";
+import { deleteObjects, releaseHeldFiles, settleIntents } from "./delete.js";
+import { Listing } from "./listing.js";
+import type { Action, KnownAction } from "./plan.js";
+import { processAction, type Tools } from "./process.js";
+import { arrangeKey } from "./versions.js";
 
 /** After this many objects in a row could not reach their storage, the rest would only wait in vain too. */
 const OUTAGE_OBJECTS = 64;
-/** A held file of format 1 that no ledger knows any more is released after this long. */
-const ABANDONED_AFTER_MS = 30 * 86_400_000;
 const OUTAGE =
   /^(storage_unavailable|endpoint_unreachable|bad_credentials|bucket_not_found|folder_not_found)$/;
 
-export async function runStages(pass: Pass): Promise<void> {
-  const { ledger, settings, report, committer, publisher, remover, archiver, signal } = pass;
+export async function runStages(run: RunContext, tools: Tools): Promise<void> {
+  const { ledger, profile, summary, committer } = run;
   const tolerate = (error: unknown) => {
-    rethrowIfFatal(pass, error);
-    report.leftUndone(error);
+    rethrowIfFatal(run, error);
+    summary.leftUndone(error);
   };
-  const sweep = () =>
-    sweepHeld(pass.input, toMs(settings.hold), signal, (held, ageMs) => maySweep(pass, held, ageMs)).catch(
-      tolerate,
-    );
 
-  await sweep();
-  await settleIntents(pass);
+  await releaseHeldFiles(run).catch(tolerate);
+  await settleIntents(run);
 
-  const presentAtStart = ledger.objects.countPresent(pass.profile.sourceId);
-  ledger.sources.listingBegun(pass.profile.sourceId, presentAtStart);
-  const listing = { complete: false };
-  await work(pass, triageListing(pass, listing));
-  if (listing.complete) settleRemovals(pass, presentAtStart);
-  // First too, so that no step runs for a version whose facts are not wanted.
-  settleKeys(pass);
-  await work(pass, triageUnlisted(pass));
-  for (let wanted; (wanted = settleKeys(pass)).length > 0;)
-    await work(
-      pass,
-      wanted.map((object) => ({ action: "review", object, revive: true })),
-    );
+  const listing = new Listing(run);
+  ledger.sources.listingBegun(profile.sourceId, listing.presentAtStart);
+  const perform = (actions: Iterable<Action> | AsyncIterable<Action>) =>
+    performAll(actions, run, tools, listing);
+  await perform(listing.actions());
+  if (listing.complete) commitRemovals(run, listing);
 
+  // Before the unlisted objects too, so that no step runs for a version whose facts are not wanted.
+  arrangeVersions(run);
+  await perform(listing.unlistedActions());
+  for (let wanted; (wanted = arrangeVersions(run)).length > 0;) await perform(wanted);
+
+  await publishAndDelete(run, listing);
+  committer.flush();
+  await writeOrigins(archivingOf(run)).catch(tolerate);
+}
+
+/** The one way of an object from its action to its commit. */
+async function performAll(
+  actions: Iterable<Action> | AsyncIterable<Action>,
+  run: RunContext,
+  tools: Tools,
+  listing: Listing,
+): Promise<void> {
+  let unreached = 0;
+  await inParallel(actions, run.source.settings.concurrency, async (action) => {
+    run.signal.throwIfAborted();
+    const { edit, error, ...notes } = await processAction(action, tools);
+    if (error) rethrowIfFatal(run, error);
+    run.summary.note(notes);
+    if (edit?.kind === "arrive" && edit.sameId !== undefined) listing.tickOff(edit.sameId);
+    if (edit?.kind === "stall") listing.stalledKeys.add(notes.key);
+    if (edit) run.committer.add(edit);
+    if (action.kind !== "wait") unreached = OUTAGE.test(codeOf(error) ?? "") ? unreached + 1 : 0;
+    if (unreached >= OUTAGE_OBJECTS) run.stop(error);
+  });
+  run.committer.flush();
+  // A commit on the timer may have failed after the last action began.
+  run.signal.throwIfAborted();
+}
+
+function commitRemovals({ source, ledger, profile, committer }: RunContext, listing: Listing): void {
+  const { sourceId } = profile;
+  const { missing, held, outside } = listing.removals();
+  ledger.sources.setUnlisted(sourceId, { held, outside });
+  if (held > 0) return;
+  for (const object of missing) committer.add({ kind: "remove", object });
+  // Also for keys outside the filters: excluding a key that cannot be read is one way to mend it.
+  for (const { key } of ledger.stalls.ofSource(sourceId))
+    if (!listing.stalledKeys.has(key)) committer.add({ kind: "clear_stall", key });
+  committer.flush();
+  ledger.sources.listingBelieved(sourceId, source.device);
+}
+
+/** Goes through the keys whose versions have changed. Gives an action for each version whose facts are wanted again. */
+function arrangeVersions({ source, ledger, profile, committer }: RunContext): KnownAction[] {
+  const { sourceId } = profile;
+  const actions: KnownAction[] = [];
+  for (const keys of inBatches(ledger.unsettled.ofSource(sourceId), 1000)) {
+    const settled: string[] = [];
+    for (const key of keys) {
+      const { withdraw, drop, revive, decided } = arrangeKey(ledger, sourceId, key, source.rules, profile.id);
+      if (withdraw.length + drop.length > 0) committer.add({ kind: "arrange", key });
+      for (const version of revive)
+        actions.push({ kind: "refresh", object: { ...version, withdrawn: false } });
+      if (decided && revive.length === 0) settled.push(key);
+    }
+    committer.flush();
+    ledger.write(() => settled.forEach((key) => ledger.unsettled.remove(sourceId, key)));
+  }
+  return actions;
+}
+
+async function publishAndDelete(run: RunContext, listing: Listing): Promise<void> {
+  const {
+    source: { remover },
+    archiver,
+    publisher,
+    summary,
+  } = run;
   try {
     await publisher.publish();
     if (remover && archiver) {
-      await consume(pass, remover, archiver);
+      await deleteObjects(run, listing, remover, archiver);
       await publisher.publish();
-      await sweep();
+      await releaseHeldFiles(run);
     }
   } catch (error) {
-    rethrowIfFatal(pass, error);
+    rethrowIfFatal(run, error);
     const waiting = `What was committed is kept, and sent when the store is back${remover ? "; until then nothing is deleted" : ""}.`;
-    report.leftUndone(
+    summary.leftUndone(
       publisher.down
         ? new QuadmillError(codeOf(error) ?? "store_failed", `${messageOf(error)} ${waiting}`)
         : error,
     );
   }
   if (publisher.unanswered && !publisher.down) {
-    report.leftUndone(
-      new QuadmillError(
-        "store_failed",
-        "The store could not be asked which files it holds. The next run asks again.",
-      ),
-    );
+    const message = "The store could not be asked which files it holds. The next run asks again.";
+    summary.leftUndone(new QuadmillError("store_failed", message));
   }
-  committer.flush();
-  await writeOrigins(pass).catch(tolerate);
-}
-
-/** A source that deletes nothing leaves other sources' held files alone. */
-function maySweep(
-  { ledger, source, remover }: Pass,
-  { source_id, key, sha256 }: HeldRecord,
-  ageMs: number,
-): boolean {
-  if (source_id !== undefined) return remover !== undefined || source_id === source.uid;
-  // A record of format 1 has no deadline of its own, so only the source that consumed the file knows it.
-  return (
-    ledger.objects
-      .versions(source.id, key)
-      .some((object) => object.sha256 === sha256 && originState(object) === "consumed") ||
-    (remover !== undefined && (sha256 === "" || ageMs > ABANDONED_AFTER_MS))
-  );
-}
-
-async function work(pass: Pass, items: Iterable<ToReview> | AsyncIterable<ToRead | ToReview>): Promise<void> {
-  let unreached = 0;
-  await inParallel<ToRead | ToReview>(items, pass.settings.concurrency, async (item) => {
-    pass.signal.throwIfAborted();
-    const error = await (item.action === "read" ? takeIn(pass, item) : review(pass, item));
-    unreached = OUTAGE.test(codeOf(error) ?? "") ? unreached + 1 : 0;
-    if (unreached >= OUTAGE_OBJECTS) pass.stop(error);
-  });
-  pass.committer.flush();
-  // A commit on the timer may have failed after the last item began.
-  pass.signal.throwIfAborted();
 }

@@ -1,6 +1,5 @@
 // Which versions of a key have their facts in the graph. It depends only on the versions and the source's settings.
 import type { SourceConfig } from "../config/schema.js";
-import type { Commit } from "../ledger/graph/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { NewObject, StoredObject } from "../ledger/tables/objects.js";
 import { failedForGood, isTransient } from "./failure.js";
@@ -21,10 +20,13 @@ export function rulesOf(
   };
 }
 
+export const sameRules = (a: VersionRules, b: VersionRules): boolean =>
+  JSON.stringify(a) === JSON.stringify(b);
+
 /** Whether a replaced version keeps its facts for its own sake, and not as the last good one. */
-export function keepsFacts(rules: VersionRules, version: Pick<NewObject, "surfaced" | "standIn">): boolean {
-  if (version.standIn) return false;
-  // A version that surfaced was overwritten, where one that was consumed in its turn had left before the next came.
+function keepsFacts(rules: VersionRules, version: Pick<NewObject, "surfaced" | "phase">): boolean {
+  if (version.phase === "stand_in") return false;
+  // With no `on_replaced`, an overwritten version follows `on_removed`. One that surfaced was overwritten too.
   return (rules.onReplaced ?? (version.surfaced ? rules.onRemoved : "keep")) === "keep";
 }
 
@@ -44,14 +46,14 @@ export interface Arrangement {
 }
 
 /** `versions` are newest first. Those under another profile than `profileId` have yet to be run. */
-export function arrange(
+function arrange(
   versions: StoredObject[],
   rules: VersionRules,
   profileId: number,
   hasFacts: (version: StoredObject) => boolean,
 ): Arrangement {
   const result: Arrangement = { withdraw: [], drop: [], revive: [], waiting: [], decided: true };
-  const newest = versions.find(({ surfaced, standIn }) => !surfaced && !standIn);
+  const newest = versions.find(({ surfaced, phase }) => !surfaced && phase !== "stand_in");
   /** True while the version that speaks for the key is further down. */
   let searching = false;
   for (const version of versions) {
@@ -64,7 +66,7 @@ export function arrange(
       if (version !== newest) result.lastGood = version;
     } else if (keepsFacts(rules, version)) {
       if (version.withdrawn) result.revive.push(version);
-    } else if (version.standIn) {
+    } else if (version.phase === "stand_in") {
       (result.decided ? result.drop : result.waiting).push(version);
     } else if (!version.withdrawn) {
       (result.decided || !hasFacts(version) ? result.withdraw : result.waiting).push(version);
@@ -83,12 +85,34 @@ export function arrangeKey(
   return arrange(objects.versions(sourceId, key), rules, profileId, ({ id }) => objects.hasFacts(id));
 }
 
-/** Makes the edits that need no step. */
-export function applyArrangement(commit: Commit, { withdraw, drop }: Arrangement): void {
-  for (const version of withdraw) {
-    // A permanent failure is kept, so that the version is not tried again as the last good one.
-    const failure = failedForGood(version.failure) ? version.failure : undefined;
-    commit.withdraw({ ...version, dueMs: null, failure });
+/** Which of the source's rules applies to an object that has left its key, or that `successor` has overwritten. */
+export function departureOf(
+  object: NewObject,
+  successor: NewObject | undefined,
+  rules: VersionRules,
+  hasFacts: () => boolean,
+): "keep" | "stand_in" | "retract" {
+  // It has moved with its source, and lives on under a new IRI.
+  if (successor?.sha256 === object.sha256) return "retract";
+  if (rules.onRemoved === "keep" || (successor && rules.onReplaced === "keep")) return "keep";
+  const wanted = rules.keepLastGood && failedForGood(successor?.failure) && !failedForGood(object.failure);
+  return wanted && hasFacts() ? "stand_in" : "retract";
+}
+
+/**
+ * Where an object that was just read goes among its key's versions. With no `sequence` it becomes the newest.
+ * `same` is the ledger's object for the same bytes, and `olderThan` the newer version from under which it surfaced.
+ */
+export function placeAmongVersions(
+  { modifiedMs }: { modifiedMs: number },
+  { same, newest, olderThan }: Partial<Record<"same" | "newest" | "olderThan", StoredObject>>,
+  rules: VersionRules,
+): Pick<NewObject, "sequence" | "surfaced" | "withdrawn"> {
+  if (!olderThan) return same && !same.surfaced && same.id === newest?.id ? { sequence: same.sequence } : {};
+  if (same) {
+    const { sequence, surfaced, phase, withdrawn } = same;
+    return { sequence, surfaced: surfaced || phase === "stand_in", withdrawn };
   }
-  for (const version of drop) commit.drop(version);
+  const sequence = Math.min(modifiedMs, olderThan.sequence - 1);
+  return { sequence, surfaced: true, withdrawn: !keepsFacts(rules, { surfaced: true, phase: "present" }) };
 }

@@ -8,8 +8,6 @@ import { pathOf } from "../rdf/path.js";
 const S3 = "s3://";
 const FILE = "file://";
 
-export const isS3 = (pathOrRoot: string): boolean => pathOrRoot.startsWith(S3);
-
 export const withSlash = (path: string): string => (path === "" || path.endsWith("/") ? path : `${path}/`);
 
 /** Splits "s3://bucket/key". The key is taken as it stands: "%", "?" and "#" are part of it. */
@@ -38,13 +36,6 @@ export function realPath(path: string): string {
     const parent = dirname(absolute);
     return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
   }
-}
-
-/** The root IRI that a path has as a folder or prefix. It need not exist. */
-export function rootOf(path: string): string {
-  if (!isS3(path)) return folderRoot(realPath(path));
-  const { bucket, key } = parseS3(path);
-  return s3Root(bucket, withSlash(key));
 }
 
 /** For people: "s3://lake/archive/a b.pdf" or "/data/a b.pdf". */

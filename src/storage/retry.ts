@@ -55,7 +55,7 @@ export interface Opened {
 }
 
 /**
- * `ObjectStorage.read`, given a way to open the object. A broken body voids whatever `consume` made of it,
+ * `Reader.read`, given a way to open the object. A broken body voids whatever `consume` made of it,
  * even if it caught the error. Its own errors are never retried, even if they are another storage's Faults.
  */
 export async function readRetrying<T>(

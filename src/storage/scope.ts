@@ -1,20 +1,30 @@
 import { compileGlob, type Glob } from "../config/glob.js";
-import { isS3 } from "./location.js";
-import type { Scope } from "./storage.js";
+import type { Connector, Scope } from "./storage.js";
 
 export const RECORDS_FOLDER = ".quadmill";
 export const HOLDING_FOLDER = ".quadmill-held";
 export const STAGING_FOLDER = ".quadmill-tmp";
 
+/** Below a source or an archive, where no listing looks. */
+export const TRANSFER_FOLDER = `${RECORDS_FOLDER}/transfer/`;
+
+/** Scratch objects are written once and need no guard. They are only ever in a folder of the transfer folder. */
+export function assertScratch(root: string): void {
+  if (!root.replace(/[^/]+\/$/, "").endsWith(`/${TRANSFER_FOLDER}`))
+    throw new TypeError(`${root} is not a place for scratch objects`);
+}
+
+type Naming = Pick<Connector, "hidesDotNames">;
+
 const OURS = new Set([RECORDS_FOLDER, HOLDING_FOLDER, STAGING_FOLDER]);
 
 const isHidden = (name: string) => name.startsWith(".") || name === "node_modules";
 
-function compile(scope: Scope, root: string): (path: string, isFolder: boolean) => boolean {
+function compile(scope: Scope, naming: Naming): (path: string, isFolder: boolean) => boolean {
   const include = scope.include.map(compileGlob);
   const exclude = scope.exclude.map(compileGlob);
   const everything = scope.hidden === true || scope.only !== undefined;
-  const hides = !everything && !isS3(root);
+  const hides = !everything && naming.hidesDotNames;
   const hasGlobs = include.length + exclude.length > 0;
 
   return (path, isFolder) => {
@@ -35,13 +45,13 @@ function compile(scope: Scope, root: string): (path: string, isFolder: boolean) 
 }
 
 /** Exactly the keys that `list` yields, were they there. */
-export function inScope(scope: Scope, root: string): (key: string) => boolean {
-  const admits = compile(scope, root);
+export function inScope(scope: Scope, naming: Naming): (key: string) => boolean {
+  const admits = compile(scope, naming);
   return (key) => (scope.only === undefined || key === scope.only) && admits(key, false);
 }
 
 /** Whether a folder, given as "a/b/", can hold a key in scope. The others are not opened. */
-export function worthEntering(scope: Scope, root: string): (folder: string) => boolean {
-  const admits = compile(scope, root);
+export function worthEntering(scope: Scope, naming: Naming): (folder: string) => boolean {
+  const admits = compile(scope, naming);
   return (folder) => admits(folder, true);
 }

@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import type { S3Config } from "../config/schema.js";
 
 export interface Listed {
   /** Below the storage's root, with "/" between folders. Never normalised. */
@@ -33,11 +34,39 @@ export interface Scope {
   hidden?: boolean;
 }
 
+/** One kind of place that a source can read, chosen by the scheme of its location. open.ts lists them. */
+export interface Connector {
+  /** The root IRI that a location has as a folder or prefix. It need not exist. */
+  rootOf(location: string): string;
+
+  /**
+   * Checks that a source can be reached, or throws a Refusal. With `wasFile`, a location that is no longer there
+   * is still taken for a single file, so that its removal can be seen.
+   */
+  open(location: string, options: { s3?: S3Config; wasFile?: boolean }, signal: AbortSignal): Promise<Input>;
+
+  /** Checks nothing. */
+  at(root: string, s3?: S3Config): Reader;
+
+  /** Names that start with ".", and node_modules, are listed only if `include` spells them out. */
+  readonly hidesDotNames: boolean;
+  /** An object's time is set when it is written, and cannot be brought along, so it orders a key's versions. */
+  readonly timesFollowWrites: boolean;
+}
+
+/** One kind of place that can be an archive. */
+export interface ArchiveKind {
+  /** Checks that it can be reached, or throws a Refusal. A folder need not exist: the first write makes it. */
+  open(location: string, s3: S3Config | undefined, signal: AbortSignal): Promise<ArchiveStorage>;
+  /** Checks nothing. */
+  at(root: string, s3?: S3Config): ArchiveStorage;
+}
+
 /**
- * An S3 prefix or a local folder. Methods retry what is worth retrying, and then throw a QuadmillError.
+ * The objects at one location. Methods retry what is worth retrying, and then throw a QuadmillError.
  * A full local disk has the code "disk_full".
  */
-export interface ObjectStorage {
+export interface Reader {
   /** Ends in "/". The IRI of an object's location is this plus `encodeKey(key)`. */
   readonly root: string;
 
@@ -61,12 +90,48 @@ export interface ObjectStorage {
     signal: AbortSignal,
   ): Promise<T | undefined>;
 
+  /** Finds a safe way to delete, or throws a Refusal. Left out where there is none. */
+  openRemover?(options: RemoverOptions, signal: AbortSignal): Promise<Remover>;
+
+  /**
+   * Where deleted files first wait in a holding folder: unlinks those whose time has come and that the caller
+   * `mayRelease`, and puts back any of them that changed. `holdMs` serves for files with no deadline of their own.
+   */
+  sweepHeld?(
+    holdMs: number,
+    signal: AbortSignal,
+    mayRelease?: (file: HeldFile, ageMs: number) => boolean,
+  ): Promise<Swept>;
+}
+
+export interface HeldFile {
+  key: string;
+  sha256: string;
+  /** When it may be unlinked, and the source that deleted it. Format 1 has neither. */
+  until_ms?: number;
+  source_id?: string;
+}
+
+export interface Swept {
+  unlinked: number;
+  /** The keys under which changed files went back. */
+  restored: string[];
+}
+
+/** A place that Quadmill also writes to: an archive, or the place through which large results reach workers. */
+export interface ArchiveStorage extends Reader {
+  /** It can be unmounted at any moment, and a write would then make it again on the disk below. */
+  readonly canBeUnmounted: boolean;
+
   /**
    * Stores exactly `size` bytes durably, or nothing at all: not if the stream throws (even after its last
    * byte), nor if the process dies. `open` is called again for a retry. Memory is bounded at any size.
    * Resolves to false, writing nothing, if the key is taken.
    */
   write(key: string, size: number, open: () => Readable, signal: AbortSignal): Promise<boolean>;
+
+  /** Removes a scratch object with no guard; with no key, all of them. Throws anywhere but in a scratch folder. */
+  discard(key: string | undefined, signal: AbortSignal): Promise<void>;
 }
 
 /** What an object must still be for it to be deleted. */
@@ -86,6 +151,9 @@ export interface Remover {
   /** Whether deleting an object can bring an older version of its key to the surface. */
   readonly uncoversVersions?: boolean;
 
+  /** Whether deleting the key would take the file at `path` too: they are one, or a link or a mount makes them one. */
+  wouldTake(key: string, path: string): Promise<boolean>;
+
   /** "changed": the key holds something else, which was left alone. "missing": it was not there. */
   remove(expected: Expected, signal: AbortSignal): Promise<"deleted" | "changed" | "missing">;
 }
@@ -102,7 +170,7 @@ export interface RemoverOptions {
 }
 
 export interface Input {
-  storage: ObjectStorage;
+  storage: Reader;
   /** The key, when the path names a single file. The storage is then its folder. */
   only?: string;
   /** A folder's st_dev, which changes when it is unmounted. */

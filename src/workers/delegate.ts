@@ -1,5 +1,5 @@
 // Hands a run's reading, copying and steps to workers. Listing, commits, and all that a deletion rests on stay here.
-import type { QueueConfig } from "../config/schema.js";
+import type { QueueConfig, SourceConfig } from "../config/schema.js";
 import { messageOf, QuadmillError, Refusal } from "../errors.js";
 import type { Executor, Task } from "../pipeline/executor.js";
 import { sha256 } from "../pipeline/hash.js";
@@ -7,12 +7,20 @@ import { Dispatcher } from "../queue/dispatcher.js";
 import { type Address, identityOf } from "../queue/protocol.js";
 import { queueExecutor, type Whereabouts } from "../queue/step-job.js";
 import { Transfer } from "../queue/transfer.js";
-import { TRANSFER_FOLDER } from "../storage/discard.js";
+import { TRANSFER_FOLDER } from "../storage/scope.js";
 import { openArchive, storageAt } from "../storage/open.js";
-import type { Listed } from "../storage/storage.js";
+import type { CompiledPipeline } from "../pipeline/compile/compile.js";
+import type { ArchiveStorage, Listed, Reader } from "../storage/storage.js";
 import { Content, pathOfPlace, type Place, type Read } from "../workspace/content.js";
-import { type Job, s3Of } from "../run/start/prepare.js";
+import { s3Of } from "../workspace/places.js";
 import type { Workspace } from "../workspace/workspace.js";
+
+interface DelegatedSource {
+  settings: SourceConfig;
+  pipeline: CompiledPipeline;
+  input: Reader;
+  archive?: ArchiveStorage;
+}
 
 export interface ReadRequest {
   kind: "read";
@@ -49,11 +57,11 @@ const unshared = (place: Place) =>
 /** Throws a Refusal if the queue cannot be used. Call it with the source's lock. */
 export async function delegate(
   workspace: Workspace,
-  job: Job,
+  source: DelegatedSource,
   queue: QueueConfig,
   signal: AbortSignal,
 ): Promise<Workers> {
-  const { settings, pipeline, input, archive } = job;
+  const { settings, pipeline, input, archive } = source;
   const inCode = pipeline.nodes.find(({ code }) => "definition" in code);
   if (inCode) {
     const message = `The step "${inCode.id}" is given as code, which a worker cannot load. Make it a plug-in, or leave out "queue".`;
@@ -74,7 +82,7 @@ export async function delegate(
     return all.map(({ storage, key }) => ({ ...addressOf(storage.root), key }));
   };
 
-  const transfer = await transferOf(workspace, job, queue, addressOf, signal);
+  const transfer = await transferOf(workspace, source, queue, addressOf, signal);
   const dispatcher = await Dispatcher.open({
     url: queue.redis_url,
     identity: identityOf(pipeline),
@@ -128,7 +136,7 @@ export async function delegate(
 
 async function transferOf(
   workspace: Workspace,
-  { settings, input, archive }: Job,
+  { settings, input, archive }: DelegatedSource,
   { transfer_path }: QueueConfig,
   addressOf: (root: string) => Address,
   signal: AbortSignal,

@@ -8,10 +8,10 @@ import type { Assignment } from "../queue/jobs-in-hand.js";
 import type { Address } from "../queue/protocol.js";
 import { performStep, staysHere, type StepRequest, type Whereabouts } from "../queue/step-job.js";
 import { storageAt } from "../storage/open.js";
-import type { ObjectStorage } from "../storage/storage.js";
+import type { ArchiveStorage } from "../storage/storage.js";
 import { Content, type Place, readObject } from "../workspace/content.js";
 import type { CopyRequest, ReadReply, ReadRequest } from "./delegate.js";
-import { s3Of } from "../run/start/prepare.js";
+import { s3Of } from "../workspace/places.js";
 import { Workspace } from "../workspace/workspace.js";
 
 /** Reads and copies at once. */
@@ -50,7 +50,7 @@ export async function startWorker(config: Config, log: Logger): Promise<Consumer
 
 async function perform(
   { spool, executor }: Workspace,
-  open: (address: Address) => ObjectStorage,
+  open: (address: Address) => ArchiveStorage,
   request: Request,
   assignment: Assignment,
 ): Promise<unknown> {
@@ -76,8 +76,8 @@ async function perform(
   }
 }
 
-function storagesOf(workspace: Workspace): (address: Address) => ObjectStorage {
-  const opened = new Map<string, ObjectStorage>();
+function storagesOf(workspace: Workspace): (address: Address) => ArchiveStorage {
+  const opened = new Map<string, ArchiveStorage>();
   const settingsFor = ({ source }: Address) => {
     if (!source) return workspace.config.s3;
     const own = workspace.config.sources.find(({ name }) => name === source.name);

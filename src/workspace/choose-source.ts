@@ -5,6 +5,7 @@ import { DEFAULT_GRAPH, type SourceConfig, sourceSchema } from "../config/schema
 import { resolveLocation } from "../config/source-rules.js";
 import { Refusal } from "../errors.js";
 import type { Settings, StoredSource } from "../ledger/tables/sources.js";
+import { provenanceGraph } from "../rdf/iri.js";
 import { rootOf } from "../storage/open.js";
 import type { SourceChoice } from "./api.js";
 import type { Workspace } from "./workspace.js";
@@ -53,6 +54,10 @@ export function knownSources({ config, ledger }: Workspace): KnownSource[] {
     })),
   ];
 }
+
+/** The sources' provenance graphs, which no step may write into. */
+export const reservedGraphs = (sources: Pick<KnownSource, "settings">[]): string[] =>
+  [...new Set(sources.map(({ settings }) => provenanceGraph(settings.graph_name)))].sort();
 
 export function sourceNamed(workspace: Workspace, name: string): KnownSource {
   const known = knownSources(workspace);

@@ -5,17 +5,18 @@ import { dirname } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { codeOf, QuadmillError } from "../errors.js";
+import type { Subject } from "../pipeline/contract.js";
 import { encodeKey } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
 import { mediaTypeOf, SNIFF_BYTES } from "../steps/media-type.js";
-import type { ObjectStorage, Reading } from "../storage/storage.js";
+import type { Reader, Reading } from "../storage/storage.js";
 import type { Room, Spool } from "./spool.js";
 
 /** Up to this size, content waits in memory and not in the spool. */
 export const MEMORY_BYTES = 1 << 20;
 
 export interface Place {
-  storage: ObjectStorage;
+  storage: Reader;
   key: string;
 }
 
@@ -58,6 +59,12 @@ export class Content {
       "no_room",
       `Its steps need ${this.file.size} bytes in ${this.spool.folder}, which is over half of the room left on that disk. Free some space.`,
     );
+  }
+
+  /** An object with these bytes, as the pipeline takes it. */
+  asFileOf({ mediaType, key, metadata }: Pick<Subject, "mediaType" | "key" | "metadata">): Subject {
+    const { sha256, size } = this.file;
+    return { sha256, size, mediaType, key, metadata, places: this.places, content: () => this.get() };
   }
 
   /** A way to stream the bytes, any number of times. One too large for the spool comes straight from its place. */

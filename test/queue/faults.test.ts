@@ -6,7 +6,6 @@ import { Answerer, type Asked, Asker } from "../../src/queue/asking.js";
 import { Dispatcher } from "../../src/queue/dispatcher.js";
 import { pack, unpack } from "../../src/queue/parcels.js";
 import { Transfer } from "../../src/queue/transfer.js";
-import { discardAll } from "../../src/storage/discard.js";
 import { rootOf, storageAt } from "../../src/storage/open.js";
 import { describeWith } from "../support/needs.js";
 import { project } from "../support/project.js";
@@ -34,7 +33,7 @@ test("a parcel that was changed on its way is refused", async () => {
 test.each(["", ".quadmill/origins", ".quadmill/transfer"])(
   "only a folder of parcels can be cleared, not %j",
   async (path) => {
-    await expect(discardAll(storageAt(rootOf(join(scratch(), path))), signal)).rejects.toThrow(
+    await expect(storageAt(rootOf(join(scratch(), path))).discard(undefined, signal)).rejects.toThrow(
       "not a place for scratch",
     );
   },

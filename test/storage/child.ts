@@ -10,7 +10,7 @@ const PRELUDE = `
   import { Readable } from "node:stream";
   import { text } from "node:stream/consumers";
   import { createHash } from "node:crypto";
-  import { openArchive, openInput, openRemover, storageAt, sweepHeld } from ${JSON.stringify(built)};
+  import { openArchive, openInput, openRemover, storageAt } from ${JSON.stringify(built)};
   const { signal } = new AbortController();
   const scope = { recursive: true, include: [], exclude: [], without: [] };
   const given = JSON.parse(process.argv[1]);

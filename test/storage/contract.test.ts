@@ -7,6 +7,7 @@ import pMap from "p-map";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { S3Config } from "../../src/config/schema.js";
 import {
+  connectorOf,
   displayPath,
   openArchive,
   openInput,
@@ -113,7 +114,7 @@ function contract(newPlace: () => Promise<Place>) {
       { hidden: true },
       { only: ".env" },
     ]) {
-      const wanted = keys.filter(inScope(scopeOf(scope), storage.root));
+      const wanted = keys.filter(inScope(scopeOf(scope), connectorOf(storage.root)));
       expect((await keysOf(storage, scope)).sort()).toEqual(wanted.sort());
     }
   });

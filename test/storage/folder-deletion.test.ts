@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { openInput, openRemover, sweepHeld } from "../../src/storage/open.js";
+import { openInput, openRemover } from "../../src/storage/open.js";
 import { scratch } from "../support/scratch.js";
 import { expectedOf, keysOf, listAll, signal, textOf } from "./calls.js";
 
@@ -72,13 +72,13 @@ test("a file that never keeps still is left, after a bounded wait", async () => 
 test("a deleted file is held, and unlinked no sooner than the hold", async () => {
   const key = `d/${"n".repeat(255)}`;
   const { storage, consume, held } = await setUp({ [key]: "a" });
-  expect(await sweepHeld(storage, 0, signal)).toEqual({ unlinked: 0, restored: [] });
+  expect(await storage.sweepHeld(0, signal)).toEqual({ unlinked: 0, restored: [] });
   expect(await consume(key)).toBe("deleted");
   later(500_000);
-  expect(await sweepHeld(storage, 600_000, signal)).toEqual({ unlinked: 0, restored: [] });
+  expect(await storage.sweepHeld(600_000, signal)).toEqual({ unlinked: 0, restored: [] });
   expect(held()).toHaveLength(2);
   later(100_000);
-  expect(await sweepHeld(storage, 600_000, signal)).toEqual({ unlinked: 1, restored: [] });
+  expect(await storage.sweepHeld(600_000, signal)).toEqual({ unlinked: 1, restored: [] });
   expect(held()).toEqual([]);
 });
 
@@ -88,7 +88,7 @@ test("a held file that is written to goes back, even if its folder has gone", as
   await consume("d/a");
   append("+late");
   fs.rmdirSync(path("d"));
-  expect(await sweepHeld(storage, 0, signal)).toEqual({ unlinked: 0, restored: ["d/a"] });
+  expect(await storage.sweepHeld(0, signal)).toEqual({ unlinked: 0, restored: ["d/a"] });
   expect([await contents(), held()]).toEqual([{ "d/a": "old+late" }, []]);
 });
 
@@ -98,7 +98,7 @@ test.for(["a.pdf", `${"é".repeat(125)}.pdf`])("it never goes back over a newer 
   await consume(key);
   append("+late");
   fs.writeFileSync(path(key), "newer");
-  const [spare] = (await sweepHeld(storage, 0, signal)).restored;
+  const [spare] = (await storage.sweepHeld(0, signal)).restored;
   expect(spare).toMatch(/\.restored-\w{8}\.pdf$/);
   expect(await contents()).toEqual({ [key]: "newer", [spare]: "old+late" });
 });
@@ -129,7 +129,7 @@ test("hard links are all consumed in one pass, and a symbolic link goes without 
   const all = await Promise.all(["a", "b", "c", "d"].map((key) => expectedOf(storage, key)));
   await setTimeout(20);
   for (const expected of all) expect(await remover.remove(expected, signal)).toBe("deleted");
-  expect(await sweepHeld(storage, 0, signal)).toEqual({ unlinked: 4, restored: [] });
+  expect(await storage.sweepHeld(0, signal)).toEqual({ unlinked: 4, restored: [] });
   expect([await keysOf(storage), fs.readFileSync(outside, "utf8")]).toEqual([[], "t"]);
 });
 
@@ -145,12 +145,12 @@ test("a crash at any point of deleting, sweeping or putting back loses no late w
     };
     await remover.remove(expected, signal).catch(() => {});
     append("+late");
-    await sweepHeld(storage, 0, signal).catch(() => {});
+    await storage.sweepHeld(0, signal).catch(() => {});
     crashed = calls > crashAt;
 
     faults.before = undefined;
     later(120_000);
-    await sweepHeld(storage, 0, signal);
+    await storage.sweepHeld(0, signal);
     vi.useRealTimers();
     expect(await contents(), `crash at call ${crashAt}`).toEqual({ "d/a": "old+late" });
     expect(fs.existsSync(path(".quadmill-held")) ? fs.readdirSync(path(".quadmill-held")) : []).toEqual([]);

@@ -205,7 +205,7 @@ describe.runIf(mountable)(`on other mounts${mountable ? "" : " [needs unshare wi
       const remover = await openRemover(storage, { settleMs: 0 }, signal);
       const outcome = await remover.remove(await expectedOf(storage, "m/a"), signal);
       const held = fs.readdirSync(given + "/m/.quadmill-held").length;
-      const { unlinked } = await sweepHeld(storage, 0, signal);
+      const { unlinked } = await storage.sweepHeld(0, signal);
       return [outcome, held, unlinked, fs.readdirSync(given + "/m"), fs.readdirSync(given + "/.quadmill-held")];`);
     expect(result).toEqual(["deleted", 1, 1, [".quadmill-tmp"], []]);
   });

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { displayPath, rootOf } from "../../src/storage/open.js";
+import { connectorOf, displayPath, rootOf } from "../../src/storage/open.js";
 import { inScope } from "../../src/storage/scope.js";
 import { scopeOf } from "./calls.js";
 
 const admitted = (scope, keys: string[], root = "file:///data/") =>
-  keys.filter(inScope(scopeOf(scope), root));
+  keys.filter(inScope(scopeOf(scope), connectorOf(root)));
 
 test.for([
   [

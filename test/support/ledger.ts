@@ -45,12 +45,10 @@ export function ledgerSource(dataDir: string, { name = "test", graph = DEFAULT_G
         modifiedMs: 0,
         version: "1",
         metadata: {},
-        state: "present",
-        deleting: false,
-        consumedBefore: false,
+        phase: "present",
         archive: null,
         linkedTo: null,
-        dueMs: null,
+        due: null,
       } as const;
       ledger.commit(runId, (commit) => {
         const old = ledger.objects.present(sourceId, key);

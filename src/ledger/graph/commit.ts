@@ -12,7 +12,8 @@ import {
 import { GraphWriter } from "./graph-writer.js";
 import { allGraphs, type Graph } from "./graphs.js";
 import type { Link, NewObject, StoredObject } from "../tables/objects.js";
-import { originState, sameOrigin } from "../tables/origins.js";
+import { sameOrigin } from "../tables/origins.js";
+import { originState } from "../tables/phases.js";
 import { readParts } from "../tables/results.js";
 import type { Tables } from "../tables/tables.js";
 
@@ -104,8 +105,14 @@ export class Commit {
     }
   }
 
-  finish(): void {
+  /** Points each edited key's versions to the newest. After it, `quads` is the whole change. */
+  settle(): void {
     for (const { sourceId, key } of this.#keys.values()) this.#pointToNewest(sourceId, key);
+    this.#keys.clear();
+  }
+
+  finish(): void {
+    this.settle();
     for (const { graph, sha256, resultId } of this.#thinned.values())
       this.#followStepId(graph, sha256, resultId);
     for (const [runId, change] of this.#madeByRun) {
@@ -129,7 +136,11 @@ export class Commit {
   #pointToNewest(sourceId: number, key: string): void {
     const { objects, unsettled } = this.tables;
     const versions = objects.versions(sourceId, key);
-    if (versions.some((each, index) => index > 0 || each.withdrawn || each.standIn || each.surfaced))
+    if (
+      versions.some(
+        (each, index) => index > 0 || each.withdrawn || each.phase === "stand_in" || each.surfaced,
+      )
+    )
       unsettled.add(sourceId, key);
     for (const version of versions) {
       const replacedBy = version === versions[0] ? null : versions[0]!.iri;

@@ -7,7 +7,7 @@ import { dateTimeTerm, integerTerm, stringTerm, type Triple } from "../../rdf/st
 import { doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
 import type { Graph } from "./graphs.js";
-import type { ObjectState } from "../tables/objects.js";
+import type { ObjectState } from "../tables/phases.js";
 import { nodePrefix, readParts } from "../tables/results.js";
 
 const TYPE = rdf("type");

@@ -1,7 +1,12 @@
 import { type Database, paged } from "../database.js";
 import { fromJson, toJson } from "../packing.js";
+import { columnsOf, type ObjectState, type Phase, type PhaseColumns, phaseOf } from "./phases.js";
 
-export type ObjectState = "present" | "consumed" | "gone";
+/**
+ * Why a run must look at an object although nothing changed: one of its results expires at that time, its steps
+ * are to run "now", or the store has yet to be asked whether another program has a File for it.
+ */
+export type Due = number | "now" | "ask_store" | null;
 
 export interface Cause {
   step: string | null;
@@ -35,17 +40,12 @@ export interface NewObject {
   modifiedMs: number;
   version: string;
   metadata: Record<string, string>;
-  state: ObjectState;
-  /** The intent to delete it is committed, and the outcome is not. */
-  deleting: boolean;
-  /** It was consumed, and then came again with the same content. If it now leaves, it is consumed once more. */
-  consumedBefore: boolean;
+  phase: Phase;
   /** The root of the archive that holds its copy. */
   archive: string | null;
   /** Another program's File that stands for its content. */
   linkedTo: string | null;
-  /** When it must be looked at again although nothing changed. */
-  dueMs: number | null;
+  due: Due;
   failure?: Failure;
   /** Its place among the versions of its key; the highest is the newest. Left out, it becomes the newest. */
   sequence?: number;
@@ -53,8 +53,6 @@ export interface NewObject {
   replacedBy?: string | null;
   /** An older version that a versioned bucket showed only once a newer one had been deleted. */
   surfaced?: boolean;
-  /** It was overwritten, and stays only for as long as it is its key's last good version. */
-  standIn?: boolean;
   /** It was replaced, so what steps said of it is not in the graph, and no step runs for it. */
   withdrawn?: boolean;
 }
@@ -64,16 +62,18 @@ export interface StoredObject extends Required<Omit<NewObject, "failure">> {
   failure?: Failure;
 }
 
-/** An object's hold on a step's result. If it is published, the result's quads are in the object's graph. */
+/** An object's reference to a step's result. If it is published, the result's quads are in the object's graph. */
 export interface Link {
   resultId: number;
   stepId: string;
   published: boolean;
 }
 
-type Flag = "deleting" | "consumedBefore" | "surfaced" | "standIn" | "withdrawn";
-type Json = "metadata" | "failure";
-type Row = Omit<StoredObject, Flag | Json> & Record<Flag, number> & Record<Json, string | null>;
+type Row = Omit<StoredObject, "phase" | "due" | "surfaced" | "withdrawn" | "metadata" | "failure"> &
+  PhaseColumns & { dueMs: number | null; surfaced: number; withdrawn: number } & Record<
+    "metadata" | "failure",
+    string | null
+  >;
 
 const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, iri, sha256, size,
   media_type AS mediaType, modified_ms AS modifiedMs, version, metadata, state, deleting, archive,
@@ -84,13 +84,15 @@ const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, 
 const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
 const PAGE = 1000;
 
-const parse = (row: Row): StoredObject => ({
+/** The column due_ms has these as its two earliest times. */
+const DUE_WORDS = ["ask_store", "now"] as const;
+
+const parse = ({ state, deleting, consumedBefore, standIn, dueMs, ...row }: Row): StoredObject => ({
   ...row,
+  phase: phaseOf({ state, deleting, consumedBefore, standIn }),
+  due: dueMs === null ? null : (DUE_WORDS[dueMs] ?? dueMs),
   metadata: fromJson(row.metadata) ?? {},
-  deleting: row.deleting === 1,
-  consumedBefore: row.consumedBefore === 1,
   surfaced: row.surfaced === 1,
-  standIn: row.standIn === 1,
   withdrawn: row.withdrawn === 1,
   failure: fromJson(row.failure),
 });
@@ -142,6 +144,11 @@ export class Objects {
       profile.id,
       location,
     );
+  }
+
+  /** Every object that is added from now on has a higher id. */
+  highestId(): number {
+    return this.db.value<number>("SELECT ifnull(max(id), 0) FROM objects")!;
   }
 
   countPresent(sourceId: number): number {
@@ -283,6 +290,7 @@ export class Objects {
   }
 
   save(id: number | undefined, object: NewObject & { sequence: number }, runId: number | undefined): number {
+    const { state, deleting, consumedBefore, standIn } = columnsOf(object.phase);
     return this.db.run(
       "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id ?? null,
@@ -297,17 +305,17 @@ export class Objects {
       object.modifiedMs,
       object.version,
       Object.keys(object.metadata).length > 0 ? toJson(object.metadata) : null,
-      object.state,
-      Number(object.deleting),
-      Number(object.consumedBefore),
+      state,
+      deleting,
+      consumedBefore,
       object.archive,
       object.linkedTo,
-      object.dueMs,
+      typeof object.due === "string" ? DUE_WORDS.indexOf(object.due) : object.due,
       toJson(object.failure),
       object.sequence,
       object.replacedBy ?? null,
       Number(object.surfaced ?? false),
-      Number(object.standIn ?? false),
+      standIn,
       Number(object.withdrawn ?? false),
     ).id;
   }

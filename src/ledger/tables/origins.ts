@@ -1,6 +1,7 @@
 import type { Archives } from "./archives.js";
 import type { Database } from "../database.js";
 import type { NewObject } from "./objects.js";
+import { originState } from "./phases.js";
 
 /** What an archive is told of an object that its source can no longer tell of. The last one for an IRI holds. */
 export interface Origin {
@@ -35,15 +36,19 @@ export interface RecordPosition {
   format1Ms: number | null;
 }
 
-export function originState(object: NewObject): Origin["state"] {
-  if (object.state === "present" && object.consumedBefore) return "consumed";
-  return object.deleting ? "deleting" : object.state;
-}
-
 /** Whether a rebuild would make the same of a record of either, its state apart. */
 export function sameOrigin(a: NewObject, b: NewObject): boolean {
-  const facts = ({ archive, key, mediaType, modifiedMs, metadata, sequence, surfaced, standIn }: NewObject) =>
-    JSON.stringify([archive, key, mediaType, modifiedMs, metadata, sequence, !surfaced, !standIn]);
+  const facts = ({ archive, key, mediaType, modifiedMs, metadata, sequence, surfaced, phase }: NewObject) =>
+    JSON.stringify([
+      archive,
+      key,
+      mediaType,
+      modifiedMs,
+      metadata,
+      sequence,
+      !surfaced,
+      phase === "stand_in",
+    ]);
   return facts(a) === facts(b);
 }
 
@@ -59,7 +64,7 @@ export class Origins {
   ) {}
 
   /** Undefined for an object that has no copy. */
-  of(object: NewObject, state = originState(object)): Origin | undefined {
+  of(object: NewObject, state: Origin["state"] = originState(object)): Origin | undefined {
     const { archive, iri, key, sha256, size, version, metadata, sequence } = object;
     const copy = archive && this.archives.copyKey(archive, sha256);
     if (!copy) return undefined;
@@ -67,7 +72,7 @@ export class Origins {
       ...{ state, iri, key, sha256, size, media_type: object.mediaType, modified_ms: object.modifiedMs },
       ...{ version, metadata, copy, sequence },
       surfaced: object.surfaced || undefined,
-      stand_in: object.standIn || undefined,
+      stand_in: object.phase === "stand_in" || undefined,
     };
   }
 

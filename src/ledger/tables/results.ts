@@ -157,7 +157,7 @@ export class Results {
   }
 
   /** Makes a result unfindable, so that its step runs again. Those who hold it keep it until then. */
-  discredit(id: number): void {
+  invalidate(id: number): void {
     this.db.write(() => this.db.run("UPDATE results SET key = NULL WHERE id = ?", id));
   }
 

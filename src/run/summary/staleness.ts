@@ -2,11 +2,11 @@
 import type { SourceConfig } from "../../config/schema.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Profile, Settings, StoredSource } from "../../ledger/tables/sources.js";
-import { rootOf } from "../../storage/location.js";
+import { connectorOf, rootOf } from "../../storage/open.js";
 import { inScope } from "../../storage/scope.js";
 import type { Staleness } from "../../workspace/api.js";
 import { isTransient, lacksContent } from "../failure.js";
-import { arrangeKey, rulesOf } from "../versions.js";
+import { arrangeKey, rulesOf, sameRules } from "../versions.js";
 
 const MESSAGES: Record<Staleness["reason"], string> = {
   failed:
@@ -57,9 +57,10 @@ export function staleness(ledger: Ledger, source: StoredSource, intended: Intend
   }
   if (current) {
     const rules = rulesOf(intended.settings);
-    const sameRules = JSON.stringify(rules) === JSON.stringify(rulesOf(source.settings));
     const keys =
-      sameRules && !rules.keepLastGood ? unsettled.ofSource(source.id) : unsettled.replaced(source.id);
+      sameRules(rules, rulesOf(source.settings)) && !rules.keepLastGood
+        ? unsettled.ofSource(source.id)
+        : unsettled.replaced(source.id);
     for (const key of keys) {
       const { lastGood, waiting, withdraw, drop } = arrangeKey(ledger, source.id, key, rules, current.id);
       if (lastGood && objects.hasFacts(lastGood.id)) note("last_good", key);
@@ -101,6 +102,9 @@ function namesReservedGraph(ledger: Ledger, { reservedGraphs }: StoredSource, re
 function* outsideFilters({ objects }: Ledger, source: StoredSource, filters: Filters): Generator<string> {
   const textOf = ({ recursive, include, exclude }: Filters) => JSON.stringify([recursive, include, exclude]);
   if (source.outsideFilters === 0 && textOf(filters) === textOf(source.settings)) return;
-  const covered = inScope({ ...filters, without: [], only: source.only ?? undefined }, source.root);
+  const covered = inScope(
+    { ...filters, without: [], only: source.only ?? undefined },
+    connectorOf(source.root),
+  );
   for (const { key } of objects.presentKeys(source.id)) if (!covered(key)) yield key;
 }

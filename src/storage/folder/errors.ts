@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from "node:util";
-import { codeOf, messageOf, QuadmillError } from "../../errors.js";
+import { codeOf, messageOf, QuadmillError, Refusal } from "../../errors.js";
 
 export const isAbsent = (error: unknown): boolean => ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "");
 
@@ -29,4 +29,12 @@ export function folderError(error: unknown, doing: string, path: string): unknow
   }
   const ours = code === "EACCES" || code === "EPERM" ? "access_denied" : "storage_failed";
   return new QuadmillError(ours, `${path}: cannot ${doing}: ${reasonOf(error)}.`, details);
+}
+
+export function refusalOf(error: unknown, doing: string, path: string): Refusal {
+  if (error instanceof Refusal) return error;
+  const details = { cause: error };
+  if (isAbsent(error)) return new Refusal("folder_not_found", `${path}: no such folder or file.`, details);
+  const code = ["EACCES", "EPERM", "EROFS"].includes(codeOf(error) ?? "") ? "access_denied" : "bad_location";
+  return new Refusal(code, `${path}: cannot ${doing}: ${reasonOf(error)}.`, details);
 }

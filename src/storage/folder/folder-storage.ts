@@ -1,14 +1,25 @@
-import { stat } from "node:fs/promises";
+import { rm, stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { QuadmillError } from "../../errors.js";
 import { exactly } from "../exactly.js";
 import { folderRoot, withSlash } from "../location.js";
 import { readRetrying } from "../retry.js";
-import { inScope } from "../scope.js";
-import type { Listed, ObjectStorage, Reading, Scope } from "../storage.js";
+import { assertScratch, inScope } from "../scope.js";
+import type {
+  ArchiveStorage,
+  HeldFile,
+  Listed,
+  Reading,
+  Remover,
+  RemoverOptions,
+  Scope,
+  Swept,
+} from "../storage.js";
 import { folderError, ifAbsent } from "./errors.js";
 import { openFile, pathOf } from "./files.js";
-import { describe, walk } from "./walk.js";
+import { sweep } from "./holding.js";
+import { openFolderRemover } from "./remover.js";
+import { describe, FOLDER_NAMING, walk } from "./walk.js";
 import { Writer } from "./writer.js";
 
 /** How often a file that changes while it is read is read afresh. */
@@ -21,7 +32,8 @@ interface FolderOptions {
   device?: string;
 }
 
-export class FolderStorage implements ObjectStorage {
+export class FolderStorage implements ArchiveStorage {
+  readonly canBeUnmounted = true;
   readonly root: string;
   /** Ends in "/". */
   readonly folder: string;
@@ -39,7 +51,7 @@ export class FolderStorage implements ObjectStorage {
     signal.throwIfAborted();
     if (!(await this.checkRoot())) return;
     if (scope.only === undefined) yield* walk(this.folder, scope, signal);
-    else if (inScope(scope, this.root)(scope.only)) {
+    else if (inScope(scope, FOLDER_NAMING)(scope.only)) {
       const listed = await this.stat(scope.only, signal);
       if (listed) yield [listed];
     }
@@ -74,6 +86,27 @@ export class FolderStorage implements ObjectStorage {
     } catch (error) {
       throw folderError(error, "write", path);
     }
+  }
+
+  async discard(key: string | undefined): Promise<void> {
+    assertScratch(this.root);
+    await rm(key === undefined ? this.folder : pathOf(this.folder, key), {
+      recursive: true,
+      force: true,
+      maxRetries: 2,
+    });
+  }
+
+  openRemover(options: RemoverOptions): Promise<Remover> {
+    return openFolderRemover(this, options);
+  }
+
+  sweepHeld(
+    holdMs: number,
+    signal: AbortSignal,
+    mayRelease: (file: HeldFile, ageMs: number) => boolean = () => true,
+  ): Promise<Swept> {
+    return sweep(this.folder, holdMs, signal, mayRelease);
   }
 
   /** False if the folder is yet to be made. Throws if it has gone, so that its files do not look removed. */

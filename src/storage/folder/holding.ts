@@ -8,6 +8,7 @@ import { link, lstat, opendir, readFile, rename, rm, rmdir, unlink } from "node:
 import { basename, dirname, extname, join } from "node:path";
 import { codeOf } from "../../errors.js";
 import { HOLDING_FOLDER } from "../scope.js";
+import type { HeldFile, Swept } from "../storage.js";
 import { cannotLink, makeFolder, syncFolder, writeNew } from "./durable.js";
 import { folderError, ifAbsent } from "./errors.js";
 import { holds, MAX_NAME_BYTES, pathOf } from "./files.js";
@@ -15,12 +16,7 @@ import { holds, MAX_NAME_BYTES, pathOf } from "./files.js";
 /** A younger record without a file may belong to a deletion that another process is making now. */
 const ORPHAN_AFTER_MS = 60_000;
 
-export interface HeldRecord {
-  key: string;
-  sha256: string;
-  /** When it may be unlinked, and the source that deleted it. Format 1 has neither. */
-  until_ms?: number;
-  source_id?: string;
+interface HeldRecord extends HeldFile {
   /** It is a symbolic link, which has no bytes to lose. Its target is never touched. */
   link?: boolean;
   /** It is on another mount than the root, so it waits in a holding folder beside where it was. */
@@ -30,12 +26,6 @@ export interface HeldRecord {
 export interface Held extends HeldRecord {
   id: string;
   path: string;
-}
-
-export interface Swept {
-  unlinked: number;
-  /** The keys under which changed files went back. */
-  restored: string[];
 }
 
 const recordPath = (root: string, id: string) => join(root, HOLDING_FOLDER, `${id}.json`);
@@ -150,7 +140,7 @@ export async function sweep(
   root: string,
   holdMs: number,
   signal: AbortSignal,
-  isOurs: (record: HeldRecord, ageMs: number) => boolean,
+  mayRelease: (record: HeldRecord, ageMs: number) => boolean,
 ): Promise<Swept> {
   const swept: Swept = { unlinked: 0, restored: [] };
   const holding = join(root, HOLDING_FOLDER);
@@ -163,7 +153,7 @@ export async function sweep(
       if (id === undefined) continue;
       try {
         const held = await readRecord(root, id).catch(ifAbsent);
-        if (held && Date.now() >= (held.until_ms ?? Number(heldAtMs) + holdMs) && isOurs(held, ageMs))
+        if (held && Date.now() >= (held.until_ms ?? Number(heldAtMs) + holdMs) && mayRelease(held, ageMs))
           await release(root, held, ageMs, swept, signal);
       } catch (error) {
         failure ??= folderError(error, "release the held file", join(holding, id));

@@ -1,20 +1,30 @@
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { codeOf, Refusal } from "../../errors.js";
-import { realPath } from "../location.js";
-import type { Input } from "../storage.js";
-import { ifAbsent, isAbsent, reasonOf } from "./errors.js";
+import { Refusal } from "../../errors.js";
+import { displayPath, folderRoot, realPath } from "../location.js";
+import { RECORDS_FOLDER } from "../scope.js";
+import type { ArchiveKind, Connector, Input } from "../storage.js";
+import { ifAbsent, refusalOf } from "./errors.js";
 import { FolderStorage } from "./folder-storage.js";
+import { FOLDER_NAMING } from "./walk.js";
 
-export function refusalOf(error: unknown, doing: string, path: string): Refusal {
-  if (error instanceof Refusal) return error;
-  const details = { cause: error };
-  if (isAbsent(error)) return new Refusal("folder_not_found", `${path}: no such folder or file.`, details);
-  const code = ["EACCES", "EPERM", "EROFS"].includes(codeOf(error) ?? "") ? "access_denied" : "bad_location";
-  return new Refusal(code, `${path}: cannot ${doing}: ${reasonOf(error)}.`, details);
+/** A missing folder throws on use, unless it is one for our records: those are made on demand. */
+function folderAt(root: string): FolderStorage {
+  const path = displayPath(root, "");
+  return new FolderStorage(path, { mayBeAbsent: path.includes(`/${RECORDS_FOLDER}/`) });
 }
 
-export async function openFolderInput(path: string, wasFile: boolean): Promise<Input> {
+export const folderConnector: Connector = {
+  ...FOLDER_NAMING,
+  timesFollowWrites: false,
+  rootOf: (path) => folderRoot(realPath(path)),
+  open: (path, { wasFile = false }) => openFolderInput(path, wasFile),
+  at: folderAt,
+};
+
+export const folderArchives: ArchiveKind = { open: openFolderArchive, at: folderAt };
+
+async function openFolderInput(path: string, wasFile: boolean): Promise<Input> {
   try {
     const stats = await (wasFile ? stat(path).catch(ifAbsent) : stat(path));
     if (stats && !stats.isFile() && !stats.isDirectory()) {
@@ -31,7 +41,7 @@ export async function openFolderInput(path: string, wasFile: boolean): Promise<I
   }
 }
 
-export async function openFolderArchive(path: string): Promise<FolderStorage> {
+async function openFolderArchive(path: string): Promise<FolderStorage> {
   const folder = realPath(path);
   try {
     let nearest = folder;

@@ -1,13 +1,16 @@
 import type { BigIntStats } from "node:fs";
 import { access, constants, lstat, realpath, stat } from "node:fs/promises";
-import { basename, dirname } from "node:path";
+import { basename, dirname, isAbsolute } from "node:path";
 import { pause } from "../retry.js";
 import type { Expected, Remover, RemoverOptions } from "../storage.js";
-import { folderError, ifAbsent } from "./errors.js";
+import { folderError, ifAbsent, refusalOf } from "./errors.js";
 import { holds, pathOf, versionOf } from "./files.js";
-import type { FolderStorage } from "./folder-storage.js";
 import { hold, restore } from "./holding.js";
-import { refusalOf } from "./open.js";
+
+interface Folder {
+  folder: string;
+  checkRoot(): Promise<boolean>;
+}
 
 /** A file that is still being written after this many waits is left for the next run. */
 const MAX_WAITS = 3;
@@ -17,7 +20,7 @@ const sameFile = (a: BigIntStats, b: BigIntStats) =>
   a.ino === b.ino && a.size === b.size && a.mtimeNs === b.mtimeNs;
 
 /** Whether `path` ends at that very entry of a folder. Another hard link to its file does not. */
-export async function leadsTo(path: string, entry: string): Promise<boolean> {
+async function leadsTo(path: string, entry: string): Promise<boolean> {
   const real = await realpath(path);
   if (basename(real) !== basename(entry)) return false;
   const [a, b] = await Promise.all(
@@ -53,12 +56,7 @@ async function isExpected(path: string, own: BigIntStats, expected: Expected, si
   );
 }
 
-async function remove(
-  storage: FolderStorage,
-  expected: Expected,
-  { holdMs }: RemoverOptions,
-  signal: AbortSignal,
-) {
+async function remove(storage: Folder, expected: Expected, { holdMs }: RemoverOptions, signal: AbortSignal) {
   const { key, sha256 } = expected;
   const path = pathOf(storage.folder, key);
   const missing = () => storage.checkRoot().then(() => "missing" as const);
@@ -80,12 +78,13 @@ async function remove(
   return "changed";
 }
 
-export async function openFolderRemover(storage: FolderStorage, options: RemoverOptions): Promise<Remover> {
+export async function openFolderRemover(storage: Folder, options: RemoverOptions): Promise<Remover> {
   await access(storage.folder, constants.W_OK).catch((error: unknown) => {
     throw refusalOf(error, "delete from it", storage.folder);
   });
   return {
     settled: async ({ key }, signal) => settled(pathOf(storage.folder, key), options.settleMs, signal),
+    wouldTake: async (key, path) => isAbsolute(path) && leadsTo(path, storage.folder + key),
     async remove(expected, signal) {
       signal.throwIfAborted();
       try {

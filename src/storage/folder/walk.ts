@@ -3,12 +3,13 @@ import * as fs from "node:fs";
 import { lstat } from "node:fs/promises";
 import { promisify } from "node:util";
 import { QuadmillError } from "../../errors.js";
-import { folderRoot } from "../location.js";
 import { inScope, worthEntering } from "../scope.js";
 import type { Listed, Scope } from "../storage.js";
 import { sortedEntries } from "./entries.js";
 import { ifAbsent, isAbsent, reasonOf } from "./errors.js";
 import { listedOf } from "./files.js";
+
+export const FOLDER_NAMING = { hidesDotNames: true };
 
 const PAGE_KEYS = 1000;
 
@@ -55,8 +56,8 @@ function decode(raw: string): { key: string; valid: boolean } {
 
 /** Lists `folder` (which ends in "/") in the byte order of its keys. Links to folders are not followed. */
 export async function* walk(folder: string, scope: Scope, signal: AbortSignal): AsyncGenerator<Listed[]> {
-  const wanted = inScope(scope, folderRoot(folder));
-  const worthwhile = worthEntering(scope, folderRoot(folder));
+  const wanted = inScope(scope, FOLDER_NAMING);
+  const worthwhile = worthEntering(scope, FOLDER_NAMING);
   const base = Buffer.from(folder).toString("latin1");
   let firstMiss: string | undefined;
   let misses = 0;

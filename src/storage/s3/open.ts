@@ -1,26 +1,34 @@
 import type { S3Config } from "../../config/schema.js";
-import { codeOf, QuadmillError, Refusal } from "../../errors.js";
-import { parseS3, withSlash } from "../location.js";
+import { codeOf, QuadmillError, refusing } from "../../errors.js";
+import { displayPath, parseS3, s3Root, withSlash } from "../location.js";
 import { Fault, retrying } from "../retry.js";
-import type { Input } from "../storage.js";
+import type { ArchiveKind, Connector, Input } from "../storage.js";
 import { Bucket } from "./bucket.js";
 import { fetchPage } from "./listing.js";
 import { head } from "./objects.js";
-import { S3Storage } from "./s3-storage.js";
+import { S3_NAMING, S3Storage } from "./s3-storage.js";
 
 // Someone is waiting to hear whether the settings are right, so the first request gets little patience.
 const FIRST_TIMEOUT_MS = 3000;
 const FIRST_RETRIES = 2;
 
-/** Nothing has changed yet, so whatever goes wrong is a Refusal. */
-export async function refusing<T>(work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof QuadmillError) || error instanceof Refusal) throw error;
-    throw new Refusal(error.code, error.message, { cause: error });
-  }
+function s3At(root: string, config?: S3Config): S3Storage {
+  const { bucket, key } = parseS3(displayPath(root, ""));
+  return new S3Storage(new Bucket(bucket, config), key);
 }
+
+export const s3Connector: Connector = {
+  ...S3_NAMING,
+  timesFollowWrites: true,
+  rootOf(path) {
+    const { bucket, key } = parseS3(path);
+    return s3Root(bucket, withSlash(key));
+  },
+  open: (path, { s3, wasFile = false }, signal) => openS3Input(path, s3, wasFile, signal),
+  at: s3At,
+};
+
+export const s3Archives: ArchiveKind = { open: openS3Archive, at: s3At };
 
 async function reach(storage: S3Storage, signal: AbortSignal): Promise<void> {
   const { config, settings } = storage.bucket;
@@ -33,7 +41,7 @@ async function reach(storage: S3Storage, signal: AbortSignal): Promise<void> {
   await retrying(attempt, Math.min(FIRST_RETRIES, settings.maxRetries), signal);
 }
 
-export function openS3Archive(path: string, config: S3Config | undefined, signal: AbortSignal) {
+function openS3Archive(path: string, config: S3Config | undefined, signal: AbortSignal) {
   return refusing(async () => {
     const { bucket, key } = parseS3(path);
     const storage = new S3Storage(new Bucket(bucket, config), withSlash(key));
@@ -42,7 +50,7 @@ export function openS3Archive(path: string, config: S3Config | undefined, signal
   });
 }
 
-export function openS3Input(
+function openS3Input(
   path: string,
   config: S3Config | undefined,
   wasFile: boolean,

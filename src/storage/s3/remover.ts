@@ -1,17 +1,23 @@
-import { codeOf, messageOf, QuadmillError, Refusal } from "../../errors.js";
+import { codeOf, messageOf, QuadmillError, Refusal, refusing } from "../../errors.js";
 import { displayPath } from "../location.js";
 import type { Expected, Remover, RemoverOptions } from "../storage.js";
-import type { Call } from "./bucket.js";
+import type { Bucket, Call } from "./bucket.js";
 import { honoursIfMatch, isVersioned } from "./guards.js";
-import { refusing } from "./open.js";
-import type { S3Storage } from "./s3-storage.js";
+import type { Head } from "./objects.js";
+
+interface Prefix {
+  root: string;
+  bucket: Bucket;
+  prefix: string;
+  head(key: string, signal: AbortSignal): Promise<Head | undefined>;
+}
 
 type Guard = "if-match" | "version-id" | "none";
 
 const WAYS_ON =
   "Turn on versioning for the bucket, or set allow_unguarded_delete (--allow-unguarded-delete) if each key is written only once.";
 
-async function chooseGuard(storage: S3Storage, options: RemoverOptions, signal: AbortSignal): Promise<Guard> {
+async function chooseGuard(storage: Prefix, options: RemoverOptions, signal: AbortSignal): Promise<Guard> {
   const { bucket, prefix } = storage;
   const denials: string[] = [];
   const denied = (error: unknown) => {
@@ -36,7 +42,7 @@ async function chooseGuard(storage: S3Storage, options: RemoverOptions, signal: 
 }
 
 async function remove(
-  storage: S3Storage,
+  storage: Prefix,
   guard: Guard,
   allowUnguarded: boolean,
   { key, version }: Expected,
@@ -82,7 +88,7 @@ async function remove(
 }
 
 export async function openS3Remover(
-  storage: S3Storage,
+  storage: Prefix,
   options: RemoverOptions,
   signal: AbortSignal,
 ): Promise<Remover> {
@@ -91,6 +97,7 @@ export async function openS3Remover(
     uncoversVersions: guard === "version-id",
     // An object appears whole or not at all.
     settled: () => Promise.resolve(true),
+    wouldTake: (key, path) => Promise.resolve(displayPath(storage.root, key) === path),
     remove: (expected, signal) => remove(storage, guard, options.allowUnguarded, expected, signal),
   };
 }

@@ -1,16 +1,18 @@
 import type { Readable } from "node:stream";
 import pLimit from "p-limit";
+import pMap from "p-map";
 import { PermanentError } from "../../errors.js";
 import { exactly } from "../exactly.js";
 import { displayPath, s3Root } from "../location.js";
 import { readRetrying } from "../retry.js";
-import { inScope, RECORDS_FOLDER } from "../scope.js";
-import type { Listed, ObjectStorage, Reading, Scope } from "../storage.js";
+import { assertScratch, inScope, RECORDS_FOLDER } from "../scope.js";
+import type { ArchiveStorage, Listed, Reading, Remover, RemoverOptions, Scope } from "../storage.js";
 import type { Bucket } from "./bucket.js";
 import { download } from "./download.js";
 import { fetchPage, pages } from "./listing.js";
 import { head, type Head } from "./objects.js";
 import { PART_BYTES, partBytesFor } from "./parts.js";
+import { openS3Remover } from "./remover.js";
 import { putInParts, putWhole } from "./upload.js";
 
 const MAX_OBJECT_BYTES = 5 * 1024 ** 4;
@@ -18,7 +20,10 @@ const MAX_KEY_BYTES = 1024;
 /** Each holds two parts. */
 const LARGE_UPLOADS = 4;
 
-export class S3Storage implements ObjectStorage {
+export const S3_NAMING = { hidesDotNames: false };
+
+export class S3Storage implements ArchiveStorage {
+  readonly canBeUnmounted = false;
   readonly root: string;
   readonly bucket: Bucket;
   /** Empty, or ending in "/". */
@@ -32,7 +37,7 @@ export class S3Storage implements ObjectStorage {
   }
 
   async *list(scope: Scope, signal: AbortSignal): AsyncGenerator<Listed[]> {
-    const wanted = inScope(scope, this.root);
+    const wanted = inScope(scope, S3_NAMING);
     const { prefix } = this;
     const delimiter = scope.recursive && scope.only === undefined ? undefined : "/";
     for await (const objects of pages(
@@ -78,6 +83,25 @@ export class S3Storage implements ObjectStorage {
     const chunks = exactly(open, size, where, signal);
     if (size <= PART_BYTES) return putWhole(this.bucket, whole, chunks, signal);
     return this.#largeUploads(() => putInParts(this.bucket, whole, chunks, partBytesFor(size), signal));
+  }
+
+  async discard(key: string | undefined, signal: AbortSignal): Promise<void> {
+    assertScratch(this.root);
+    if (key === undefined) {
+      for await (const page of this.list({ recursive: false, include: [], exclude: [], without: [] }, signal))
+        await pMap(page, (listed) => this.discard(listed.key, signal), { concurrency: 16 });
+      return;
+    }
+    const whole = this.prefix + key;
+    const found = await head(this.bucket, whole, signal);
+    if (!found) return;
+    // A versioned bucket would otherwise keep the bytes behind a delete marker.
+    const query = found.versionId === undefined ? undefined : { versionId: found.versionId };
+    await this.bucket.call({ doing: "delete", method: "DELETE", key: whole, query, accept: [404] }, signal);
+  }
+
+  openRemover(options: RemoverOptions, signal: AbortSignal): Promise<Remover> {
+    return openS3Remover(this, options, signal);
   }
 
   /**

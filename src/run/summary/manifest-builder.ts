@@ -5,12 +5,23 @@ import type { Outcome } from "../../pipeline/contract.js";
 import type { Usage } from "../../pipeline/define/questions.js";
 import { isTransient } from "../failure.js";
 import type { Counts, Manifest, Problem, StepCounts } from "../../workspace/manifest.js";
-import type { Job } from "../start/prepare.js";
+import type { PreparedSource } from "../start/prepare.js";
 
 const MAX_PROBLEMS = 1000;
 
+/** What there is to say of one object, apart from what its edit counts. */
+export interface ObjectNotes {
+  key: string;
+  count?: "unchanged" | "skipped";
+  bytesRead?: number;
+  steps?: { sha256: string; outcomes: Outcome[] };
+  failure?: Failure;
+  /** True if the failure is new, and not one remembered from an earlier run. */
+  fresh?: boolean;
+}
+
 /** Keeps one run's manifest up to date. */
-export class Report {
+export class ManifestBuilder {
   readonly manifest: Manifest;
   readonly counts: Counts = {
     listed: 0,
@@ -27,11 +38,13 @@ export class Report {
     quads_added: 0,
     quads_removed: 0,
   };
+  /** How many objects the archive's records have changed. */
+  restored = 0;
   readonly #startedMs = performance.now();
   #status: "succeeded" | "partial" | "failed" = "succeeded";
 
-  constructor(private readonly job: Job) {
-    const { settings, pipeline, options } = job;
+  constructor(private readonly source: PreparedSource) {
+    const { settings, pipeline, options } = source;
     const none = { executed: 0, cached: 0, skipped: 0, failed: 0, ms: 0 };
     const steps = pipeline.nodes.map(({ id, uuid, role, type, after }): [string, StepCounts] => [
       id,
@@ -56,14 +69,21 @@ export class Report {
     };
   }
 
-  steps({ key, sha256 }: { key: string; sha256: string }, outcomes: Outcome[]): void {
+  note({ key, count, bytesRead = 0, steps, failure, fresh = false }: ObjectNotes): void {
+    if (count) this.counts[count]++;
+    this.counts.bytes_read += bytesRead;
+    if (steps) this.#steps(key, steps.sha256, steps.outcomes);
+    if (failure) this.#objectFailed(key, failure, fresh);
+  }
+
+  #steps(key: string, sha256: string, outcomes: Outcome[]): void {
     for (const { node, status, ms, published, failure, warnings = [] } of outcomes) {
       const step = this.manifest.steps[node.id]!;
       step[status]++;
       step.ms += ms;
       for (const message of warnings)
         this.warn({ key, step: node.id, node: node.uuid, code: "violation", message });
-      this.job.options.onTrace?.({
+      this.source.options.onTrace?.({
         run_id: this.manifest.run_id,
         key,
         sha256,
@@ -84,11 +104,11 @@ export class Report {
   }
 
   /** A permanent failure that is not `fresh` is counted, but the run still succeeds. */
-  objectFailed(key: string, failure: Failure, { fresh }: { fresh: boolean }): void {
+  #objectFailed(key: string, failure: Failure, fresh: boolean): void {
     this.counts.failed++;
-    const news = fresh || isTransient(failure);
-    if (news && this.#status === "succeeded") this.#status = "partial";
-    for (const cause of failure.causes) this.#error({ key, ...cause }, news);
+    const isNew = fresh || isTransient(failure);
+    if (isNew && this.#status === "succeeded") this.#status = "partial";
+    for (const cause of failure.causes) this.#error({ key, ...cause }, isNew);
   }
 
   /** Something that the run should have done is left undone. */
@@ -100,6 +120,10 @@ export class Report {
   cutShort(error: unknown): void {
     this.#status = "failed";
     this.#error(problemOf(error, null), true);
+  }
+
+  warnOfRun(code: string, message: string): void {
+    this.warn({ key: null, step: null, code, message });
   }
 
   warn(problem: Problem): void {
@@ -120,11 +144,11 @@ export class Report {
     return this.current();
   }
 
-  /** When the list is full, news pushes out what is remembered, and the run's own problems push out any. */
-  #error(problem: Problem, news: boolean): void {
+  /** When the list is full, a new problem pushes out a remembered one, and the run's own problems push out any. */
+  #error(problem: Problem, isNew: boolean): void {
     const { errors } = this.manifest;
     if (errors.length >= MAX_PROBLEMS) {
-      const spare = news
+      const spare = isNew
         ? errors.findIndex(({ key, permanent }) => key !== null && (permanent || problem.key === null))
         : -1;
       if (spare < 0) return;

@@ -1,0 +1,261 @@
+// Does what was planned for one object: read, archive, run the steps. It changes no object in the ledger. It returns
+// the edit to make, and what to say of it in the manifest.
+import type { Archiver } from "../archive/archiver.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Cause, Link, NewObject, StoredObject } from "../ledger/tables/objects.js";
+import { isPresent } from "../ledger/tables/phases.js";
+import type { Profile } from "../ledger/tables/sources.js";
+import type { Outcome, Runner } from "../pipeline/contract.js";
+import { objectIri } from "../rdf/iri.js";
+import type { Workers } from "../workers/delegate.js";
+import { Content, type Read, readObject } from "../workspace/content.js";
+import { locationAt, placesOf } from "../workspace/places.js";
+import type { Spool } from "../workspace/spool.js";
+import type { Edit } from "./edits.js";
+import { causeOf, failureOf, failureToShow, forgivesTimeout, isTransient, verdictOf } from "./failure.js";
+import { phaseOnceRead, wasConsumed } from "./lifecycle.js";
+import type { Action, KnownAction, ReadAction } from "./plan.js";
+import type { Publisher } from "./publisher.js";
+import type { PreparedSource } from "./start/prepare.js";
+import type { ObjectNotes } from "./summary/manifest-builder.js";
+import { placeAmongVersions } from "./versions.js";
+
+export interface Tools {
+  source: PreparedSource;
+  ledger: Ledger;
+  profile: Profile;
+  runner: Runner;
+  spool: Spool;
+  publisher: Publisher;
+  archiver?: Archiver;
+  workers?: Workers;
+  signal: AbortSignal;
+}
+
+export interface Processed extends ObjectNotes {
+  edit?: Edit;
+  /** Why the object could not be read or archived. The edit and the notes already say so. */
+  error?: unknown;
+}
+
+export async function processAction(action: Action, tools: Tools): Promise<Processed> {
+  if (action.kind === "wait") return { key: action.listed.key, failure: action.failure };
+  return action.kind === "read" ? processRead(action, tools) : processKnown(action, tools);
+}
+
+async function processRead(action: ReadAction, tools: Tools): Promise<Processed> {
+  const { listed, previous, stall } = action;
+  const { source, ledger, profile, archiver, publisher } = tools;
+  const { key } = listed;
+  const stalled = (cause: Cause): Processed => {
+    const failure = failureOf({ causes: [cause] }, stall?.failure, source.pipeline)!;
+    return {
+      key,
+      failure,
+      fresh: true,
+      edit: { kind: "stall", stall: { key, version: listed.version, failure } },
+    };
+  };
+  if (listed.unreadable !== undefined)
+    return stalled({ step: null, code: "unreadable", message: listed.unreadable, permanent: true });
+
+  const turn = archiver?.takeTurn(listed.size);
+  let read: Read | undefined;
+  try {
+    read = await readListed(action, tools);
+    if (!read) return { key, count: "skipped" };
+    const { sha256, size, content } = read;
+
+    // Archive first: a File that points at no copy would license deleting the only one.
+    await turn?.ready;
+    const copied = archiver?.ensure(key, content);
+    turn?.end();
+    await copied;
+
+    const ask = publisher.remote && (publisher.down || !ledger.hasFile(profile.graph, sha256));
+    const foreign = ask ? await publisher.foreignFile(sha256) : null;
+    const iri = objectIri(locationAt(source.input.root, key), sha256);
+    const same = ledger.objects.byIri({ sourceId: profile.sourceId, sha256, iri });
+    const earlierFailure = stall?.version === read.version ? stall.failure : same?.failure;
+    const draft = { ...objectOf(action, read, iri, same, tools), failure: earlierFailure };
+    const { object, links, ...notes } = await runSteps(draft, same, foreign, content, tools);
+
+    if (isTransient(object.failure) && previous && previous.sha256 !== sha256) {
+      const failure = object.failure!;
+      const edit: Edit = {
+        kind: "stall",
+        stall: { key, version: listed.version, failure },
+        retain: { object: previous, links },
+      };
+      return { ...notes, bytesRead: size, failure, fresh: true, edit };
+    }
+    const edit: Edit = {
+      kind: "arrive",
+      object,
+      links,
+      previous,
+      sameId: same?.id,
+      clearStall: Boolean(stall),
+    };
+    return { ...notes, bytesRead: size, edit };
+  } catch (error) {
+    return { ...stalled(causeOf(error)), bytesRead: read?.size, error };
+  } finally {
+    turn?.end();
+    await read?.content.dispose();
+  }
+}
+
+/** Undefined if the object has vanished, or is to be deleted and is still being written. */
+async function readListed({ listed }: ReadAction, tools: Tools): Promise<Read | undefined> {
+  const { source, archiver, workers, spool, signal } = tools;
+  if (source.remover && !(await source.remover.settled(listed, signal))) return undefined;
+  const keep = archiver !== undefined || source.pipeline.nodes.length > 0;
+  return (
+    workers?.read(listed) ?? readObject({ storage: source.input, key: listed.key }, { spool, keep, signal })
+  );
+}
+
+/** The object that was read, before its steps. `same` is the one that the ledger has for these bytes at this key. */
+function objectOf(
+  { listed, olderThan }: ReadAction,
+  read: Read,
+  iri: string,
+  same: StoredObject | undefined,
+  { source, ledger, profile, archiver }: Tools,
+): NewObject {
+  const { key, sha256, size, mediaType, version, metadata } = read;
+  const asListed = version === listed.version;
+  const phase = phaseOnceRead(same?.phase);
+  const newest = same && ledger.objects.versions(profile.sourceId, key)[0];
+  return {
+    ...{
+      sourceId: profile.sourceId,
+      profileId: profile.id,
+      iri,
+      key,
+      sha256,
+      size,
+      mediaType,
+      version,
+      metadata,
+      phase,
+    },
+    // The listing's time is the exact one, and the one that the next listing is compared with.
+    modifiedMs: asListed ? listed.modifiedMs : read.modifiedMs,
+    archive: archiver?.storage.root ?? (wasConsumed(phase) ? same!.archive : null),
+    ...placeAmongVersions(
+      listed,
+      { same, newest, olderThan: asListed ? olderThan : undefined },
+      source.rules,
+    ),
+    linkedTo: null,
+    due: null,
+  };
+}
+
+async function processKnown(
+  { kind, object: known, listed, stall }: KnownAction,
+  tools: Tools,
+): Promise<Processed> {
+  const { source, ledger, profile, publisher, spool, signal } = tools;
+  const { key, sha256 } = known;
+  const clearStall = Boolean(stall);
+  const object = { ...known, modifiedMs: listed?.modifiedMs ?? known.modifiedMs };
+
+  // Another program's File can go as well as come, so a link to one is checked on every run.
+  const ask = known.linkedTo !== null || known.due === "ask_store";
+  const answer = ask ? await publisher.foreignFile(sha256) : null;
+  const foreign = answer === undefined && known.linkedTo !== null ? known.linkedTo : answer;
+  if (kind === "confirm" && (foreign ?? null) === known.linkedTo) {
+    const changed = clearStall || object.modifiedMs !== known.modifiedMs;
+    const edit: Edit | undefined = changed ? { kind: "update", object, clearStall } : undefined;
+    return { key, count: listed && "unchanged", failure: failureToShow(known), edit };
+  }
+
+  object.profileId = profile.id;
+  const content = new Content(known, placesOf(ledger, source, known), spool, signal);
+  try {
+    object.archive = await followArchive(object, content, tools);
+    const { object: next, links, ...notes } = await runSteps(object, known, foreign, content, tools);
+    // A withdrawn object may keep results for the day that its facts are wanted again.
+    const edit: Edit = {
+      kind: "update",
+      object: next,
+      links: next.withdrawn ? undefined : links,
+      count: true,
+      clearStall,
+    };
+    return { ...notes, edit };
+  } catch (error) {
+    const linkedTo = foreign ?? null;
+    const causes = { causes: [causeOf(error)], keptFacts: ledger.objects.hasFacts(known.id) };
+    const next = {
+      ...object,
+      linkedTo,
+      due: null,
+      failure: failureOf(causes, known.failure, source.pipeline),
+    };
+    const edit: Edit = {
+      kind: "update",
+      object: next,
+      links: linkedTo === null ? undefined : [],
+      count: true,
+      clearStall,
+    };
+    return { key, failure: failureToShow(next), fresh: true, edit, error };
+  } finally {
+    await content.dispose();
+  }
+}
+
+/** Gives the root of the object's archive. A new archive gets a copy of everything, so that it alone can rebuild. */
+async function followArchive(
+  object: NewObject,
+  content: Content,
+  { archiver, ledger }: Tools,
+): Promise<string | null> {
+  const { archive, key, sha256 } = object;
+  if (!archiver) return isPresent(object) && !wasConsumed(object.phase) ? null : archive;
+  const { storage } = archiver;
+  if (archive === storage.root || (archive === null && !isPresent(object))) return archive;
+  await archiver.ensure(key, content, {
+    earlierName: archive ? ledger.archives.copyKey(archive, sha256) : undefined,
+  });
+  // If the archive was moved, its old place has the bytes no more.
+  content.places.splice(isPresent(object) ? 1 : 0, 0, {
+    storage,
+    key: ledger.archives.copyKey(storage.root, sha256)!,
+  });
+  return storage.root;
+}
+
+/**
+ * `draft.failure` is the earlier one. `foreign` is another program's File for the object; null if there is none,
+ * undefined if the store could not be asked. An object that is linked to one, or withdrawn, has no steps.
+ */
+async function runSteps(
+  draft: NewObject,
+  earlier: StoredObject | undefined,
+  foreign: string | null | undefined,
+  content: Content,
+  { source: { pipeline }, ledger, runner, workers, signal }: Tools,
+): Promise<ObjectNotes & { object: NewObject; links: Link[] }> {
+  let outcomes: Outcome[] = [];
+  if (!foreign && !draft.withdrawn && pipeline.nodes.length > 0) {
+    // Workers fetch the bytes themselves.
+    if (!workers) await content.waitForRoom();
+    const forgiveTimeout = forgivesTimeout(draft.failure, pipeline);
+    outcomes = await runner.run({ ...content.asFileOf(draft), forgiveTimeout }, signal);
+  }
+  const verdict = verdictOf(outcomes, earlier && outcomes.length > 0 ? ledger.objects.links(earlier.id) : []);
+  const object: NewObject = {
+    ...draft,
+    linkedTo: foreign ?? null,
+    due: foreign === undefined ? "ask_store" : verdict.expiresMs,
+    failure: failureOf(verdict, draft.failure, pipeline),
+  };
+  const { key, sha256 } = object;
+  const { links, fresh } = verdict;
+  return { object, links, key, steps: { sha256, outcomes }, failure: failureToShow(object), fresh };
+}

@@ -1,0 +1,15 @@
+import { type RunContext, storedSource } from "../context.js";
+
+/**
+ * A quad that names a provenance graph goes to its source's graph instead. When another source comes or goes, the
+ * provenance graphs change, so the steps that named any graph are looked at again.
+ */
+export function followReservedGraphs(run: RunContext): void {
+  const { source, ledger, committer } = run;
+  const { id, reservedGraphs } = storedSource(run);
+  if (reservedGraphs === JSON.stringify(source.reservedGraphs)) return;
+  for (const object of ledger.objects.namingGraphs(id))
+    if (object.due !== "ask_store") committer.add({ kind: "update", object: { ...object, due: "now" } });
+  committer.flush();
+  ledger.write(() => ledger.sources.setReservedGraphs(id, source.reservedGraphs));
+}

@@ -1,0 +1,38 @@
+import { sizeWarning } from "../../store/size-limit.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { type RunContext, storedSource } from "../context.js";
+import { staleness } from "./staleness.js";
+
+/** Commits what is left, finishes the manifest, and clears away what no run needs any more. It never throws. */
+export function closeRun({ config }: Workspace, run: RunContext, runId: number): void {
+  const {
+    source: { settings, reservedGraphs },
+    ledger,
+    profile,
+    summary,
+  } = run;
+  try {
+    run.committer.flush();
+    // Filters that were narrowed for this run alone leave nothing stale.
+    const filters = config.sources.find(({ name }) => name === settings.name);
+    const intended = { settings, filters, pipelineId: profile.pipelineId, reservedGraphs };
+    for (const { message } of staleness(ledger, storedSource(run), intended))
+      summary.warnOfRun("stale", message);
+    const tooLarge = config.store ? undefined : sizeWarning(ledger.size());
+    if (tooLarge) summary.warnOfRun("store_size", tooLarge);
+
+    const { status } = summary.finish();
+    ledger.write(() => {
+      ledger.runs.update(runId, summary.manifest, { running: false });
+      if (status === "succeeded") ledger.runs.succeeded(profile.sourceId);
+      ledger.runs.prune(profile.sourceId, config.keep_runs);
+      ledger.sources.dropUnusedProfiles(profile);
+      // What an unfinished run computed is kept for the one that resumes it.
+      if (status !== "failed") ledger.results.collect();
+      ledger.log.trim();
+    });
+  } catch (error) {
+    summary.cutShort(error);
+    summary.finish();
+  }
+}

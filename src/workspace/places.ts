@@ -1,0 +1,51 @@
+// Where a source's objects and their copies are.
+import type { S3Config, SourceConfig } from "../config/schema.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { NewObject } from "../ledger/tables/objects.js";
+import { isPresent } from "../ledger/tables/phases.js";
+import { encodeKey, locationOf } from "../rdf/iri.js";
+import { connectorOf, storageAt } from "../storage/open.js";
+import type { ArchiveStorage, Reader } from "../storage/storage.js";
+import type { Place } from "./content.js";
+import type { Workspace } from "./workspace.js";
+
+export interface SourcePlaces {
+  input: Reader;
+  /** Any archive that the source has had, by its root. */
+  archiveAt: (root: string) => ArchiveStorage;
+}
+
+/** The input's and the archive's S3 settings. Each falls back as a whole, so keys never go to another's endpoint. */
+export function s3Of({ config }: Workspace, settings: SourceConfig): { input?: S3Config; output?: S3Config } {
+  const input = settings.s3 ?? config.s3;
+  return { input, output: settings.output_s3 ?? input };
+}
+
+export const inputAt = (workspace: Workspace, settings: SourceConfig, root: string): Reader =>
+  connectorOf(root).at(root, s3Of(workspace, settings).input);
+
+/** Opens each archive once. `current` is the one in use, if that is open already. */
+export function archivesOf(
+  workspace: Workspace,
+  settings: SourceConfig,
+  current?: ArchiveStorage,
+): SourcePlaces["archiveAt"] {
+  const opened = new Map(current && [[current.root, current]]);
+  return (root) =>
+    opened.get(root) ?? opened.set(root, storageAt(root, s3Of(workspace, settings).output)).get(root)!;
+}
+
+export const locationAt = (root: string, key: string): string => root + encodeKey(key);
+
+/** False for an object that was read before its source moved. */
+export const isAt = (root: string, object: NewObject): boolean =>
+  locationOf(object.iri) === locationAt(root, object.key);
+
+/** Where an object's content may be found without a listing: in its source, then in its archive. */
+export function placesOf(ledger: Ledger, { input, archiveAt }: SourcePlaces, object: NewObject): Place[] {
+  const copy = object.archive && ledger.archives.copyKey(object.archive, object.sha256);
+  return [
+    ...(isPresent(object) && isAt(input.root, object) ? [{ storage: input, key: object.key }] : []),
+    ...(copy ? [{ storage: archiveAt(object.archive!), key: copy }] : []),
+  ];
+}
