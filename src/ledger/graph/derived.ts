@@ -1,4 +1,4 @@
-// Quads that are worked out from rows when they are needed: keeping or counting them costs ten times as much.
+// Quads that are worked out from rows when they are needed: counting them would take a row for each.
 // What they say is part of the ledger's format: a change here needs a migration that logs the difference.
 import { createHash } from "node:crypto";
 import { encodeKey, fileIri, locationOf, runIri } from "../../rdf/iri.js";
