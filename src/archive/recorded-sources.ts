@@ -3,7 +3,7 @@ import { Refusal } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredSource } from "../ledger/tables/sources.js";
 import { pathOf } from "../rdf/path.js";
-import type { Description, OriginRecord, Records } from "./records.js";
+import { type Description, describeSource, type OriginRecord, type Records } from "./records.js";
 
 export interface RecordedSource {
   id: string;
@@ -12,6 +12,7 @@ export interface RecordedSource {
   lastMs: number;
   /** The ledger that wrote that record. Not set for format 1. */
   ledgerId?: string;
+  forgotten?: boolean;
   keys: string[];
 }
 
@@ -37,8 +38,10 @@ export async function recordedSources(
 ): Promise<RecordedSource[]> {
   const { bySource, format1 } = await records.index();
   const sources = new Map<string, RecordedSource>();
-  const note = ({ sourceId: id, description, writtenMs: lastMs, ledgerId }: OriginRecord, keys: string[]) =>
-    sources.set(id, { id, description, lastMs, ledgerId, keys });
+  const note = (
+    { sourceId: id, description, writtenMs: lastMs, ledgerId, forgotten }: OriginRecord,
+    keys: string[],
+  ) => sources.set(id, { id, description, lastMs, ledgerId, forgotten, keys });
   for (const keys of bySource.values()) note(await records.read(keys.at(-1)!), keys);
   for await (const record of records.readAll(format1)) {
     const keys = sources.get(record.sourceId)?.keys ?? [];
@@ -57,7 +60,24 @@ export function unclaimed(ledger: Ledger, recorded: RecordedSource[]): RecordedS
 }
 
 const withoutContinued = (sources: RecordedSource[]) =>
-  sources.filter(({ id }) => !sources.some(({ description }) => description.continues.includes(id)));
+  sources.filter(
+    ({ id, lastMs }) =>
+      !sources.some((other) => other.lastMs > lastMs && other.description.continues.includes(id)),
+  );
+
+/** Those that a rebuild made of the source, under another id, after the time that this ledger knows. */
+export function successorsOf(
+  ledger: Ledger,
+  source: StoredSource,
+  ids: string[],
+  recorded: RecordedSource[],
+): RecordedSource[] {
+  const [own, knownUntilMs] = [describeSource(source), ledger.origins.lastRecordMs(source.id)];
+  return recorded.filter(({ id, description, lastMs, forgotten }) => {
+    const continuesIt = id !== source.uid && description.continues.some((other) => ids.includes(other));
+    return continuesIt && lastMs > knownUntilMs && !forgotten && sameLocationAndGraph(own, description);
+  });
+}
 
 /** Two whose records are mixed in time were two data folders. */
 const follows = (a: RecordedSource, b: RecordedSource) =>

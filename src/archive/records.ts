@@ -114,6 +114,15 @@ export class Records {
     return this.archiveAt(this.archive).write(key, body.length, open, this.signal);
   }
 
+  /** Adds an empty record to another source's, so that a backup of its ledger looks for what came after it. */
+  async addEmpty(sourceId: string, archiveId: string): Promise<void> {
+    const key = (await this.keysOf(sourceId)).at(-1);
+    if (key === undefined) return;
+    const { number, description, ledgerId, writtenMs, forgotten } = await this.read(key);
+    const ids = { source_id: sourceId, archive_id: archiveId, ledger_id: ledgerId! };
+    await this.write(number! + 1, { ...description, ...ids, forgotten, written_ms: writtenMs }, []);
+  }
+
   numbered(sourceId: string, number: number): Promise<OriginRecord> {
     return this.read(recordKey(sourceId, number));
   }

@@ -5,7 +5,7 @@ import { pathOf } from "../rdf/path.js";
 import type { Finding } from "../workspace/api.js";
 import { corrections, restoredState } from "../archive/compare-records.js";
 import { type Archiving, behindMessage, isFromQueue, writeOrigins } from "../archive/write-origins.js";
-import { format1SourcesOf } from "../archive/recorded-sources.js";
+import { format1SourcesOf, recordedSources, successorsOf } from "../archive/recorded-sources.js";
 import { describeSource, inOrder, type OriginRecord, Records } from "../archive/records.js";
 
 type Checked = Archiving & { source: StoredSource };
@@ -24,9 +24,15 @@ async function recordsOf({ ledger, source, archiveAt, signal }: Checked, archive
 
 /** Whether the archive has records that the ledger has yet to take in. */
 export async function isBehind(checked: Checked, archive: string): Promise<boolean> {
-  for await (const record of (await recordsOf(checked, archive)).unseen)
-    if (!isFromQueue(checked.ledger, checked.source.id, record)) return true;
-  return false;
+  const { ledger, source, archiveAt, signal } = checked;
+  let anyUnseen = false;
+  for await (const record of (await recordsOf(checked, archive)).unseen) {
+    if (!isFromQueue(ledger, source.id, record)) return true;
+    anyUnseen = true;
+  }
+  if (!anyUnseen) return false;
+  const recorded = await recordedSources(new Records(archive, archiveAt, signal));
+  return successorsOf(ledger, source, [source.uid], recorded).length > 0;
 }
 
 /** Checks that `rebuild` would bring back just the objects that have left the source. Call it with the source's lock. */

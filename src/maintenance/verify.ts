@@ -5,7 +5,7 @@ import { rebuildIndex } from "../ledger/search/chunk-index.js";
 import { indexDifference } from "../ledger/search/index-check.js";
 import { openView } from "../ledger/graph/open-view.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
-import { knownSources, sourceNamed } from "../workspace/choose-source.js";
+import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
 import { isTransient } from "../run/failure.js";
 import { ingest } from "../run/ingest.js";
 import { lockSources } from "./source-locks.js";
@@ -53,10 +53,19 @@ export async function* verify(
     };
     for (const { objectId, ...finding } of stale)
       yield { ...finding, repaired: Boolean(mend) && objectId !== undefined && wasRun(objectId) };
-    for (const { message } of staleOf(workspace, source.stored!.id))
+    // With `deep`, an edited pipeline has been reported already.
+    const pipelineId = options.deep ? undefined : await editedPipelineId(workspace, source);
+    for (const { message } of staleOf(workspace, source.stored!.id, pipelineId))
       yield { code: "stale", message: `In "${source.settings.name}", ${message}`, repaired: false };
   }
   yield* verifyStore(workspace, options, signal);
+}
+
+/** Undefined until the source has run since an upgrade from format 1, whose newer steps are no fault of the data. */
+async function editedPipelineId(workspace: Workspace, { settings, stored, configured }: KnownSource) {
+  if (!configured || stored!.reservedGraphs === null) return undefined;
+  // `validate` reports a pipeline that does not compile.
+  return (await workspace.compile(settings.pipeline).catch(() => undefined))?.id;
 }
 
 function verifyLedger({ ledger, dataDir }: Workspace): string[] {

@@ -55,14 +55,14 @@ export function countSource(
   };
 }
 
-/** The pipeline is not compiled: it is taken to be the last run's, if it has that name. */
-export function staleOf(workspace: Workspace, id: number): Staleness[] {
+/** Without `compiledId`, the pipeline is taken to be the last run's, if it has that name. */
+export function staleOf(workspace: Workspace, id: number, compiledId?: string): Staleness[] {
   const stored = workspace.ledger.sources.byId(id);
   if (!stored) return [];
   const known = knownSources(workspace);
   const { settings } = known.find((source) => source.stored?.id === id)!;
   const [last] = manifestsOf(workspace, id, 1);
-  const pipelineId = last?.pipeline === settings.pipeline ? last.pipeline_id : undefined;
+  const pipelineId = compiledId ?? (last?.pipeline === settings.pipeline ? last.pipeline_id : undefined);
   return staleness(workspace.ledger, stored, { settings, pipelineId, reservedGraphs: reservedGraphs(known) });
 }
 

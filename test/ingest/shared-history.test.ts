@@ -118,3 +118,21 @@ test("a copy in an archive with no marker is not deleted, though ours has the sa
     { [copy]: "a" },
   ]);
 });
+
+test("an old backup catches up with what a rebuilt ledger consumed under another id", async () => {
+  const first = await project({ "in/a.txt": "a" }, { sources: [inbox] });
+  await first.ingest();
+  await backUpTo(first, "restored");
+  first.write({ "in/b.txt": "b" });
+  const rebuilt = await first.reopen({ dataDir: "new" });
+  await rebuilt.ingest();
+  await rebuilt.mill.rebuild();
+  await rebuilt.mill.forget({ file: sha256Of("a") });
+
+  const restored = await first.reopen({ dataDir: "restored" });
+  expect(await restored.verify()).toMatchObject([{ code: "ledger_behind" }]);
+  await restored.ingest();
+  const last = await first.reopen({ dataDir: "last" });
+  await last.mill.rebuild();
+  expect([await restored.labels(), await last.labels(), await restored.verify()]).toEqual([["b"], ["b"], []]);
+});

@@ -44,11 +44,20 @@ export async function catchUp(run: RunContext): Promise<Pick<Identified, "archiv
   await restore(run, inOrder(streams));
   if (unseen.some(({ idIsShared }) => idIsShared)) takeNewId(run);
 
-  if (own && writable)
+  if (own && writable) {
+    const continued = [
+      ...taken.flatMap(({ id, description }) => [id, ...description.continues]),
+      ...own.format1Ids,
+    ];
     await unlessReadOnly(
       run,
-      correctRecords(run, current, [...taken.map(({ id }) => id), ...own.format1Ids]),
+      correctRecords(
+        run,
+        current,
+        continued.filter((id) => id !== storedSource(run).uid),
+      ),
     );
+  }
   return { archivedByAnother };
 }
 
@@ -179,9 +188,10 @@ async function correctRecords(run: RunContext, records: Records, continued: stri
       ledger.write(() => ledger.origins.queue(id, archive, origin));
     // Only once its own records have all of their objects may the source say that it continues others.
     await writeOrigins(archiving);
+    for (const other of continued) await records.addEmpty(other, ledger.archives.idOf(archive)!);
     ledger.write(() => {
       ledger.sources.addContinued(id, continued);
-      ledger.origins.compared(id, archive, { describeAgain: lostRecords });
+      ledger.origins.compared(id, archive, { describeAgain: lostRecords || continued.length > 0 });
     });
   }
   await writeOrigins(archiving);

@@ -1,6 +1,8 @@
 // Which of the sources that an archive has records of is the one being run.
 import {
   chooseToRestore,
+  format1SourcesOf,
+  successorsOf,
   isExactly,
   listOf,
   type RecordedSource,
@@ -21,23 +23,31 @@ export interface Identified {
 
 export const NOTHING: Identified = { taken: [], archivedByAnother: false };
 
-/** Does anything only on a rebuild, or on a source's first visit to an archive. The source may get a recorded one's id. */
+/** Does nothing on the usual run, whose ledger is level with its archive. The source may get a recorded one's id. */
 export async function identify(run: RunContext, records: Records): Promise<Identified> {
   const { ledger, summary } = run;
   const source = storedSource(run);
-  const { compared, format1Ms } = ledger.origins.position(source.id, records.archive);
-  if (!source.rebuilding && (compared || format1Ms !== null)) return NOTHING;
+  const { compared, lastRecord } = ledger.origins.position(source.id, records.archive);
+  if (!source.rebuilding && compared && !(await records.has(source.uid, lastRecord + 1))) return NOTHING;
   const wanted = describeSource(source);
   const recorded = await recordedSources(records).catch((error: unknown) => {
     // Another source's damaged record is no reason to stop an ordinary run.
     if (source.rebuilding || codeOf(error) !== "bad_record") throw error;
     return [];
   });
-  const others = unclaimed(ledger, recorded);
+  const format1 = await format1SourcesOf(
+    ledger,
+    source,
+    describeSource(run.source.stored ?? source),
+    records,
+  );
+  const ownIds = [source.uid, ...format1.map(({ id }) => id)];
+  const others = unclaimed(ledger, recorded).filter(({ id }) => !ownIds.includes(id));
   // An ordinary run takes only what this very ledger wrote, before it was restored to a time without the source.
-  const taken = source.rebuilding
+  const chosen = source.rebuilding
     ? chooseToRestore(ledger, recorded, wanted, { stored: source, id: source.rebuildFrom ?? undefined })
     : others.filter(({ ledgerId, description }) => ledgerId === ledger.id && isExactly(wanted, description));
+  const taken = [...new Set([...chosen, ...successorsOf(ledger, source, ownIds, recorded)])];
 
   const leftOut = others
     .filter(({ description }) => resembles(wanted, description) || description.root === wanted.root)
