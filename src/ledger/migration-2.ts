@@ -91,4 +91,9 @@ export const IDENTITIES_AND_VERSIONS = `
   UPDATE results SET key = NULL WHERE failure ->> 'code' = 'timeout';
   UPDATE objects SET failure = json_set(failure, '$.retryAtMs', 0) WHERE failure IS NOT NULL
     AND EXISTS (SELECT 1 FROM json_each(failure, '$.causes') WHERE value ->> 'code' = 'timeout');
+
+  -- The last entry of the change log that each follower is known to have. The log is kept for the slowest.
+  CREATE TABLE followers (name TEXT PRIMARY KEY, seq INTEGER NOT NULL) STRICT;
+  INSERT INTO followers SELECT 'store', published FROM ledger WHERE published IS NOT NULL;
+  ALTER TABLE ledger DROP COLUMN published;
   `;

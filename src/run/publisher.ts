@@ -3,11 +3,11 @@ import type { Workspace } from "../workspace/workspace.js";
 
 const GATHER_MS = 5;
 
-/** One run's dealings with a remote store. With the embedded store there are none: the ledger is its durable form. */
+/** What one run sends to a remote store, and asks of it. With the embedded store, it does nothing. */
 export class Publisher {
-  /** The store failed in this run. It is left alone until `publish` is called. */
+  /** The store failed in this run. Nothing more is sent or asked until `publish` is called. */
   down = false;
-  /** A question about other programs' Files failed, so some object may have a File of ours that it should not. */
+  /** A question about other programs' Files failed, so an object may have got our File in place of theirs. */
   unanswered = false;
   readonly remote: boolean;
   #sending?: Promise<void>;
@@ -18,10 +18,10 @@ export class Publisher {
     private readonly graph: string,
     private readonly signal: AbortSignal,
   ) {
-    this.remote = workspace.config.store !== undefined;
+    this.remote = workspace.remoteStore !== undefined;
   }
 
-  /** Starts sending what is committed, so that a long run shows as it goes. */
+  /** Starts sending what is committed, so that a long run's results appear in the store as it goes. */
   nudge(): void {
     if (!this.remote || this.down) return;
     this.#sending ??= this.workspace
@@ -59,11 +59,12 @@ export class Publisher {
     }
   }
 
+  /** Collects hashes for a few milliseconds, so that one query asks about them all. */
   #gather() {
     const hashes = new Set<string>();
     const answer = setTimeout(GATHER_MS).then(() => {
       this.#question = undefined;
-      return this.workspace.store.foreignFiles(this.graph, [...hashes], this.signal);
+      return this.workspace.remoteStore!.foreignFiles(this.graph, [...hashes], this.signal);
     });
     return { hashes, answer };
   }

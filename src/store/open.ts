@@ -7,14 +7,18 @@ import type { Store } from "./store.js";
 export interface StoreOptions {
   dataDir: string;
   config: Config;
-  /** Hears that the embedded store is nearing its limit. */
+  /** Called when the embedded store nears its limit. */
   warn?: (message: string) => void;
 }
 
-/** Loads no engine and opens no connection: the first call that needs one does. */
-export function openStore({ dataDir, config, warn }: StoreOptions): Store {
+/**
+ * `remote` is the same store, and is set only if it is a server. Nothing is loaded and no connection is opened
+ * until a call needs it.
+ */
+export function openStore({ dataDir, config, warn }: StoreOptions): { store: Store; remote?: RemoteStore } {
   const limits = queryLimits(config.query);
-  if (!config.store) return new EmbeddedStore({ dataDir, limits, warn });
+  if (!config.store) return { store: new EmbeddedStore({ dataDir, limits, warn }) };
   const configuredGraphs = config.sources.map((source) => source.graph_name);
-  return new RemoteStore({ dataDir, limits, config: config.store, configuredGraphs });
+  const remote = new RemoteStore({ dataDir, limits, config: config.store, configuredGraphs });
+  return { store: remote, remote };
 }

@@ -9,17 +9,23 @@ import type { PipelineInput } from "../pipeline/define/builder.js";
 import { createPool } from "../pipeline/process/pool.js";
 import { builtInPipelines } from "../steps/pipelines.js";
 import { registry } from "../steps/registry.js";
+import { feed } from "../store/feed.js";
+import type { Follower } from "../store/follower.js";
 import { openStore } from "../store/open.js";
+import type { RemoteStore } from "../store/remote/remote-store.js";
 import type { Store } from "../store/store.js";
 import { Spool } from "./spool.js";
 
 export const closedRefusal = (): Refusal => new Refusal("closed", "This Quadmill was closed. Open another.");
 
-/** What one configuration and its data folder need, each part made when it is first used. */
+/** The ledger, store, spool and process pool of one configuration. Each is opened when it is first used. */
 export class Workspace {
   readonly dataDir: string;
   readonly spool: Spool;
   readonly store: Store;
+  /** The same store, if it is a server. */
+  readonly remoteStore?: RemoteStore;
+  readonly followers: readonly Follower[];
   readonly processes: number;
   readonly executor: ReturnType<typeof createPool>;
   readonly pipelines: Record<string, PipelineInput>;
@@ -35,7 +41,10 @@ export class Workspace {
     this.dataDir = config.data_dir;
     this.pipelines = { ...builtInPipelines, ...pipelines };
     this.spool = new Spool(this.dataDir);
-    this.store = openStore({ dataDir: this.dataDir, config, warn });
+    const { store, remote } = openStore({ dataDir: this.dataDir, config, warn });
+    this.store = store;
+    this.remoteStore = remote;
+    this.followers = remote ? [remote.follower] : [];
     this.processes = config.processes ?? Math.min(availableParallelism(), 8);
     this.executor = createPool({
       processes: this.processes,
@@ -43,7 +52,7 @@ export class Workspace {
     });
   }
 
-  /** For reading. Where there is no ledger yet it is an empty one, and no data folder is made. */
+  /** For reading. If there is no ledger yet, this gives an empty one and creates no data folder. */
   get ledger(): Ledger {
     if (this.#closed) throw closedRefusal();
     if (this.#ledger || existsSync(ledgerPath(this.dataDir))) return this.createLedger();
@@ -60,15 +69,25 @@ export class Workspace {
     return compilePipeline(name, { pipelines: this.pipelines, registry, baseDir, locate });
   }
 
-  /** Resolves once every commit so far is durable in the store. */
+  /** Resolves once every commit so far is durable in every follower. */
   async publish(signal: AbortSignal): Promise<void> {
-    await this.store.publish(signal, ({ seq }) => this.ledger.log.setPublished(seq));
+    for (const follower of this.followers) {
+      await feed(follower, this.dataDir, {
+        signal,
+        onPosition: ({ seq }) => this.ledger.log.setPosition(follower.name, seq),
+      });
+    }
   }
 
-  /** Before changing the graph: has the change log wait for a remote store, or stop waiting if there is none. */
-  keepLogForStore(): void {
-    const { log } = this.createLedger();
-    log.setPublished(this.config.store ? (log.published() ?? log.head().seq) : null);
+  /** Call before changing the graph, so that the change log is kept for the configured followers and no others. */
+  keepLogForFollowers(): void {
+    this.createLedger().log.keepFor(this.followers.map(({ name }) => name));
+  }
+
+  /** The entries of the change log that the slowest follower has yet to receive. */
+  backlog(): number {
+    const { log } = this.ledger;
+    return Math.max(0, ...this.followers.map(({ name }) => log.head().seq - (log.positionOf(name) ?? 0)));
   }
 
   async close(): Promise<void> {

@@ -123,15 +123,19 @@ test("a result whose quads break off is never found", async () => {
   expect(ledger.results.get("key")).toBeUndefined();
 });
 
-test("the change log is bounded, but keeps what a remote store has yet to receive", async () => {
+test("the change log is bounded, but keeps what the slowest follower has yet to receive", async () => {
   const folder = scratch();
   const source = ledgerSource(folder);
   const view = openView(folder);
   const start = view.head();
-  source.ledger.log.setPublished(start.seq);
+  const { log } = source.ledger;
+  log.keepFor(["slow", "quick"]);
   for (let n = 0; n < 510; n++) await source.put("a", [], String(n));
+  log.setPosition("quick", log.head().seq);
+  log.keepFor(["slow", "quick"]);
+  log.trim();
   expect([...view.changesAfter(start)!]).toHaveLength(510);
-  source.ledger.log.setPublished(null);
+  log.keepFor(["quick"]);
   source.remove("a");
   expect(view.changesAfter(start)).toBeUndefined();
   view.close();

@@ -8,6 +8,7 @@ import { ledgerSource, sha256Of } from "../support/ledger.js";
 import { describeWith } from "../support/needs.js";
 import { scratch } from "../support/scratch.js";
 import { startFuseki, startOxigraph } from "../support/sparql-servers.js";
+import { followerContract } from "./follower-contract.js";
 import { failure, GRAPH, ledgerQuads, many, open, SAID, says, signal } from "./fixture.js";
 
 const HOSTILE = [
@@ -50,7 +51,13 @@ const TYPED = [
 function contract(config: () => object) {
   const setUp = (more = {}) => {
     const dataDir = scratch();
-    return { dataDir, source: ledgerSource(dataDir), ...open(dataDir, { ...config(), ...more }) };
+    const source = ledgerSource(dataDir);
+    const opened = open(dataDir, { ...config(), ...more });
+    const expectInStep = async () => {
+      expect(await opened.exported()).toEqual(ledgerQuads(dataDir));
+      if (opened.store.follower) expect(await opened.differences()).toEqual([]);
+    };
+    return { dataDir, source, expectInStep, ...opened };
   };
 
   test("a folder with no ledger is an empty graph, until there is one", async () => {
@@ -79,7 +86,7 @@ function contract(config: () => object) {
   });
 
   test("any history leaves the ledger's quads in the store", async () => {
-    const { dataDir, source, publish, exported, column, differences } = setUp();
+    const { dataDir, source, publish, exported, column, expectInStep } = setUp();
     const step = fc.tuple(
       fc.constantFrom("a", "b c", "é#?"),
       fc.option(fc.subarray(many(5)), { freq: 3 }),
@@ -98,7 +105,7 @@ function contract(config: () => object) {
       expect(await exported()).toEqual(ledgerQuads(dataDir));
     }
     await publish();
-    expect(await differences()).toEqual([]);
+    await expectInStep();
   });
 
   test("any text is stored, returned and retracted as text", async () => {
@@ -123,11 +130,10 @@ function contract(config: () => object) {
   });
 
   test("typed and tagged literals come back by value, and can be retracted", async () => {
-    const { dataDir, source, publish, exported, column, differences } = setUp();
+    const { source, publish, column, expectInStep } = setUp();
     await source.put("a", [...TYPED, '<urn:ex:s> <urn:ex:value> "colour"@en-gb']);
     await publish();
-    expect(await exported()).toEqual(ledgerQuads(dataDir));
-    expect(await differences()).toEqual([]);
+    await expectInStep();
     expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toHaveLength(TYPED.length + 1);
     source.remove("a");
     await publish();
@@ -212,14 +218,23 @@ function contract(config: () => object) {
     await expect(query(SAID)).rejects.toMatchObject(failure("result_too_large", /LIMIT/));
     expect(await column("SELECT (COUNT(*) AS ?n) { ?s <urn:ex:says> ?o }")).toEqual(["1000"]);
   });
+}
 
-  test("publishing reports the ledger's head", async () => {
-    const { source, publish } = setUp();
-    await source.put("a");
-    const positions = [];
-    await publish((position) => positions.push(position));
-    expect(positions.at(-1)).toEqual(source.ledger.log.head());
+function serverContract(start, habits) {
+  let server;
+  beforeAll(async () => void (server = await start()));
+  beforeEach(() => server.wipe());
+  afterAll(() => server?.stop());
+  contract(() => ({ store: server.store }));
+  followerContract((dataDir) => {
+    const { store, exported } = open(dataDir, { store: server.store });
+    return { follower: store.follower, quads: exported, wipe: server.wipe };
   });
+
+  const setUp = () => {
+    const dataDir = scratch();
+    return { dataDir, source: ledgerSource(dataDir), ...open(dataDir, { store: server.store }) };
+  };
 
   test("neither our Files nor imported ones are foreign", async () => {
     const { source, publish, store } = setUp();
@@ -231,19 +246,6 @@ function contract(config: () => object) {
     source.remove("a.ttl");
     expect(await store.foreignFiles(GRAPH, [ours, imported], signal)).toEqual(new Map());
   });
-}
-
-function serverContract(start, habits) {
-  let server;
-  beforeAll(async () => void (server = await start()));
-  beforeEach(() => server.wipe());
-  afterAll(() => server?.stop());
-  contract(() => ({ store: server.store }));
-
-  const setUp = () => {
-    const dataDir = scratch();
-    return { dataDir, source: ledgerSource(dataDir), ...open(dataDir, { store: server.store }) };
-  };
 
   test("another program's File is found by its hash, among many", async () => {
     const { store } = setUp();
@@ -288,15 +290,6 @@ function serverContract(start, habits) {
     const [leftover] = await differences();
     await store.mend({ resend: false, remove: [leftover.nquad] }, signal);
     expect(await differences()).toEqual(habits.rewrites ? [leftover] : []);
-  });
-
-  test("a wiped store is filled again", async () => {
-    const { dataDir, source, publish, exported } = setUp();
-    await source.put("a", many(3));
-    await publish();
-    await server.wipe();
-    await publish();
-    expect(await exported()).toEqual(ledgerQuads(dataDir));
   });
 
   test("differences are listed, and mended only on request", async () => {

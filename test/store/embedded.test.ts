@@ -122,8 +122,7 @@ test("only a query loads the engine, and an idle store lets the process end", as
     import { openStore } from "${dist}store/open.js";
     let workers = 0;
     process.on("worker", () => workers++);
-    const store = openStore({ dataDir: process.argv[1], config: configSchema.parse({}) });
-    await store.publish(new AbortController().signal);
+    const { store } = openStore({ dataDir: process.argv[1], config: configSchema.parse({}) });
     for await (const _ of store.export());
     const loaded = Object.keys(createRequire(import.meta.url).cache).some((path) => path.includes("oxigraph"));
     console.log(loaded, workers);

@@ -2,6 +2,7 @@ import { expect, onTestFinished } from "vitest";
 import { configSchema, DEFAULT_GRAPH } from "../../src/config/schema.js";
 import { openView } from "../../src/ledger/graph/open-view.js";
 import { stringTerm } from "../../src/rdf/statement.js";
+import { feed } from "../../src/store/feed.js";
 import { openStore } from "../../src/store/open.js";
 
 export const GRAPH = DEFAULT_GRAPH;
@@ -34,14 +35,15 @@ export function ledgerQuads(dataDir: string): string[] {
 }
 
 /** A store with shorthands, closed when the current test ends. */
-export function wrap(store) {
+export function wrap(store, dataDir?: string) {
   onTestFinished(() => store.close());
   const query = (sparql: string, more = {}) =>
     store.query({ sparql, resultsType: JSON_RESULTS, graphType: "application/n-triples", ...more });
   return {
     store,
     query,
-    publish: (onPublished?) => store.publish(signal, onPublished),
+    /** Does nothing for the embedded store, which has no follower. */
+    publish: async (onPosition?) => store.follower && feed(store.follower, dataDir, { signal, onPosition }),
     /** The values of the first variable, sorted. */
     async column(sparql: string, more = {}) {
       const { head, results } = JSON.parse((await query(sparql, more)).body);
@@ -53,4 +55,4 @@ export function wrap(store) {
 }
 
 export const open = (dataDir: string, input = {}) =>
-  wrap(openStore({ dataDir, config: { ...configSchema.parse(input), baseDir: dataDir } }));
+  wrap(openStore({ dataDir, config: { ...configSchema.parse(input), baseDir: dataDir } }).store, dataDir);

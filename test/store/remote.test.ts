@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { storeSchema } from "../../src/config/schema.js";
 import { nquad } from "../../src/rdf/statement.js";
+import { feed } from "../../src/store/feed.js";
 import { mayCallService } from "../../src/store/remote/service-clause.js";
 import { conforms } from "../support/conforms.js";
 import { startProxy } from "../support/fault-proxy.js";
@@ -280,11 +281,11 @@ describeWith(["oxigraph"], "a remote store behind a faulty network", () => {
   });
 
   test("publishing stops when it is asked to", async () => {
-    const { source, store, onUpdate, publish } = await setUp();
+    const { dataDir, source, store, onUpdate, publish } = await setUp();
     await source.put("a");
     const stopping = new AbortController();
     onUpdate((_, n) => (n === 0 ? (stopping.abort(new Error("stop")), "stall") : undefined));
-    await expect(store.publish(stopping.signal)).rejects.toThrow("stop");
+    await expect(feed(store.follower, dataDir, { signal: stopping.signal })).rejects.toThrow("stop");
     await publish();
   });
 

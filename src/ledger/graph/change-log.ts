@@ -4,7 +4,7 @@ import type { Change, Position } from "./graph-view.js";
 import { packLines, unpackLines } from "../packing.js";
 
 const ENTRY_CHARS = 2_000_000;
-/** What stays of the log once it is published, so that a follower that lags a little need not start again. */
+/** This much of the log is always kept, so that the embedded store or a restored server can catch up from it. */
 const KEPT_ENTRIES = 500;
 const KEPT_BYTES = 32_000_000;
 
@@ -27,15 +27,27 @@ export class ChangeLog {
     );
   }
 
-  /** Entries after `seq` are kept for a remote store; with null, there is none. */
-  setPublished(seq: number | null): void {
-    if (this.published() !== seq) this.db.write(() => this.db.run("UPDATE ledger SET published = ?", seq));
+  /** The last entry that a follower is known to have. Undefined if the log is not kept for it. */
+  positionOf(follower: string): number | undefined {
+    return this.db.value<number>("SELECT seq FROM followers WHERE name = ?", follower);
   }
 
-  published(): number | null {
-    return this.db.value<number | null>("SELECT published FROM ledger") ?? null;
+  /** The log is kept from this entry on, until the follower gets a later position. */
+  setPosition(follower: string, seq: number): void {
+    if (this.positionOf(follower) === seq) return;
+    this.db.write(() => this.db.run("INSERT OR REPLACE INTO followers VALUES (?, ?)", follower, seq));
   }
 
+  /** Keeps the log for these followers and no others. For a new one, it is kept from the head. */
+  keepFor(followers: readonly string[]): void {
+    for (const name of this.db.values<string>("SELECT name FROM followers")) {
+      if (!followers.includes(name))
+        this.db.write(() => this.db.run("DELETE FROM followers WHERE name = ?", name));
+    }
+    for (const name of followers) this.setPosition(name, this.positionOf(name) ?? this.head().seq);
+  }
+
+  /** Drops old entries, but none that the slowest follower still needs. */
   trim(): void {
     const oldestKept = this.db.value<number | null>(
       `SELECT min(seq) FROM (
@@ -44,7 +56,8 @@ export class ChangeLog {
            FROM changes ORDER BY seq DESC LIMIT ${KEPT_ENTRIES}))
        WHERE total <= ${KEPT_BYTES}`,
     );
-    const floor = Math.min(oldestKept ?? this.head().seq, this.published() ?? Infinity);
+    const slowest = this.db.value<number | null>("SELECT min(seq) FROM followers");
+    const floor = Math.min(oldestKept ?? this.head().seq, slowest ?? Infinity);
     this.db.run("DELETE FROM changes WHERE seq < ?", floor);
   }
 }
@@ -56,7 +69,7 @@ export class ChangeWriter {
 
   constructor(private readonly db: Database) {}
 
-  /** A quad came (1) or left (-1). Returns whether that undid a change that was still pending. */
+  /** Notes that a quad was added (1) or removed (-1). Returns true if that undid a change that was still pending. */
   note(nquad: string, sign: 1 | -1): boolean {
     if (this.#pending.delete(nquad)) return true;
     this.#pending.set(nquad, sign);

@@ -1,12 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import type { Position } from "../../ledger/graph/graph-view.js";
 import { openView } from "../../ledger/graph/open-view.js";
 import type { QueryLimits } from "../query-limits.js";
 import { checkGraphName, prepareQuery } from "../query-text.js";
 import { EMBEDDED_LIMIT, type GraphSize } from "../size-limit.js";
-import type { Difference, QueryAnswer, QueryRequest, Store } from "../store.js";
+import type { QueryAnswer, QueryRequest, Store } from "../store.js";
 import { Snapshot } from "../snapshot.js";
-import { withView } from "../with-view.js";
 import { QueryRunner } from "./query-runner.js";
 
 export interface EmbeddedOptions {
@@ -16,7 +14,7 @@ export interface EmbeddedOptions {
   warn?: (message: string) => void;
 }
 
-/** The ledger is this store's durable form, so the two cannot differ and nobody else writes to it. */
+/** Oxigraph in memory. It needs no follower: it stores nothing itself, and reads the ledger before each query. */
 export class EmbeddedStore implements Store {
   readonly #dataDir: string;
   readonly #runner: QueryRunner;
@@ -30,11 +28,6 @@ export class EmbeddedStore implements Store {
     const query = prepareQuery(request);
     const body = await this.#runner.run(query, request.signal);
     return { form: query.form, mediaType: query.mediaType, body };
-  }
-
-  // eslint-disable-next-line @typescript-eslint/require-await -- a ledger that cannot be opened rejects
-  async publish(_signal: AbortSignal, onPublished?: (position: Position) => void): Promise<void> {
-    onPublished?.(withView(this.#dataDir, (view) => view.head()));
   }
 
   async *export(graph?: string, signal?: AbortSignal): AsyncIterable<string[]> {
@@ -56,20 +49,6 @@ export class EmbeddedStore implements Store {
       view.close();
     }
   }
-
-  foreignFiles(): Promise<Map<string, string>> {
-    return Promise.resolve(new Map<string, string>());
-  }
-
-  otherLedgers(): Promise<string[]> {
-    return Promise.resolve([]);
-  }
-
-  async dropMarker(): Promise<void> {}
-
-  async *differences(): AsyncIterable<Difference> {}
-
-  async mend(): Promise<void> {}
 
   close(): Promise<void> {
     return this.#runner.close();

@@ -5,9 +5,14 @@ import type { GraphView } from "../../ledger/graph/graph-view.js";
 import { fileIri } from "../../rdf/iri.js";
 import { qm } from "../../rdf/vocabulary.js";
 import { Snapshot } from "../snapshot.js";
-import type { Difference } from "../store.js";
 import type { Endpoint } from "./endpoint.js";
 import { readGraph } from "./read-graph.js";
+
+/** A quad of the ledger's that the store lacks, or one in our graphs there that no fragment asserts. */
+export interface Difference {
+  kind: "missing" | "leftover";
+  nquad: string;
+}
 
 const CONTENT = `<${qm("content")}>`;
 const OUR_FILES = `<${fileIri("")}`;

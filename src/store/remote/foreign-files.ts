@@ -1,9 +1,10 @@
 import { iriProblem } from "../../rdf/iri-check.js";
 import { nquad, stringTerm } from "../../rdf/statement.js";
 import { doc, rdf } from "../../rdf/vocabulary.js";
+import { goalOf } from "../feed.js";
 import { withView } from "../with-view.js";
 import type { Endpoint } from "./endpoint.js";
-import { Marker, outlineOf } from "./marker.js";
+import { Marker } from "./marker.js";
 
 const HASHES_IN_A_QUERY = 500;
 /** Our Files, and the names that we give to an RDF file's blank nodes and relative IRIs. */
@@ -26,7 +27,7 @@ export async function foreignFiles(
   // A triple that we imported stays in the store until its retraction is published, and must not be taken for
   // another program's. So read the marker, then the store, then the ledger: in that order, each such triple is
   // either still asserted, or retracted in the log after the marker.
-  const marker = await Marker.read(endpoint, withView(dataDir, outlineOf), signal);
+  const marker = await Marker.read(endpoint, withView(dataDir, goalOf), signal);
   const found = await candidates(endpoint, graph, [...new Set(suspects.map(({ sha256 }) => sha256))], signal);
   return withView(dataDir, (view) => {
     const asked = new Set(found.flatMap(triplesOf).map((triple) => nquad(triple, graph)));

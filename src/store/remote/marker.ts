@@ -6,20 +6,16 @@
 // and that one is complete.
 import { randomBytes } from "node:crypto";
 import { DEFAULT_GRAPH } from "../../config/schema.js";
-import type { GraphView, Position } from "../../ledger/graph/graph-view.js";
+import type { Position } from "../../ledger/graph/graph-view.js";
 import { encodeName, provenanceGraph } from "../../rdf/iri.js";
 import { nquad, stringTerm } from "../../rdf/statement.js";
 import { qm, rdf } from "../../rdf/vocabulary.js";
+import type { Checkpoint, Goal } from "../follower.js";
 import type { Endpoint } from "./endpoint.js";
 import { dataOperation } from "./update-text.js";
 
 const LEDGER = "urn:quadmill:ledger:";
 const CHECKPOINT = `<${qm("checkpoint")}>`;
-
-export interface Checkpoint extends Position {
-  /** False while the store is being filled: it then holds only part of the ledger at that position. */
-  complete: boolean;
-}
 
 const markerOf = (ledgerId: string) => `<${LEDGER}${encodeName(ledgerId)}>`;
 
@@ -45,19 +41,6 @@ export async function ledgersNaming(
     .sort();
 }
 
-/** What a marker says of its ledger. */
-export interface Outline {
-  ledgerId: string;
-  sources: { root: string; graph: string }[];
-  graphs: string[];
-}
-
-export function outlineOf(view: GraphView): Outline {
-  const sources = view.sources();
-  const graphs = new Set([...sources.map(({ graph }) => graph), ...view.graphs().sources]);
-  return { ledgerId: view.ledgerId, sources, graphs: graphs.size > 0 ? [...graphs] : [DEFAULT_GRAPH] };
-}
-
 export class Marker {
   readonly #subject: string;
   /** In the provenance graph of each source's graph, the marker names that graph and its sources' roots. */
@@ -66,24 +49,25 @@ export class Marker {
   #found: string[] = [];
   #checkpoints: string[] = [];
 
-  private constructor(outline: Outline) {
-    this.#subject = markerOf(outline.ledgerId);
-    this.describe(outline);
+  private constructor(goal: Goal) {
+    this.#subject = markerOf(goal.ledgerId);
+    this.describe(goal);
   }
 
   /** Sets what the next update will say of the ledger. */
-  describe({ sources, graphs }: Outline): void {
-    this.#graphs = graphs;
+  describe({ sources, graphs }: Goal): void {
+    this.#graphs = [...new Set([...sources.map(({ graph }) => graph), ...graphs])];
+    if (this.#graphs.length === 0) this.#graphs.push(DEFAULT_GRAPH);
     this.#facts.clear();
-    for (const graph of graphs) {
+    for (const graph of this.#graphs) {
       this.#facts.add(this.#line(rdf("type"), `<${qm("Ledger")}>`, graph));
       this.#facts.add(this.#line(qm("graph"), `<${graph}>`, graph));
     }
     for (const { root, graph } of sources) this.#facts.add(this.#line(qm("root"), `<${root}>`, graph));
   }
 
-  static async read(endpoint: Endpoint, outline: Outline, signal: AbortSignal): Promise<Marker> {
-    const marker = new Marker(outline);
+  static async read(endpoint: Endpoint, goal: Goal, signal: AbortSignal): Promise<Marker> {
+    const marker = new Marker(goal);
     const rows = await endpoint.select(`SELECT ?g ?p ?o { GRAPH ?g { ${marker.#subject} ?p ?o } }`, signal);
     const isCheckpoint = ({ p }: Record<string, string>) => p === qm("checkpoint");
     marker.#checkpoints = [...new Set(rows.filter(isCheckpoint).map(({ o }) => o ?? ""))];

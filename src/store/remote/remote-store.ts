@@ -1,11 +1,11 @@
 import { DEFAULT_GRAPH, type StoreConfig } from "../../config/schema.js";
 import { toBytes } from "../../config/units.js";
 import { Refusal } from "../../errors.js";
-import type { GraphView, Position } from "../../ledger/graph/graph-view.js";
-import { waitForLock } from "../../ledger/lock.js";
-import { openView } from "../../ledger/graph/open-view.js";
+import type { GraphView } from "../../ledger/graph/graph-view.js";
 import { provenanceGraph } from "../../rdf/iri.js";
 import { splitNquad } from "../../rdf/statement.js";
+import { feedLocked, withFollowerLock } from "../feed.js";
+import type { Follower } from "../follower.js";
 import { busy, closed, resultTooLarge, timedOut, type QueryLimits } from "../query-limits.js";
 import {
   checkGraphName,
@@ -14,16 +14,16 @@ import {
   type Dataset,
   type PreparedQuery,
 } from "../query-text.js";
-import type { Difference, QueryAnswer, QueryRequest, Store } from "../store.js";
+import type { QueryAnswer, QueryRequest, Store } from "../store.js";
 import { frozen, withView } from "../with-view.js";
 import { wellFormed } from "../xml-results.js";
-import { Comparison } from "./comparison.js";
+import { Comparison, type Difference } from "./comparison.js";
 import { Endpoint, readText } from "./endpoint.js";
 import { foreignFiles } from "./foreign-files.js";
 import { dropMarker, isMarkerQuad, ledgersNaming } from "./marker.js";
-import { publish } from "./publisher.js";
 import { loadSpeller, readGraph } from "./read-graph.js";
 import { mayCallService } from "./service-clause.js";
+import { StoreFollower } from "./store-follower.js";
 import { dataOperation } from "./update-text.js";
 
 export interface RemoteOptions {
@@ -34,8 +34,10 @@ export interface RemoteOptions {
   configuredGraphs: readonly string[];
 }
 
-/** Any SPARQL 1.1 server, by standard Query and Update. */
+/** Any SPARQL 1.1 server, through standard Query and Update. Other programs and ledgers may write to it too. */
 export class RemoteStore implements Store {
+  /** Keeps the server in step with the ledger. */
+  readonly follower: Follower;
   readonly #options: RemoteOptions;
   readonly #endpoint: Endpoint;
   readonly #maxRequestBytes: number;
@@ -46,6 +48,7 @@ export class RemoteStore implements Store {
     this.#options = options;
     this.#endpoint = new Endpoint(options.config);
     this.#maxRequestBytes = toBytes(options.config.max_request_size ?? "2MB");
+    this.follower = new StoreFollower(this.#endpoint, this.#maxRequestBytes);
   }
 
   async query(request: QueryRequest): Promise<QueryAnswer> {
@@ -75,10 +78,7 @@ export class RemoteStore implements Store {
     }
   }
 
-  publish(signal: AbortSignal, onPublished?: (position: Position) => void): Promise<void> {
-    return this.#asPublisher(signal, (view) => publish({ ...this.#publication(view, signal), onPublished }));
-  }
-
+  /** By hash, the IRI of a doc:File that another program wrote into the graph. Never one that we made or imported. */
   async foreignFiles(
     graph: string,
     hashes: readonly string[],
@@ -97,33 +97,37 @@ export class RemoteStore implements Store {
     }
   }
 
+  /** The ids of other ledgers whose marker names this source. */
   async otherLedgers(source: { root: string; graph: string }, signal: AbortSignal): Promise<string[]> {
     [source.root, source.graph].forEach(checkGraphName);
     const own = withView(this.#options.dataDir, (view) => view.ledgerId);
     return (await ledgersNaming(this.#endpoint, source, signal)).filter((id) => id !== own);
   }
 
+  /** Removes a ledger's marker, and none of its quads. */
   dropMarker(ledgerId: string, signal: AbortSignal): Promise<void> {
     return this.#endpoint.update(dropMarker(ledgerId), signal);
   }
 
+  /** Compares our graphs in the store with the ledger, literals by value. It publishes nothing first. */
   async *differences(signal: AbortSignal): AsyncIterable<Difference> {
     const comparison = new Comparison();
     try {
-      // The lock keeps the store still. It is given up before the first yield, so the caller may `mend`.
-      await this.#asPublisher(signal, (view) => comparison.run(this.#endpoint, view, signal));
+      // The lock stops publishing meanwhile. It is released before the first yield, so the caller may `mend`.
+      await this.#withLock(signal, (view) => comparison.run(this.#endpoint, view, signal));
       yield* comparison.differences();
     } finally {
       comparison.close();
     }
   }
 
+  /** `resend` sends every quad again. `remove` deletes leftovers from `differences`, unless they are asserted by now. */
   mend(
     { resend, remove }: { resend: boolean; remove: readonly string[] },
     signal: AbortSignal,
   ): Promise<void> {
-    return this.#asPublisher(signal, async (view) => {
-      await publish({ ...this.#publication(view, signal), resend });
+    return this.#withLock(signal, async (view) => {
+      await feedLocked(this.follower, view, { signal, refill: resend });
       let batch: string[] = [];
       let bytes = 0;
       const flush = async () => {
@@ -175,19 +179,8 @@ export class RemoteStore implements Store {
     return { defaultGraphs, namedGraphs: [...defaultGraphs, ...provenance] };
   }
 
-  #publication(view: GraphView, signal: AbortSignal) {
-    return { endpoint: this.#endpoint, maxRequestBytes: this.#maxRequestBytes, view, signal };
-  }
-
-  async #asPublisher(signal: AbortSignal, work: (view: GraphView) => Promise<void>): Promise<void> {
-    const unlock = await waitForLock(this.#options.dataDir, "publisher", signal);
-    let view: GraphView | undefined;
-    try {
-      await work((view = openView(this.#options.dataDir)));
-    } finally {
-      view?.close();
-      unlock();
-    }
+  #withLock(signal: AbortSignal, work: (view: GraphView) => Promise<void>): Promise<void> {
+    return withFollowerLock(this.follower, this.#options.dataDir, signal, work);
   }
 }
 

@@ -1,0 +1,93 @@
+import { QuadmillError } from "../../errors.js";
+import type { Checkpoint, Delivery, Follower, Goal, Progress } from "../follower.js";
+import type { Endpoint } from "./endpoint.js";
+import { Marker } from "./marker.js";
+import { dataOperation } from "./update-text.js";
+
+type Verb = "DELETE" | "INSERT";
+
+/** A SPARQL server as a follower. Its checkpoint is in the ledger's marker, which every update moves. */
+export class StoreFollower implements Follower {
+  readonly name = "store";
+  /** As `position` last read it, and as updates have moved it since. */
+  #marker?: Marker;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly maxRequestBytes: number,
+  ) {}
+
+  async position(goal: Goal, signal: AbortSignal): Promise<Progress> {
+    const { inStepAt, positions, namesSources } = (this.#marker = await Marker.read(
+      this.endpoint,
+      goal,
+      signal,
+    ));
+    const atHead = inStepAt?.seq === goal.head.seq && inStepAt.token === goal.head.token;
+    // The marker is in a provenance graph, so it is still there after a source's own graph was dropped.
+    const lostGraph = atHead && !(await this.#hasSamples(goal, signal));
+    return { at: lostGraph ? undefined : inStepAt, candidates: positions, sourcesChanged: !namesSources };
+  }
+
+  apply(delivery: Delivery, signal: AbortSignal): Promise<void> {
+    return this.#send(delivery, signal);
+  }
+
+  /** Drops no graph, since other programs may write to ours. */
+  reset(delivery: Delivery, signal: AbortSignal): Promise<void> {
+    return this.#send(delivery, signal, { ...delivery.goal.head, complete: false });
+  }
+
+  inconsistent(): Error {
+    return new QuadmillError(
+      "store_inconsistent",
+      "The store does not show the updates that it accepted. Check that store.query_url and store.update_url " +
+        "belong to one dataset, and that no copy of this data folder publishes to it.",
+    );
+  }
+
+  async #hasSamples({ samples }: Goal, signal: AbortSignal): Promise<boolean> {
+    if (samples.length === 0) return true;
+    const patterns = samples.map(({ graph, triple }) => `GRAPH <${graph}> { ${triple} }`);
+    return (await this.endpoint.select(`SELECT (1 AS ?found) { ${patterns.join(" ")} }`, signal)).length > 0;
+  }
+
+  /** Sends requests of bounded size. The last one moves the marker to `end`, or else to the last batch's checkpoint. */
+  async #send({ goal, from, batches }: Delivery, signal: AbortSignal, end?: Checkpoint): Promise<void> {
+    const marker = this.#marker!;
+    marker.describe(goal);
+    // For a quad that changes twice within a request, the later change wins.
+    const pending = new Map<string, Verb>();
+    let bytes = 0;
+    let reached = from;
+
+    const flush = async () => {
+      const data = (["DELETE", "INSERT"] as const).flatMap((verb) =>
+        dataOperation(
+          verb,
+          [...pending].filter((entry) => entry[1] === verb).map(([line]) => line),
+        ),
+      );
+      pending.clear();
+      bytes = 0;
+      // The marker goes last, in case the server applies only the first part of a request.
+      await this.endpoint.update([...data, ...marker.moveTo(reached)].join(" ;\n"), signal);
+    };
+    const put = async (lines: string[], verb: Verb) => {
+      for (const line of lines) {
+        const size = Buffer.byteLength(line);
+        if (bytes > 0 && bytes + size > this.maxRequestBytes) await flush();
+        pending.set(line, verb);
+        bytes += size;
+      }
+    };
+
+    for (const { removed, added, checkpoint } of batches) {
+      await put(removed, "DELETE");
+      await put(added, "INSERT");
+      reached = checkpoint;
+    }
+    reached = end ?? reached;
+    await flush();
+  }
+}
