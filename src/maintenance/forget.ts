@@ -106,7 +106,7 @@ async function drop(
           throw new Refusal("ledger_behind", behindMessage(archiving.source, archive));
       }
     }
-    workspace.keepLogForStore();
+    workspace.keepLogForFollowers();
     for (const batch of inBatches(objects(), 1000)) {
       ledger.commit(undefined, (commit) => {
         for (const object of batch) commit.drop(object, { forgotten: true });

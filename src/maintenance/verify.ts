@@ -37,7 +37,7 @@ export async function* verify(
     const stale: StepFinding[] = [];
     const release = await lockSources(workspace, [source.stored!], signal);
     try {
-      if (options.repair) workspace.keepLogForStore();
+      if (options.repair) workspace.keepLogForFollowers();
       await workspace.spool.open(signal);
       yield* await verifyArchive(workspace, source, options, signal);
       if (options.deep) stale.push(...(await verifySteps(workspace, source, options, signal)));
@@ -97,7 +97,9 @@ async function* verifyStore(
   options: VerifyOptions,
   signal: AbortSignal,
 ): AsyncGenerator<Finding> {
-  const { store } = workspace;
+  const store = workspace.remoteStore;
+  // The embedded store is loaded from the ledger, so the two cannot differ.
+  if (!store) return;
   const { repair = false, clear_leftovers = false } = options;
   const leftovers: string[] = [];
   let missing = false;

@@ -12,11 +12,10 @@ const iso = (ms: number | null | undefined) =>
   typeof ms === "number" ? new Date(ms).toISOString() : undefined;
 
 export function status(workspace: Workspace, count = countSource): Status {
-  const { log } = workspace.ledger;
   return {
     sources: knownSources(workspace).map((source) => sourceStatus(workspace, source, count)),
     quads: workspace.ledger.size().quads,
-    backlog: workspace.config.store ? log.head().seq - (log.published() ?? 0) : 0,
+    backlog: workspace.backlog(),
   };
 }
 

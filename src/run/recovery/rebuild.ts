@@ -20,12 +20,13 @@ export async function findCopies({ archiver, summary, signal }: RunContext): Pro
 
 /** Brings a remote store up to date, and gives the ids of the other ledgers that wrote this source there. */
 export async function otherLedgersInStore(
-  { store }: Workspace,
+  { remoteStore }: Workspace,
   { source, publisher, profile, signal }: RunContext,
 ): Promise<string[]> {
+  if (!remoteStore) return [];
   try {
     await publisher.publish();
-    return await store.otherLedgers({ root: source.input.root, graph: profile.graph }, signal);
+    return await remoteStore.otherLedgers({ root: source.input.root, graph: profile.graph }, signal);
   } catch {
     // The run goes on without the store, and reports it if it is still down at the end.
     signal.throwIfAborted();
@@ -39,12 +40,12 @@ export function warnOfOtherLedger({ summary }: RunContext, where: "store" | "arc
 }
 
 export async function finishRebuild(
-  { store }: Workspace,
+  { remoteStore }: Workspace,
   run: RunContext,
   lostLedgers: string[],
 ): Promise<void> {
   warnOfUnclaimedCopies(run);
-  for (const id of lostLedgers) await store.dropMarker(id, run.signal);
+  for (const id of lostLedgers) await remoteStore?.dropMarker(id, run.signal);
   run.ledger.sources.setRebuilding(run.profile.sourceId, false);
 }
 

@@ -48,7 +48,7 @@ export function registerRun(
     if (source.rebuild) ledger.sources.setRebuilding(sourceId, true, source.options.source_id);
     if (!sameRules(rulesOf(before.settings), source.rules)) ledger.unsettled.addAllReplaced(sourceId);
     closeKilledRuns(workspace, sourceId);
-    workspace.keepLogForStore();
+    workspace.keepLogForFollowers();
 
     const profile = ledger.sources.ensureProfile(profileOf(source, sourceId));
     const provenance = runProvenance(manifest, source.pipeline);
