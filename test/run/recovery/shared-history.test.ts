@@ -2,8 +2,8 @@
 import { copyFileSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sha256Of } from "../support/ledger.js";
-import { project, textsIn } from "../support/project.js";
+import { sha256Of } from "../../support/ledger.js";
+import { project, textsIn } from "../../support/project.js";
 
 const inbox = { output_path: "out", delete_from_input: true };
 const codes = ({ warnings }) => warnings.map(({ code }) => code);

@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { sha256Of } from "../support/ledger.js";
-import { fact, oneStep, project, textsIn } from "../support/project.js";
+import { sha256Of } from "../../support/ledger.js";
+import { fact, oneStep, project, textsIn } from "../../support/project.js";
 
 const codes = (findings) => findings.map(({ code, repaired }) => `${code} ${repaired}`).sort();
 
