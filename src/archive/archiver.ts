@@ -13,7 +13,7 @@ export interface Turn {
 
 /** Gives each file one good copy in an archive. It never overwrites or deletes one. */
 export class Archiver {
-  /** By the first 16 digits of a hash: copies that a lost ledger had made, and that are to be used again. */
+  /** Keys of the copies that a lost ledger made, by the first 16 digits of their hash. They are used again. */
   readonly found = new Map<string, string[]>();
   readonly #copying = new Map<string, Promise<void>>();
   readonly #lastTurn = new Map<number, Promise<unknown>>();
@@ -22,7 +22,10 @@ export class Archiver {
     readonly storage: ArchiveStorage,
     private readonly ledger: Ledger,
     private readonly signal: AbortSignal,
-    /** Writes a copy from another process. One that a deletion rests on is written and read back here. */
+    /**
+     * Has another process write a copy. A copy that a deletion depends on is always written and read back in this
+     * one.
+     */
     private readonly copyElsewhere?: (content: Content, key: string) => Promise<boolean>,
   ) {}
 

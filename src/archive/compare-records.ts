@@ -1,4 +1,4 @@
-// Compares what an archive's records would restore with what the ledger holds.
+// Compares what an archive's records would restore with what is in the ledger.
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import type { Origin } from "../ledger/tables/origins.js";
@@ -12,7 +12,7 @@ export function restoredState(state: Origin["state"]): "consumed" | "gone" | und
   return state === "gone" ? "gone" : undefined;
 }
 
-/** Whether a rebuild would make just this object of the origin. One of format 1 need only give its state. */
+/** Whether a rebuild would turn this origin into exactly this object. For format 1, only the state must match. */
 export function agrees(origin: Origin, object: StoredObject): boolean {
   if (restoredState(origin.state) !== restoredState(originState(object))) return false;
   if (origin.sequence === undefined) return true;
@@ -25,7 +25,7 @@ export function agrees(origin: Origin, object: StoredObject): boolean {
   );
 }
 
-/** The origins that the archive has to be told, for these records to restore what the ledger holds and no more. */
+/** The origins to write to the archive, so that its records restore exactly what is in the ledger. */
 export async function* corrections(
   ledger: Ledger,
   sourceId: number,

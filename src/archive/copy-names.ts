@@ -12,12 +12,12 @@ function cut(text: string, maxBytes: number): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(maxBytes, 0))).read);
 }
 
-/** A key may hold what a path cannot, or what would lead out of the archive or into its records. */
+/** A key may contain what a path cannot, or what would lead out of the archive or into its records. */
 function safeSegment(segment: string): string {
   return /^(\.{0,2}|\.quadmill.*)$/.test(segment) ? `_${segment}` : segment.replaceAll("\0", "_");
 }
 
-/** The usual name, then others for when a name is taken by other bytes: no copy is ever overwritten. */
+/** The usual name, then fallbacks in case a name is taken by other bytes. No copy is ever overwritten. */
 export function* copyNames(key: string, sha256: string, archiveRoot: string): Generator<string> {
   const segments = key.split("/").map(safeSegment);
   const [, stem = "", extension = ""] = /^(.+?)(\.[^.]{1,15})?$/su.exec(segments.pop()!) ?? [];

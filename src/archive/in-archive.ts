@@ -1,4 +1,4 @@
-// No source deletes from anything that is or was an archive, whoever's it is.
+// A source never deletes from a current or former archive, whichever data folder that belongs to.
 import { codeOf, QuadmillError, Refusal } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
@@ -27,7 +27,7 @@ async function archiveAround({ ledger, input, inputAt, signal }: Input): Promise
     if (known.includes(root)) return root;
     const storage = root === input.root ? input : inputAt(root);
     const marked = await storage.stat(MARKER_KEY, signal).catch((error: unknown) => {
-      // What lies above the input need not be ours to read. Its copies are still known by their names.
+      // We may have no permission to read above the input. Copies are then still recognised by their names.
       if (root === input.root || codeOf(error) !== "access_denied") throw error;
     });
     if (marked) return root;

@@ -9,7 +9,7 @@ import { pathOf } from "../rdf/path.js";
 import type { ArchiveStorage } from "../storage/storage.js";
 
 export const MARKER_KEY = ".quadmill/archive.json";
-/** Of an archive that has no marker yet: how many of its copies are looked for, to tell that it is there. */
+/** For an archive with no marker yet: how many of its copies to look for, to tell whether it is there. */
 const COPIES_TRIED = 20;
 
 const unlessFolderIsGone = (error: unknown): undefined => {
@@ -32,8 +32,8 @@ function missing(archive: ArchiveStorage, what: string): QuadmillError {
 }
 
 /**
- * Throws "archive_missing" unless this is the archive that the ledger knows at that place, or it knows none there.
- * Gives the id in its marker, if it has one yet. It writes nothing.
+ * Throws "archive_missing" if the ledger knows an archive at this place and this is not it. Returns the id in the
+ * marker, if there is one yet. It writes nothing.
  */
 export async function checkArchive(
   { archives }: Ledger,
@@ -63,8 +63,8 @@ export async function claimArchive(
 }
 
 /**
- * Takes whatever is at that place for the archive. A new marker gets a new id, so that if the old archive was
- * only unmounted, its return is noticed.
+ * Accepts whatever is at that place as the archive. A new marker gets a new id, so that if the old archive was only
+ * unmounted, its return is noticed.
  */
 export async function acceptArchive(
   ledger: Ledger,
@@ -78,7 +78,7 @@ export async function acceptArchive(
   ledger.archives.setId(archive.root, id);
 }
 
-/** A cheap check for each copy, where a write could make the archive again on a bare mount point. */
+/** A cheap check before each copy. On an empty mount point, the write would silently start a second archive. */
 export async function expectMounted(archive: ArchiveStorage, signal: AbortSignal): Promise<void> {
   if (!archive.canBeUnmounted) return;
   if (!(await archive.stat(MARKER_KEY, signal).catch(unlessFolderIsGone)))

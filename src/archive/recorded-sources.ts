@@ -27,7 +27,7 @@ export const isExactly = (a: Description, b: Description): boolean => agreement(
 export const sameLocationAndGraph = (a: Description, b: Description): boolean =>
   sameLocation(a, b) && sameGraph(a, b);
 
-/** As a source is after a rename, a move or a change of graph. But so may another be. */
+/** True of a source after a rename, a move or a change of graph. It can also be true of an unrelated source. */
 export const resembles = (a: Description, b: Description): boolean =>
   sameName(a, b) || sameLocationAndGraph(a, b);
 
@@ -52,7 +52,7 @@ export async function recordedSources(
   return [...sources.values()].sort((a, b) => b.lastMs - a.lastMs);
 }
 
-/** Without those that the ledger has or had already, and those that another has taken over. */
+/** Leaves out the recorded sources that the ledger has or once had, and those that another source has taken over. */
 export function unclaimed(ledger: Ledger, recorded: RecordedSource[]): RecordedSource[] {
   const own = ledger.sources.all().flatMap(({ uid, continues }) => [uid, ...continues]);
   const claimed = new Set([...own, ...ledger.sources.forgottenUids()]);
@@ -65,7 +65,7 @@ const withoutContinued = (sources: RecordedSource[]) =>
       !sources.some((other) => other.lastMs > lastMs && other.description.continues.includes(id)),
   );
 
-/** Those that a rebuild made of the source, under another id, after the time that this ledger knows. */
+/** The recorded sources that are rebuilds of this source under another id, made after the ledger's last record. */
 export function successorsOf(
   ledger: Ledger,
   source: StoredSource,
@@ -79,13 +79,13 @@ export function successorsOf(
   });
 }
 
-/** Two whose records are mixed in time were two data folders. */
+/** If two sources' records overlap in time, they came from two data folders, and neither follows the other. */
 const follows = (a: RecordedSource, b: RecordedSource) =>
   sameLocation(a.description, b.description) &&
   agreement(a.description, b.description) >= 2 &&
   a.keys[0]! > b.keys.at(-1)!;
 
-/** Format 1 began a new description at each rename or change of graph. These are all that lead to this one. */
+/** Format 1 began a new description at each rename or change of graph. Returns the chain that leads to this one. */
 function lineOf(first: RecordedSource, candidates: RecordedSource[]): RecordedSource[] {
   const line = new Set([first]);
   const continued = new Set(candidates.flatMap(({ description }) => description.continues));
@@ -104,8 +104,8 @@ export const listOf = (sources: RecordedSource[]): string =>
     .join("; ");
 
 /**
- * The recorded sources whose objects a rebuild takes: the one named, else those of its name, location and graph.
- * Failing that, with `loosely`, the only one that resembles it.
+ * The recorded sources whose objects a rebuild restores: the one whose id was given, or else those with the same
+ * name, location and graph. If there are none and `loosely` is set, the only one that resembles the source.
  */
 function sourcesToRestore(
   wanted: Description,
@@ -133,7 +133,10 @@ function sourcesToRestore(
   );
 }
 
-/** Throws a Refusal if it cannot tell. A source that the archive knows takes no other merely for a likeness. */
+/**
+ * Throws a Refusal if the choice is ambiguous. A source that the archive already knows never takes over one that
+ * merely resembles it.
+ */
 export function chooseToRestore(
   ledger: Ledger,
   recorded: RecordedSource[],
@@ -149,7 +152,7 @@ export function chooseToRestore(
   return sourcesToRestore(wanted, unclaimed(ledger, recorded), { id: named, loosely: !known });
 }
 
-/** Of an upgraded ledger's source: the descriptions under which it wrote records of format 1. */
+/** For a source of an upgraded ledger: the descriptions under which it wrote records of format 1. */
 export async function format1SourcesOf(
   ledger: Ledger,
   source: StoredSource,

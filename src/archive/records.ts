@@ -1,5 +1,5 @@
 // The records under <archive>/.quadmill/origins/. With the copies, they let a ledger bring back the objects that
-// the source no longer holds. Each is JSON Lines: a header, then origins.
+// the source no longer has. Each is JSON Lines: a header, then origins.
 //
 // A record is named <source id>-<number>.jsonl, and a source's numbers count up by one. So one look for the next
 // name tells a ledger whether it is behind. Format 1 named them by time, and its sources had no ids.
@@ -65,7 +65,7 @@ export interface OriginRecord {
   /** These two are not set for format 1. */
   number?: number;
   ledgerId?: string;
-  /** It was written as the whole source was forgotten. */
+  /** Set if the record was written because the whole source was forgotten. */
   forgotten?: boolean;
   writtenMs: number;
   description: Description;
@@ -114,7 +114,10 @@ export class Records {
     return this.archiveAt(this.archive).write(key, body.length, open, this.signal);
   }
 
-  /** Adds an empty record to another source's, so that a backup of its ledger looks for what came after it. */
+  /**
+   * Appends an empty record to another source's records. A ledger restored from that source's backup then sees that
+   * it is behind, and looks for what came later.
+   */
   async addEmpty(sourceId: string, archiveId: string): Promise<void> {
     const key = (await this.keysOf(sourceId)).at(-1);
     if (key === undefined) return;
@@ -196,7 +199,7 @@ export class Records {
   }
 }
 
-/** Several runs of records as one, oldest first. */
+/** Merges several streams of records into one, oldest first. */
 export async function* inOrder(streams: AsyncIterable<OriginRecord>[]): AsyncGenerator<OriginRecord> {
   const heads: { record: OriginRecord; rest: AsyncIterator<OriginRecord> }[] = [];
   const pull = async (rest: AsyncIterator<OriginRecord>) => {

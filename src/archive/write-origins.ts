@@ -1,4 +1,4 @@
-// Tells a source's archives what the ledger has queued for them.
+// Writes the origins that the ledger has queued to a source's archives.
 import { codeOf, QuadmillError } from "../errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { StoredSource } from "../ledger/tables/sources.js";
@@ -10,7 +10,7 @@ import { describeSource, type OriginRecord, Records } from "./records.js";
 
 const ORIGINS_IN_A_RECORD = 5000;
 
-/** A source's way to its archives. */
+/** What is needed to write to a source's archives. */
 export interface Archiving {
   ledger: Ledger;
   source: Pick<StoredSource, "id">;
@@ -23,7 +23,10 @@ export interface Archiving {
 export const behindMessage = (source: StoredSource, archive: string): string =>
   `The ledger is behind the archive ${pathOf(archive)}, which has newer records of "${source.name}", as after a restore. Run "quadmill ingest --source ${source.name}" to catch up.`;
 
-/** Writes the queued origins. The archive in use also hears of a new name, location or graph. */
+/**
+ * Writes the queued origins. The current archive also gets a record when the source's name, location or graph
+ * changes.
+ */
 export async function writeOrigins(archiving: Archiving): Promise<void> {
   const { ledger, signal } = archiving;
   const source = ledger.sources.byId(archiving.source.id)!;
@@ -33,7 +36,7 @@ export async function writeOrigins(archiving: Archiving): Promise<void> {
     try {
       await writeTo(archiving, source, archive, archive === current);
     } catch (error) {
-      // An archive that was given up, or removed, must not hold its source up for ever.
+      // An archive that was given up, or removed, must not block its source for ever.
       const needed =
         (archive === current && codeOf(error) !== "bucket_not_found") ||
         ledger.archives.holdsFor(source.id, archive);
@@ -69,18 +72,24 @@ async function writeTo(archiving: Archiving, source: StoredSource, archive: stri
   }
 }
 
-/** How many of the record's first origins are the first in the queue. */
+/** How many origins at the start of the record match those at the start of the queue. */
 export function queuedLines({ origins }: Ledger, sourceId: number, { archive, lines }: OriginRecord): number {
   const waiting = origins.waiting(sourceId, archive, lines.length);
   const differing = lines.findIndex((line, index) => line !== waiting[index]);
   return differing < 0 ? lines.length : differing;
 }
 
-/** Whether the record says only what is still in the queue: the ledger wrote it, and died before it could note that. */
+/**
+ * Whether all of the record's origins are still in the queue. If so, this ledger wrote it and died before noting
+ * that.
+ */
 export const isFromQueue = (ledger: Ledger, sourceId: number, record: OriginRecord): boolean =>
   queuedLines(ledger, sourceId, record) === record.lines.length;
 
-/** Moves the ledger's position past a record that tells it nothing new. False, if it does. */
+/**
+ * Moves the ledger's position past a record that has nothing new. Returns false if the record does have something
+ * new.
+ */
 function advanceIfKnown(ledger: Ledger, sourceId: number, record: OriginRecord): boolean {
   if (!isFromQueue(ledger, sourceId, record)) return false;
   ledger.write(() => {

@@ -39,7 +39,7 @@ export function requireData(config: Config): Config {
   return config;
 }
 
-/** For a command whose empty answer is true, but may surprise. */
+/** For a command that rightly answers nothing when there is no data, but whose user may not expect that. */
 export function expectData(config: Config): Config {
   if (!config.store && !existsSync(config.data_dir)) warn(noData(config));
   return config;

@@ -1,4 +1,4 @@
-// Manifests in words.
+// Describes manifests for people to read.
 import type { Counts, Manifest, Problem } from "../workspace/manifest.js";
 
 export const number = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");

@@ -1,4 +1,4 @@
-// The ways to a checked configuration. Each throws one Refusal, "invalid_config", with a line for each problem.
+// Loads and checks a configuration. Each function throws one Refusal, "invalid_config", with a line for each problem.
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { z } from "zod";
@@ -20,7 +20,7 @@ export const DEFAULT_FILE = "quadmill.yaml";
 /** With no file: ./quadmill.yaml if it is there, else all the defaults. */
 export function loadConfig(file?: string): Config {
   if (file === undefined && !existsSync(DEFAULT_FILE)) {
-    // Else a daemon would start with no sources, and seem well.
+    // Ignoring a quadmill.yml would let a daemon start with no sources, and look healthy.
     if (!existsSync("quadmill.yml")) return resolveConfig({});
     throw new Refusal(
       "invalid_config",
@@ -63,7 +63,7 @@ function check(data: unknown, baseDir: string, unset: ConfigProblem[], locate?: 
   const transferPath = valueAt(data, ["queue", "transfer_path"]);
   const unusable = typeof transferPath === "string" && locationProblem(transferPath);
   if (unusable) found.push({ path: ["queue", "transfer_path"], message: unusable });
-  // A value whose variable is unset is wrong for that reason alone.
+  // If a value's variable is unset, report only that, and not the schema errors that follow from it.
   const explained = new Set(unset.map(({ path }) => path.join()));
   const problems = [...unset, ...found.filter(({ path }) => !explained.has(path.join()))];
   if (!parsed.success || problems.length > 0) throw refusal(problems, locate);
@@ -84,7 +84,7 @@ function withPaths(source: SourceConfig, baseDir: string): SourceConfig {
 }
 
 /**
- * Gives a value the type that its key needs, where that is plain: a number or boolean from a variable,
+ * Converts a value to the type that its key needs, where the intent is clear: a number or boolean from a variable,
  * `recursive: no`, a folder named 007, a section whose lines are all commented out.
  */
 function retype(data: unknown, yaml: YamlFile): void {

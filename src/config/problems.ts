@@ -38,7 +38,7 @@ function nearest(key: string, known: string[]): string | undefined {
   return known.toSorted((a, b) => cost(a) - cost(b))[0];
 }
 
-/** The manual's own words for keys, which no distance would find. */
+/** Words that the manual uses for keys, and that are too unlike the keys for edit distance to suggest them. */
 const MEANT = new Map([
   ["archive", "output_path"],
   ["location", "input_path"],

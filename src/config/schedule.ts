@@ -11,8 +11,8 @@ export function patternsOf(schedule: string, timezone: string): Pattern[] {
   const fields = schedule.trim().split(/\s+/);
   const expression = fields.join(" ");
 
-  // node-cron ticks in only one of the two hours that share a name when clocks go back, so a schedule
-  // that names no hour would pause. Such a schedule needs nothing from its zone but the odd minutes.
+  // When clocks go back, an hour repeats, and node-cron ticks in only one of the two. A schedule that names no hour
+  // would then pause. Such a schedule depends on its zone only for the minutes of the UTC offset.
   const { second, minute, hour, dayOfMonth, month, dayOfWeek } = parse(expression);
   if ([hour.length, dayOfMonth.length, month.length, dayOfWeek.length].join() === "24,31,12,7") {
     const shift = offsetMinutes(timezone);
@@ -45,7 +45,7 @@ export function nextTick(schedule: string, timezone: string): Date {
   return new Date(Math.min(...times));
 }
 
-/** node-cron's own check passes any time zone. */
+/** node-cron's own check accepts any time zone. */
 export function timezoneProblem(timeZone: string): string | undefined {
   try {
     // The first use of Intl takes 20 ms, which every command would pay for the default.
@@ -61,7 +61,7 @@ export function scheduleProblem(schedule: string, timezone: string): string | un
   const [error] = validateDetailed(schedule.trim().split(/\s+/).join(" ")).errors;
   if (error) return `${quoted} is not a cron pattern such as "*/5 * * * *" (${error.message})`;
   try {
-    // node-cron's own check passes patterns that never fire.
+    // node-cron's own check accepts patterns that never fire.
     nextTick(schedule, timezone);
     return undefined;
   } catch {

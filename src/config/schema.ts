@@ -43,7 +43,7 @@ export const sourceSchema = z.strictObject({
   on_failed: z.enum(["keep", "consume"]).default("keep"),
   settle: duration.default("5s"),
   hold: duration.default("10m"),
-  /** Objects in flight. */
+  /** How many objects are worked on at once. */
   concurrency: z.int().positive().max(1024).default(32),
   schedule: text.optional(),
   timezone: text.default("UTC"),
@@ -66,7 +66,7 @@ export const storeSchema = z
     timeout: duration.optional(),
     /** Left out: 3. */
     max_retries: z.int().nonnegative().optional(),
-    /** Of the quads in one update. Left out: 2 MB. */
+    /** The most bytes of quads in one update. Left out: 2 MB. */
     max_request_size: size.optional(),
     /** Lets a query make the server call other endpoints. */
     allow_service: z.boolean().optional(),

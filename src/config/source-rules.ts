@@ -1,4 +1,4 @@
-// What the schema cannot say of a source. The rules read unchecked data, so that all problems show at once.
+// Rules for a source that the schema cannot express. They read unchecked data, so that all problems show at once.
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -17,7 +17,7 @@ export function resolveLocal(path: string, baseDir: string): string {
   return resolve(baseDir, path === "~" || path.startsWith("~/") ? join(homedir(), path.slice(1)) : path);
 }
 
-/** A location may hold a password, so only its scheme is quoted. */
+/** A location may contain a password, so only its scheme is quoted. */
 export function locationProblem(location: string): string | undefined {
   if (location.includes("\0")) return "must not hold a NUL character";
   if (location.startsWith("s3://")) {

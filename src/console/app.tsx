@@ -33,7 +33,7 @@ function Console() {
   const main = useRef<HTMLElement>(null);
   const shown = useRef(route.key);
 
-  // As after loading a page: reading starts from the top of what is new.
+  // As after loading a page, a keyboard or screen reader starts from the top of the new content.
   useLayoutEffect(() => {
     if (route.key === shown.current) return;
     shown.current = route.key;

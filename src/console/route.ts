@@ -17,7 +17,7 @@ export function go(to: string): void {
 }
 
 export interface Route {
-  /** Differs whenever the rest does. */
+  /** Changes whenever any other part of the route does. */
   key: string;
   page: string;
   param: (name: string) => string | undefined;

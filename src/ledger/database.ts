@@ -8,7 +8,7 @@ import { giveUpSpareRoom, isDiskFull, keepSpareRoom } from "./spare-room.js";
 import { requireSqlite } from "./sqlite-binary.js";
 
 const APPLICATION_ID = 0x514d494c; // "QMIL"
-/** Another process may be switching on a fragment of millions of quads. */
+/** Another process may be committing a fragment of millions of quads. */
 const BUSY_TIMEOUT_MS = 600_000;
 
 export const ledgerPath = (dataDir: string): string => join(dataDir, "ledger.sqlite");
@@ -19,7 +19,7 @@ const MAKE_ROOM =
 export const diskFull = (dataDir: string, cause: unknown): Refusal =>
   new Refusal("disk_full", `The disk of the data folder ${dataDir} is full. ${MAKE_ROOM}`, { cause });
 
-/** Unlike `existsSync`, it throws for a folder that may not be entered, whose ledger must not pass for an empty one. */
+/** Unlike `existsSync`, it throws for a folder that we may not enter, so that its ledger is not taken to be missing. */
 function isThere(path: string): boolean {
   try {
     return Boolean(statSync(path));
@@ -29,7 +29,10 @@ function isThere(path: string): boolean {
   }
 }
 
-/** Where a ledger may exist, never another data folder: that would start afresh, without what was consumed. */
+/**
+ * If a ledger may exist, never advise using another data folder: that would start afresh, without the consumed
+ * objects.
+ */
 function adviceOn(cause: unknown, path: string): string {
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(cause) ?? ""))
     return 'Restore a backup, or move it away and run "quadmill rebuild".';
@@ -165,7 +168,7 @@ function migrate(sqlite: Sqlite.Database, path: string): void {
   defineMigrationFunctions(sqlite);
   sqlite
     .transaction(() => {
-      // Asked again under the write lock: another process may have got here first.
+      // Check the format again under the write lock: another process may have migrated the ledger first.
       for (const migration of MIGRATIONS.slice(format())) sqlite.exec(migration);
       sqlite.pragma(`application_id = ${APPLICATION_ID}`);
       sqlite.pragma(`user_version = ${MIGRATIONS.length}`);

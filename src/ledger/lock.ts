@@ -27,7 +27,8 @@ function attempt(path: string, sql: string, timeout: number): Sqlite.Database | 
 export function tryLock(dataDir: string, name: string): (() => void) | undefined {
   try {
     mkdirSync(join(dataDir, "locks"), { recursive: true, mode: 0o700 });
-    // The short wait outlasts an `isLocked` elsewhere. With no journal file, a full disk does not stop the lock.
+    // Wait briefly, since `isLocked` in another process takes the lock for a moment. There is no journal file, so
+    // locking works on a full disk.
     const file = attempt(lockPath(dataDir, name), "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE", 25);
     return file && (() => void file.close());
   } catch (error) {
@@ -49,5 +50,5 @@ export function isLocked(dataDir: string, name: string): boolean {
   return existsSync(path) && !attempt(path, "PRAGMA schema_version", 0)?.close();
 }
 
-/** Held by whoever may change a source's rows: a run, `forget` or `verify`. */
+/** Taken by whatever may change a source's rows: a run, `forget` or `verify`. */
 export const sourceLock = (sourceId: number): string => `source-${sourceId}`;

@@ -9,7 +9,7 @@ export const packLines = (lines: readonly string[]): Buffer | null =>
 
 export const unpackLines = (data: Buffer | null): string[] => (data ? unpack(data).split("\n") : []);
 
-/** For a column that holds JSON or NULL. */
+/** For a column of JSON or NULL. */
 export const toJson = (value: object | undefined): string | null => (value ? JSON.stringify(value) : null);
 
 export const fromJson = <T>(text: string | null): T | undefined =>

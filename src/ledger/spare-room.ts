@@ -1,4 +1,4 @@
-// Even to read a ledger, SQLite must make a 32 KB index of its WAL. So a small file keeps some of the disk back, and
+// Even to read a ledger, SQLite must make a 32 KB index of its WAL. So a small file reserves some disk space, and
 // gives it up a piece at a time when the disk is full.
 import { randomBytes } from "node:crypto";
 import { statfsSync, statSync, truncateSync, writeFileSync } from "node:fs";
@@ -10,12 +10,12 @@ const PIECE_BYTES = 64 * 1024;
 
 const sparePath = (dataDir: string) => join(dataDir, "spare-room");
 
-/** Sets the room aside, if the disk can do without it. */
+/** Reserves the space, if the disk has enough to spare. */
 export function keepSpareRoom(dataDir: string): void {
   try {
     if (statSync(sparePath(dataDir), { throwIfNoEntry: false })?.size === SPARE_BYTES) return;
     const { bavail, bsize } = statfsSync(dataDir);
-    // Random, or a file system that compresses would keep nothing back.
+    // Random bytes, because a file system that compresses would store zeros in no space.
     if (bavail * bsize > 2 * SPARE_BYTES)
       writeFileSync(sparePath(dataDir), randomBytes(SPARE_BYTES), { mode: 0o600 });
   } catch {

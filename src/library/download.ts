@@ -51,7 +51,10 @@ export async function download(
 const distinct = (places: Place[]) =>
   new Map(places.map((place) => [place.storage.root + place.key, place])).values();
 
-/** A file too large for the spool is checked as it passes. With its last bytes withheld, a wrong one ends short. */
+/**
+ * A file too large for the spool is hashed as it is sent. Delaying its last chunk until the hash is checked makes a
+ * download of wrong bytes end short.
+ */
 async function* lastChunkLate(open: () => AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let held: Buffer | undefined;
   for await (const chunk of open()) {

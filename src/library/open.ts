@@ -20,7 +20,7 @@ export type Configuration = Omit<ConfigInput, "pipelines"> & { pipelines?: Recor
 export interface OpenOptions {
   /** In place of the configuration's `data_dir`. */
   dataDir?: string;
-  /** Hears of things that are not yet errors, such as an embedded store that nears its limit. */
+  /** Called with each warning, such as that the embedded store nears its limit. */
   warn?: (message: string) => void;
 }
 

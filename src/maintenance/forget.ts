@@ -61,7 +61,7 @@ export function hashesOf({ ledger: { objects } }: Workspace, file: string): stri
     );
   if (byHash.length === 1) return byHash;
 
-  // As people write a location, then as the graph does: a qm:location, or an object's IRI.
+  // Try it as a location as people write it, then as the graph does: a qm:location, or an object's IRI.
   const asPath = /^(?!s3:)[a-z]+:\/\//.test(file)
     ? []
     : objects.hashesAt(rootOf(resolveLocation(file, ".")).slice(0, -1));
@@ -100,7 +100,8 @@ async function drop(
       };
     });
     for (const archiving of archivings) {
-      // It would miss what was consumed after the backup that it came from. An archive that is away cannot tell.
+      // Refuse if the ledger is behind its archive: it would miss what was consumed after its backup was made. An
+      // archive that is unreachable cannot be checked.
       for (const { archive } of ledger.origins.positionsInUse(archiving.source.id)) {
         if (await isBehind(archiving, archive).catch(() => false))
           throw new Refusal("ledger_behind", behindMessage(archiving.source, archive));
@@ -119,7 +120,7 @@ async function drop(
     // The archive is told, or `rebuild` would bring them back.
     for (const archiving of archivings) {
       await writeOrigins({ ...archiving, forgotten: finish && true }).catch((error: unknown) => {
-        // A source that is forgotten has no next run.
+        // A forgotten source has no next run that could finish this.
         if (finish || signal.aborted) throw error;
         workspace.warn?.(`The archive has yet to be told, which the next run does. ${messageOf(error)}`);
       });

@@ -22,7 +22,8 @@ export async function verifyArchive(
   const { ledger, spool } = workspace;
   const source = stored!;
   const s3 = s3Of(workspace, settings);
-  // As in a run, the archive in use may be made anew. If it cannot be opened, each of its copies says why.
+  // As in a run, the current archive may be created if it is absent. If it cannot be opened, the reason is reported
+  // for each copy.
   const current =
     settings.output_path === undefined
       ? undefined
@@ -84,7 +85,7 @@ export async function verifyArchive(
   await inParallel(ledger.objects.oneForEachCopy(source.id), settings.concurrency, check);
 
   findings.push(...(await verifyOrigins({ ...places, ledger, source, signal }, repair)));
-  // What a missing archive lacks says more than its marker does.
+  // For a missing archive, the list of missing copies is more useful than a finding about its marker.
   if (findings.length === 0) return markers;
   return findings.sort((a, b) => a.message.localeCompare(b.message));
 }

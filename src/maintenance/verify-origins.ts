@@ -22,7 +22,7 @@ async function recordsOf({ ledger, source, archiveAt, signal }: Checked, archive
   return { all: after(0, 0), unseen: after(format1Ms ?? 0, lastRecord) };
 }
 
-/** Whether the archive has records that the ledger has yet to take in. */
+/** Whether the archive has records that the ledger has yet to apply. */
 export async function isBehind(checked: Checked, archive: string): Promise<boolean> {
   const { ledger, source, archiveAt, signal } = checked;
   let anyUnseen = false;
@@ -53,7 +53,7 @@ export async function verifyOrigins(checked: Checked, repair = false): Promise<F
         archive,
         (await recordsOf(checked, archive)).all,
       )) {
-        // A former archive is not told of what leaves the graph once its copy is elsewhere.
+        // Once an object's copy is in a newer archive, a former archive gets no record of its leaving the graph.
         if (restoredState(origin.state) || (compared && format1Ms === null)) origins.push(origin);
       }
       if (origins.length > 0) wrong.set(archive, origins);

@@ -13,7 +13,7 @@ import type { Workspace } from "../workspace/workspace.js";
 /** `objectId` is that of the object whose steps the next run has to compute again. */
 export type StepFinding = Finding & { objectId?: number };
 
-/** Fewer than in a run, since each object's results are held in memory. */
+/** Fewer than in a run, since each object's results are kept in memory. */
 const CONCURRENCY = 4;
 
 /** Equal for the same statements in any order. */
@@ -55,7 +55,7 @@ export async function verifySteps(
       reservedGraphs: reserved,
     });
     const links = ledger.objects.links(object.id).filter(({ published }) => published);
-    // Steps that asked the outside world and got another answer, and all that follows from that answer.
+    // Steps that asked the outside world and got a different answer, and all the steps after them.
     const movedOn = new Set<string>();
     try {
       await content.waitForRoom();

@@ -29,7 +29,7 @@ export async function* verify(
     const message = `The ledger is damaged: ${problem}. Restore a backup, or move the data folder away and run "quadmill rebuild".`;
     yield { code: "ledger_damaged", message, repaired: false };
   }
-  // Nothing may be mended to match a ledger that is wrong.
+  // If the ledger is damaged, stop: nothing may be repaired to match it.
   if (damage.length > 0) return;
   yield* verifyIndex(workspace, options);
 
@@ -61,7 +61,10 @@ export async function* verify(
   yield* verifyStore(workspace, options, signal);
 }
 
-/** Undefined until the source has run since an upgrade from format 1, whose newer steps are no fault of the data. */
+/**
+ * Undefined until the source has run since an upgrade from format 1: steps that the upgrade changed are not a fault
+ * in the data.
+ */
 async function editedPipelineId(workspace: Workspace, { settings, stored, configured }: KnownSource) {
   if (!configured || stored!.reservedGraphs === null) return undefined;
   // `validate` reports a pipeline that does not compile.

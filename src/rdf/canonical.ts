@@ -14,8 +14,8 @@ type BlankNodeNamer = (label: string) => string;
 const NEEDS_LANGUAGE = [rdf("langString"), rdf("dirLangString")];
 
 /**
- * The one text of this quad and of all that Oxigraph takes for the same. Stores load the ledger without
- * checking it again, so whatever one might refuse is refused here, with the code "invalid_quad".
+ * The canonical text of a quad: the same for all quads that Oxigraph treats as equal. Stores load the ledger without
+ * checking it again, so whatever a store might refuse is refused here, with the code "invalid_quad".
  */
 export function toStatement(quad: RDF.BaseQuad, blankNode: BlankNodeNamer): Statement {
   // A plug-in in JavaScript may hand over anything.
@@ -89,7 +89,7 @@ export function parseStatements(statements: Iterable<Statement>): Quad[] {
   return Array.from(statements, (statement) => toQuad(splitStatement(statement)));
 }
 
-/** For lines as the ledger and the stores' `export` write them; not a parser of N-Quads at large. */
+/** Only for lines as the ledger and the stores' `export` write them. It is not a general N-Quads parser. */
 export function parseNquads(lines: Iterable<string>): Quad[] {
   return Array.from(lines, (line) => toQuad(splitNquad(line)));
 }

@@ -23,7 +23,7 @@ export const objectIri = (location: string, sha256: string): string => `${locati
 
 export const locationOf = (objectIri: string): string => objectIri.slice(0, objectIri.lastIndexOf("#"));
 
-/** A step's node is named by what it says, so two pipelines never collide. `says` is any JSON value. */
+/** A step's node is named by a hash of its content, so two pipelines never collide. `says` is any JSON value. */
 export function nodeIri(sha256: string, stepId: string, says: unknown): string {
   const hash = createHash("sha256").update(JSON.stringify(says)).digest("hex").slice(0, 32);
   return `${fileIri(sha256)}#${encodeName(stepId)}/${hash}`;

@@ -11,8 +11,8 @@ const HEADER = NAMESPACES.map(({ prefix, start }) => `@prefix ${prefix}: ${start
 const TYPE = `<${rdf("type")}>`;
 
 /**
- * Writes batches of the ledger's N-Quads lines, a piece of text for each batch. Turtle has no graphs, so a
- * triple that two graphs hold is written twice, and read as one.
+ * Writes batches of the ledger's N-Quads lines, a piece of text for each batch. Turtle has no graphs, so a triple
+ * that is in two graphs is written twice, and read as one.
  */
 export async function* serialize(batches: Batches, format: RdfFormat): AsyncIterable<string> {
   if (format === "nquads") {

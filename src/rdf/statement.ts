@@ -17,7 +17,7 @@ export function splitStatement(statement: Statement): { triple: Triple; graph?: 
 /** One line of N-Quads, without its line break. */
 export const nquad = (triple: Triple, graph: string): string => `${triple} <${graph}> .`;
 
-/** The inverse of `nquad`. An IRI holds no space, so the last " <" starts the graph. */
+/** The inverse of `nquad`. An IRI contains no space, so the last " <" starts the graph. */
 export function splitNquad(line: string): { triple: Triple; graph: string } {
   const start = line.lastIndexOf(" <");
   return { triple: line.slice(0, start), graph: line.slice(start + 2, -3) };

@@ -1,4 +1,5 @@
-// The ledger's files, runs and failures, a page at a time. A page may scan the ledger, so not on a thread that serves.
+// The ledger's files, runs and failures, a page at a time. Reading a page may scan the ledger, so do not call these
+// on a thread that serves requests.
 import { Refusal } from "../errors.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { type ObjectState, stateOf } from "../ledger/tables/phases.js";
@@ -12,7 +13,7 @@ import type { Manifest } from "../workspace/manifest.js";
 import { failures } from "./status.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** An empty file may be held by a million objects. */
+/** A million objects may have the same file, such as the empty one. */
 const OBJECTS_SHOWN = 100;
 
 export interface Paging {
@@ -46,7 +47,7 @@ export function numberIn(after: string | undefined): number | undefined {
   return after === undefined ? undefined : Number(after);
 }
 
-/** The first objects that hold a file, in IRI order. */
+/** The first objects that have a file, in IRI order. */
 export function holdersOf({ ledger }: Workspace, sha256: string): [StoredObject, ...StoredObject[]] {
   const [first, ...others] = ledger.objects.ofFile(sha256, OBJECTS_SHOWN);
   if (!first) throw new Refusal("unknown_file", `No file has the hash ${sha256}.`);
@@ -80,7 +81,7 @@ export function fileEntry(
 
 export interface FilePaging extends Paging {
   key?: string;
-  /** No commit between two pages can disturb the order of hashes. */
+  /** The order of hashes is stable, even if there is a commit between two pages. */
   order?: "hash" | "path";
 }
 
@@ -88,7 +89,7 @@ export function filePage(
   workspace: Workspace,
   { source, key, order, limit, after }: FilePaging,
 ): { files: FileEntry[]; next?: string } {
-  // A cursor is a hash, and in the order of paths an IRI follows it, in a form that needs no escaping.
+  // A cursor is a hash. In the order of paths, an IRI follows the hash, in a form that needs no escaping.
   const cursor = order === "path" ? /^[0-9a-f]{64}[\w-]+$/ : /^[0-9a-f]{64}$/;
   if (after !== undefined && !cursor.test(after)) throw badCursor();
   const last = {
@@ -114,7 +115,7 @@ export function filePage(
 
 export type RunSummary = Omit<Manifest, "errors" | "warnings"> & { error?: Manifest["errors"][number] };
 
-/** A manifest without its lists, which may hold 2,000 problems. */
+/** A manifest without its lists, which may have 2,000 problems. */
 export function summaryOf({ errors, ...manifest }: Manifest): RunSummary {
   const summary = { ...manifest, warnings: undefined, error: errors.find(({ key }) => key === null) };
   return summary;

@@ -9,7 +9,7 @@ import type { Workspace } from "../workspace/workspace.js";
 
 export function manifestOf(workspace: Workspace, run: StoredRun): Manifest {
   if (!wasKilled(workspace, run)) return JSON.parse(run.manifest) as Manifest;
-  // It may have ended well since its row was read.
+  // The run may have ended normally since its row was read.
   const still = workspace.ledger.runs.byId(run.id) ?? run;
   return still.running ? asKilled(still) : (JSON.parse(still.manifest) as Manifest);
 }

@@ -14,7 +14,7 @@ export function fuse(byWords: Match[], fullScore: number, byModel: Map<number, n
   return Array.from(ids, (id) => {
     const own = words.get(id) ?? 0;
     const near = byModel.flatMap((model) => model.get(id) ?? []);
-    // A chunk is not held back for having no vector.
+    // A chunk is not penalised for having no vector.
     if (near.length === 0) return { id, score: own / best };
     const share = own / Math.max(best, fullScore);
     return { id, score: WORDS_WEIGHT * share + (1 - WORDS_WEIGHT) * Math.max(...near) };

@@ -11,7 +11,7 @@ import { dot, unpackVector } from "../steps/embed/vector.js";
 import { post } from "../steps/openai/request.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** As long as a chunk is by default, which any model that embedded them can take. */
+/** The default length of a chunk, so any model that embedded chunks can take this much. */
 const MAX_CHARS = 2000;
 /** Someone is waiting, and the words alone give an answer. */
 const TIMEOUT = "10s";
@@ -19,7 +19,7 @@ const TIMEOUT = "10s";
 export interface Wanted {
   text: string;
   among: Among;
-  /** How many of the nearest rows, and which others besides. */
+  /** How many of the nearest rows to score, and which other rows to score as well. */
   count: number;
   others: ReadonlySet<number>;
 }
@@ -86,7 +86,7 @@ async function embed(
   text: string,
   signal: AbortSignal,
 ): Promise<Buffer> {
-  // A key is never in the ledger, so it comes from the step that names the same server and model.
+  // API keys are never in the ledger, so take it from the configured step that names the same server and model.
   const configured = Object.values(pipelines)
     .flatMap((pipeline) => toPipelineConfig(pipeline).steps)
     .flatMap(({ type, params = {} }) => (type === "embed" && embedParams.safeParse(params).data) || [])

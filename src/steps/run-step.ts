@@ -44,7 +44,7 @@ export async function runStep<Params = Record<string, unknown>, Value = unknown>
   const test = pipeline("test").add(
     ...after.map((input) => step(input, () => ({ value: inputs[input] }), { version, after: [] })),
     step<Params>(id, what, { params, after, version, retry: { max_retries: 0 } }),
-    // A later step is the one way to see a value that is never stored.
+    // A value that is never stored can be seen only from a later step.
     step(`${id}.value`, (context) => void (value = context.inputs[id] as Value), { version }),
   );
   const compiled = await compilePipeline("test", { pipelines: { test }, registry, baseDir: process.cwd() });

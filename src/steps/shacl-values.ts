@@ -1,5 +1,5 @@
-// A guard sees quads as they are published, with literals spelled by value. Shapes are brought to the same
-// spelling, or `sh:datatype xsd:int` and `sh:in (2.50)` could never hold.
+// A guard sees quads as they are published, with literals in canonical form. Shapes are put into the same form, or
+// nothing could satisfy `sh:datatype xsd:int` or `sh:in (2.50)`.
 import type { Quad } from "@rdfjs/types";
 import { DataFactory } from "n3";
 import { parseStatements } from "../rdf/canonical.js";

@@ -1,4 +1,4 @@
-// A guard that holds a step's quads to SHACL Core shapes.
+// A guard that checks a step's quads against SHACL Core shapes.
 import { readFile } from "node:fs/promises";
 import type { Quad, Term } from "@rdfjs/types";
 import { Parser } from "n3";
@@ -34,7 +34,7 @@ async function readShapes({ shapes }: Params): Promise<Quad[]> {
   });
   const quads = (await Promise.all(files)).flat();
 
-  // Shapes that the validator would pass over must not look like shapes that hold.
+  // The validator silently skips some kinds of shape, and the data would then seem to satisfy them.
   const has = (...predicates: string[]) =>
     quads.some(({ predicate }) => predicates.includes(predicate.value));
   if (has(OWL_IMPORTS)) throw new Error('owl:imports is not followed; list each file under "shapes" instead');

@@ -55,8 +55,9 @@ export interface Opened {
 }
 
 /**
- * `Reader.read`, given a way to open the object. A broken body voids whatever `consume` made of it,
- * even if it caught the error. Its own errors are never retried, even if they are another storage's Faults.
+ * Implements `Reader.read`, given a way to open the object. If the body breaks, the result of `consume` is discarded,
+ * even if it caught the error. Errors that `consume` throws itself are never retried, even if they are another
+ * storage's Faults.
  */
 export async function readRetrying<T>(
   open: () => Promise<Opened | undefined>,

@@ -50,7 +50,7 @@ export function inScope(scope: Scope, naming: Naming): (key: string) => boolean 
   return (key) => (scope.only === undefined || key === scope.only) && admits(key, false);
 }
 
-/** Whether a folder, given as "a/b/", can hold a key in scope. The others are not opened. */
+/** Whether a folder, given as "a/b/", can contain a key in scope. The others are not opened. */
 export function worthEntering(scope: Scope, naming: Naming): (folder: string) => boolean {
   const admits = compile(scope, naming);
   return (folder) => admits(folder, true);

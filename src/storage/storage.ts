@@ -50,7 +50,10 @@ export interface Connector {
 
   /** Names that start with ".", and node_modules, are listed only if `include` spells them out. */
   readonly hidesDotNames: boolean;
-  /** An object's time is set when it is written, and cannot be brought along, so it orders a key's versions. */
+  /**
+   * True if an object's time is always when it was written, and no copy can keep an older one. Times then order a
+   * key's versions.
+   */
   readonly timesFollowWrites: boolean;
 }
 
@@ -120,7 +123,7 @@ export interface Swept {
 
 /** A place that Quadmill also writes to: an archive, or the place through which large results reach workers. */
 export interface ArchiveStorage extends Reader {
-  /** It can be unmounted at any moment, and a write would then make it again on the disk below. */
+  /** True if it can be unmounted at any moment. A write would then go to the disk under the mount point. */
   readonly canBeUnmounted: boolean;
 
   /**
@@ -148,20 +151,20 @@ export interface Remover {
   /** Waits until the object is safe to read for deletion. False if it is still being written: leave it. */
   settled(listed: Listed, signal: AbortSignal): Promise<boolean>;
 
-  /** Whether deleting an object can bring an older version of its key to the surface. */
+  /** Whether deleting an object can make an older version of its key visible. */
   readonly uncoversVersions?: boolean;
 
   /** Whether deleting the key would take the file at `path` too: they are one, or a link or a mount makes them one. */
   wouldTake(key: string, path: string): Promise<boolean>;
 
-  /** "changed": the key holds something else, which was left alone. "missing": it was not there. */
+  /** "changed": the key has other content, which was left alone. "missing": it was not there. */
   remove(expected: Expected, signal: AbortSignal): Promise<"deleted" | "changed" | "missing">;
 }
 
 export interface RemoverOptions {
   /** Check and then delete, on an S3 server that offers no guard. */
   allowUnguarded: boolean;
-  /** How long a local file must have been still. */
+  /** How long a local file must have gone unchanged. */
   settleMs: number;
   /** How long a deleted local file waits in the holding folder. */
   holdMs?: number;

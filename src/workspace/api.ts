@@ -145,7 +145,7 @@ export interface Hit {
   chunk: string;
   /** "replaced": a newer version has taken its file's place. "gone": its file has left its source. */
   state: "current" | "replaced" | "gone";
-  /** Above 0 and at most 1. It compares the hits of one search, and no more. */
+  /** Above 0 and at most 1. Scores can be compared only within one search. */
   score: number;
   text: string;
   /** The part of `text` that matches best, on one line, with no markup added. */
@@ -158,7 +158,7 @@ export interface FileContent {
   name: string;
   size: number;
   mediaType: string;
-  /** Gives all of the bytes only if they have the file's hash. Read it to its end, or destroy it. */
+  /** Fails before its last bytes if they do not have the file's hash. Read it to its end, or destroy it. */
   body: Readable;
 }
 
@@ -188,7 +188,7 @@ export interface Quadmill {
   failures(source?: string): Iterable<FailedFile>;
   /** Newest first. */
   runs(options?: { source?: string; limit?: number }): Manifest[];
-  /** By its id, or a unique start of it. */
+  /** By its id, or a unique prefix of that. */
   run(runId: string): Manifest;
   /** What changed after the first run, up to and including the second. By default, what the last run changed. */
   diff(options?: { from?: string; to?: string; source?: string }): Iterable<ObjectDiff>;

@@ -36,7 +36,7 @@ export function knownSources({ config, ledger }: Workspace): KnownSource[] {
     const named = byName.get(settings.name);
     return named && samePlace(named.settings, settings) ? named : undefined;
   });
-  // A new name at a known place is that source, renamed or configured at last: what it consumed goes with it,
+  // A new name at a known location is the same source, either renamed or newly configured. It keeps what it consumed,
   // even if another source has taken its old name.
   match((settings) => {
     const named = byName.get(settings.name);
@@ -96,7 +96,7 @@ function baseOf(
         : 'or run "quadmill init" to configure one';
     throw new Refusal("no_source", `Name a folder or an s3:// prefix to ingest, ${hint}.`);
   }
-  // Checked before anything is made of the path.
+  // Check the settings before the path is used.
   const root = rootOf(resolveSource({ name: "x", input_path }, ".").input_path);
   const here = known.filter(({ settings }) => rootOf(settings.input_path) === root);
   if (graph_name === undefined && here.length === 1) return here[0];

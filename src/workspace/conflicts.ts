@@ -1,5 +1,5 @@
-// Sources that would get in each other's way, or in their own. A bucket's name counts as one place whatever
-// the endpoint, since two endpoints can be one server.
+// Finds sources that conflict with each other, or with themselves. A bucket's name counts as one place whatever the
+// endpoint, since two endpoints can be one server.
 import type { SourceConfig } from "../config/schema.js";
 import { provenanceGraph } from "../rdf/iri.js";
 import { rootOf } from "../storage/open.js";

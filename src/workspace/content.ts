@@ -42,8 +42,8 @@ export class Content {
   }
 
   /**
-   * Waits until the spool has room for the bytes, if it ever can; nothing is fetched. Call it before the steps:
-   * `get` cannot wait, since its caller holds a process that the files in the spool need.
+   * Waits until the spool has room for the bytes, if it ever can; nothing is fetched. Call it before the steps. `get`
+   * cannot wait, since its caller occupies a process that the files in the spool need in order to finish.
    */
   async waitForRoom(): Promise<void> {
     if (this.file.size <= MEMORY_BYTES || this.#room) return;
@@ -76,7 +76,7 @@ export class Content {
     return () => this.#relay();
   }
 
-  /** For bytes that a consumer may hold for any time: other files do not wait for their room. */
+  /** For bytes that a consumer may keep for any length of time: other files do not wait for their room. */
   detach(): void {
     this.#room?.detach();
   }
@@ -153,7 +153,8 @@ export async function readObject(
 ): Promise<Read | undefined> {
   const consume = async (reading: Reading): Promise<Read> => {
     const { key, version, size, modifiedMs, metadata } = reading;
-    // It never waits for room, since other objects may be waiting for its `Turn`. Without any, it is read again later.
+    // Never wait for room here, since other objects may be waiting for this one's `Turn`. If there is no room, it is
+    // read again later.
     const room = keep && size > MEMORY_BYTES ? await spool.reserve(size) : undefined;
     const { sha256, head, tail, kept } = await digest(reading, room).catch(async (error: unknown) => {
       await room?.free();

@@ -5,7 +5,7 @@ export interface Counts {
   unchanged: number;
   /** Objects whose file was new to the graph. */
   ingested: number;
-  /** Objects whose file the graph already held. */
+  /** Objects whose file was already in the graph. */
   duplicates: number;
   /** Objects that were not read again, but whose steps or settings had changed. */
   updated: number;
@@ -52,7 +52,7 @@ export interface Problem {
   permanent?: boolean;
 }
 
-/** The record of one run. It holds no document text and no secret. */
+/** The record of one run. It contains no document text and no secret. */
 export interface Manifest {
   run_id: string;
   source: string;

@@ -15,7 +15,10 @@ export interface SourcePlaces {
   archiveAt: (root: string) => ArchiveStorage;
 }
 
-/** The input's and the archive's S3 settings. Each falls back as a whole, so keys never go to another's endpoint. */
+/**
+ * The input's and the archive's S3 settings. Each falls back to the default as a whole, so credentials are never sent
+ * to another endpoint.
+ */
 export function s3Of({ config }: Workspace, settings: SourceConfig): { input?: S3Config; output?: S3Config } {
   const input = settings.s3 ?? config.s3;
   return { input, output: settings.output_s3 ?? input };

@@ -31,7 +31,7 @@ export class Spool {
   /** Makes our folder, and clears away those whose process has died. */
   async open(signal: AbortSignal): Promise<void> {
     const parent = join(this.dataDir, "tmp");
-    // So that no one clears a folder between its making and its locking.
+    // So that no other process clears our folder after it is made and before it is locked.
     const release = await waitForLock(this.dataDir, "spool", signal);
     try {
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
@@ -53,8 +53,8 @@ export class Spool {
   }
 
   /**
-   * Waits its turn for room. Undefined if the file would not fit even with the spool to itself.
-   * The caller must hold nothing that another file needs to finish, such as a process of the pool or a `Turn`.
+   * Waits its turn for room. Undefined if the file would not fit even with the spool to itself. The caller must not
+   * occupy anything that another file needs to finish, such as a process of the pool or a `Turn`.
    */
   async waitForRoom(bytes: number, signal: AbortSignal): Promise<Room | undefined> {
     signal.throwIfAborted();

@@ -13,7 +13,7 @@ export async function run(flags: GlobalFlags & { host?: string; port?: number })
     return { ...config, server: { ...config.server, host, port } };
   };
 
-  // Signals are heard from the start, and acted on once the daemon is up.
+  // Listen for signals from the start, but act on them only once the daemon is up.
   const stopped = once(stopSignal(), "abort");
   const starting = startDaemon(load, { debug: flags.debug });
   process.on(

@@ -1,4 +1,4 @@
-// `ingest` and `rebuild`: the same sources and flags, and another method of the handle.
+// `ingest` and `rebuild`. They take the same sources and flags, and call different methods of the library.
 import { closeSync, existsSync, openSync, writeFileSync } from "node:fs";
 import type { Config } from "../../config/schema.js";
 import { locationProblem, resolveLocation } from "../../config/source-rules.js";
@@ -84,13 +84,13 @@ async function runSources(method: "ingest" | "rebuild", flags: Flags, location?:
       codes.push(run.status === "succeeded" ? 0 : 1);
       if (flags.json) await printJson(run);
       await say(...summary(run, PROBLEMS_SHOWN));
-      // A mistyped prefix is no error to S3.
+      // S3 reports no error for a mistyped prefix: it just lists nothing.
       if (method === "ingest" && run.status === "succeeded" && run.counts.listed === 0) {
         await say(`  nothing is listed at ${run.input_path}`);
       }
     }
     if (flags.emit && runs.length > 0) await writeAll(serialize(quadsOf(runs), flags.emit));
-    // 2 promises that nothing was done, so it holds only if every source was refused.
+    // Exit code 2 promises that nothing was done, so it is used only if every source was refused.
     return codes.every((code) => code === codes[0]) ? (codes[0] ?? 0) : 1;
   }).finally(trace?.close);
 }

@@ -3,7 +3,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { mcpServer } from "../mcp/tools.js";
 
-/** Serves until the client closes standard input. Standard output is the protocol's alone. */
+/** Serves until the client closes standard input. Only the protocol may write to standard output. */
 export function run(flags: GlobalFlags): Promise<number> {
   return withQuadmill(expectData(configOf(flags)), async (quadmill) => {
     const { server, idle } = mcpServer(quadmill);

@@ -10,7 +10,7 @@ interface Flags extends GlobalFlags {
 
 export async function run(flags: Flags, words: string[]): Promise<number> {
   const { limit, graph } = flags;
-  // "-5 °C" is text, but "--limti" is more likely a slip.
+  // "-5 °C" is text to search for, but "--limti" is more likely a mistyped flag.
   const slip = words.find((word) => /^--[a-z][\w-]*(=|$)/.test(word));
   if (slip && !process.argv.includes("--"))
     throw new Refusal("usage", `unknown option '${slip}'. To search for it, put -- before the text.`);

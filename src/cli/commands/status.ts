@@ -57,7 +57,7 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
   });
 }
 
-/** A run that the daemon could not start has no manifest to tell of it. */
+/** A run that the daemon could not start has no manifest, so its error comes from the daemon. */
 function withError(source: SourceStatus, { error }: Note = {}): Scheduled {
   return error && error.at >= (source.last_run?.started_at ?? "") ? { ...source, last_error: error } : source;
 }

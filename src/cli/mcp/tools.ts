@@ -30,7 +30,7 @@ export function mcpServer(quadmill: Quadmill): { server: McpServer; idle: () => 
 
   /** The SDK turns what is thrown into a result with `isError`, which the assistant can act on. */
   async function reply(work: () => Promise<string[]>): Promise<CallToolResult> {
-    // A client starts us in a folder of its own choosing, where an empty answer would pass for a true one.
+    // A client chooses our working folder. In the wrong one, an empty answer would look like a true one.
     if (!config.store) requireData(config);
     const call = work();
     calls.add(call);
@@ -102,7 +102,7 @@ export function mcpServer(quadmill: Quadmill): { server: McpServer; idle: () => 
   );
 
   async function idle(): Promise<void> {
-    // The SDK takes a turn to start a call, and another to send its answer.
+    // The SDK takes one turn of the event loop to start a call, and another to send its answer.
     await setImmediate();
     await Promise.allSettled(calls);
     await setImmediate();
@@ -110,7 +110,7 @@ export function mcpServer(quadmill: Quadmill): { server: McpServer; idle: () => 
   return { server, idle };
 }
 
-/** Where a part that starts there ends: after a line if it can, and never inside a character. */
+/** The end of the part that begins at `start`: after a line if possible, and never inside a character. */
 function endOfPart(text: string, start: number): number {
   const end = start + MAX_CHARS;
   if (end >= text.length) return text.length;

@@ -31,14 +31,17 @@ export const ofKind = (kind: string, limit: number, signal: AbortSignal) =>
 const COMMON =
   /^([a-z]|an|and|are|as|at|by|did|do|does|for|how|in|is|it|of|on|or|the|to|was|what|when|where|which|who)$/;
 
-/** The words that matter. They hold only letters and digits, so they need no escaping in a query. */
+/** The words that matter. They contain only letters and digits, so they need no escaping in a query. */
 export function wordsOf(text: string): string[] {
   const words = [...new Set(text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu))];
   const rare = words.filter((word) => !COMMON.test(word));
   return (rare.length > 0 ? rare : words).slice(0, 12);
 }
 
-/** Things with the words in a name, those with most of them and the shortest first; or the one whose IRI this is. */
+/**
+ * The thing with this IRI, or else things with these words in a name. Names with more of the words come first, then
+ * shorter ones.
+ */
 export async function named(text: string, signal: AbortSignal): Promise<Thing[]> {
   if (isIri(text)) {
     const found = await thingsOf(`SELECT (${ref(text)} AS ?thing) { ${ref(text)} ?p ?o } LIMIT 1`, signal);

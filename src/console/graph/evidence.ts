@@ -42,7 +42,10 @@ async function loadQuotes(statements: string[], signal: AbortSignal): Promise<Qu
   });
 }
 
-/** The facts of the statements that match any of the patterns, which bind ?statement. The best backed come first. */
+/**
+ * The facts of the statements that match any of the patterns, which bind ?statement. Those with most passages come
+ * first.
+ */
 export async function backedFacts(
   patterns: string[],
   limit: number,

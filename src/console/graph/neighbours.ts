@@ -34,7 +34,7 @@ async function throughPassages(iri: string, resource: Resource, signal: AbortSig
   return others.map((other) => ({ thing: things(other), links: ["mentions"], incoming }));
 }
 
-/** As many as a picture can hold, taken in turn from each kind of link. */
+/** As many neighbours as fit in a picture, taken in turn from each kind of link. */
 export async function loadNeighbours(
   iri: string,
   resource: Resource,

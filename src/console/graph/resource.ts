@@ -22,7 +22,10 @@ export interface Resource {
 const FIRST_VALUES = 12;
 export const MAX_GROUPS = 100;
 
-/** These tie our own passages and statements to the resource, and show as those. Used by anything else, they are facts. */
+/**
+ * These link our own passages and statements to the resource, and are shown as passages and statements. When anything
+ * else uses these properties, they are shown as facts.
+ */
 const TIES = ["schema:mentions", "doc:isChunkOf", "rdf:subject", "rdf:object", "qm:entity", "qm:chunk"];
 const IS_OURS = "EXISTS { { ?v doc:isChunkOf ?file } UNION { ?v qm:chunk ?chunk } }";
 

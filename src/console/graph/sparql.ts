@@ -19,7 +19,7 @@ export interface Results {
 
 export const RESULTS_JSON = "application/sparql-results+json";
 
-/** Whether it can stand between < and > and end nowhere else. */
+/** Whether it can be written between < and > in a query without ending the IRI early. */
 export const isIri = (text: string) => /^[a-z][a-z\d+.-]*:[^ <>"{}|^`\\\p{Cc}]*$/iu.test(text);
 
 /** The only way for an IRI to enter a query. */

@@ -11,7 +11,7 @@ export interface Thing {
 
 export type Things = (iri: string) => Thing;
 
-/** The better first. A file goes by its file name, which is how its owner knows it. */
+/** Properties that name a thing, best first. A file is shown by its file name, which is how its owner knows it. */
 export const NAMING = ["rdfs:label", "skos:prefLabel", "schema:name", "doc:name", "dcterms:title"];
 
 const PARTS = ["rdf:type", "qm:key", "qm:evidence", "doc:isChunkOf", "doc:chunk_index"];

@@ -110,7 +110,7 @@ function Neighbours({ iri, resource }: Props) {
   );
 }
 
-/** What a document says of itself comes before these. */
+/** Quadmill's own properties. What a document says about itself is shown before these. */
 const OURS = /^\^?(doc|qm):/;
 
 const INCOMING = new Map([

@@ -14,7 +14,7 @@ import { useLoad } from "../use-load.js";
 export const SearchPage = ({ text, after }: { text?: string; after?: string }) =>
   text ? <Found text={text} after={after} /> : <Overview />;
 
-/** They say where things came from, and are not what anyone looks for. */
+/** Bookkeeping classes. They say where things came from, and nobody searches for them. */
 const MACHINERY = new Set(["qm:Object", "qm:Mention", "doc:Chunk", "rdf:Statement"]);
 
 function Overview() {

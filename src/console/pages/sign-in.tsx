@@ -16,7 +16,7 @@ export function SignIn({ onDone }: { onDone: () => void }) {
   function submit(event: Event) {
     event.preventDefault();
     const token = input.current?.value.trim() ?? "";
-    // A header could not carry it.
+    // An HTTP header cannot carry such characters.
     if (/[^ -\u00ff]/.test(token)) return setError(wrong());
     setToken(token);
     api

@@ -6,7 +6,7 @@ import { Icon, type IconName } from "./icon.js";
 interface Props {
   icon: IconName;
   primary?: boolean;
-  /** Its whole name, where the text on it makes sense only beside its neighbours. */
+  /** Its accessible name, for when the visible text makes sense only beside its neighbours. */
   label?: string;
   /** May resolve to a few words on what happened. */
   act: () => Promise<string | void>;

@@ -25,7 +25,7 @@ export async function loadAnswer(query: string, signal: AbortSignal): Promise<An
   return { ...body, ms: performance.now() - started };
 }
 
-/** The endpoint's own CSV is the standard's, in which a spreadsheet would run a document's text as a formula. */
+/** The endpoint's CSV follows the standard exactly, so a spreadsheet would run a document's text in it as a formula. */
 async function asCsv(names: string[], rows: Row[]): Promise<string> {
   const { default: Papa } = await import("papaparse");
   const data = rows.map((row) => names.map((name) => row[name]?.value ?? ""));

@@ -10,7 +10,7 @@ interface Props {
   file?: Pick<Thing, "iri" | "name" | "look">;
   page?: string | number;
   section?: string;
-  /** Of a search hit. */
+  /** Set only for a search hit. */
   state?: "current" | "replaced" | "gone";
   marks?: Marks;
   /** Starts as an excerpt. */

@@ -19,7 +19,8 @@ export function marking(phrases: string[], things?: Thing[]): Marks | undefined 
     .sort((a, b) => b.length - a.length)
     .map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"));
   if (patterns.length === 0) return undefined;
-  // Only letters that have cases: the scripts without spaces have none. A name must also end with its word.
+  // Word boundaries look only at letters that have case, since scripts without spaces have no case. A name must also
+  // end where a word ends.
   const end = things ? "(?!\\p{LC})" : "";
   return { pattern: new RegExp(`(?<!\\p{LC})(${patterns.join("|")})${end}`, "iu"), things };
 }

@@ -35,7 +35,7 @@ export function outcome({ counts, status }: Pick<RunSummary, "counts" | "status"
   );
 }
 
-/** The listing goes on while files are read, so the end may move away. */
+/** The listing goes on while files are read, so the total may still grow. */
 export function Progress({ counts, waiting_for }: Pick<RunSummary, "counts" | "waiting_for">) {
   if (waiting_for) return <p role="status">Waiting for {waiting_for}</p>;
   const { listed, unchanged, ingested, duplicates, updated, skipped, failed } = counts;

@@ -26,7 +26,7 @@ export class Commit {
   readonly #moved = new Map<number, string>();
   /** Keys whose order of versions may have changed. */
   readonly #keys = new Map<string, Pick<NewObject, "sourceId" | "key">>();
-  /** Fragments that lost a holder and stayed, so that the step whose id they bear may be gone. */
+  /** Fragments that lost a reference but stayed. The step id that they bear may no longer be in use. */
   readonly #thinned = new Map<string, { graph: Graph; sha256: string; resultId: number }>();
 
   constructor(
@@ -52,11 +52,11 @@ export class Commit {
     const graphs = [...new Set([graph, this.#graphOf(old ?? object)])];
     const id = this.#watchingObject(graphs, object, () => objects.save(old?.id, object, this.runId));
 
-    // Files first and last, since a fragment is never in a graph without its File.
+    // Add the File first and remove it last, since a fragment is never in a graph without its File.
     const newFile = object.linkedTo === null && this.#addFile(graph, object.sha256);
     const oldLinks = old ? objects.links(id) : [];
     const newLinks = links ?? oldLinks;
-    // In before out, so that a quad which both have never leaves.
+    // Add the new fragments before removing the old, so that a quad that is in both never leaves.
     for (const link of newLinks) if (link.published) this.#hold(graph, object.sha256, link);
     if (old) this.#release(old, oldLinks);
     if (links) this.#relink(id, oldLinks, links);
@@ -68,7 +68,10 @@ export class Commit {
     return { id, newFile };
   }
 
-  /** Its archive is told if it has a record of the object, and always of one that is `forgotten`: a backup has it. */
+  /**
+   * Removes the object. Its archive is told if it has a record of the object. With `forgotten` it is always told,
+   * since a backup of the ledger may still have the object.
+   */
   drop(object: StoredObject, { forgotten = false } = {}): void {
     const { objects, origins } = this.tables;
     this.#touchKey(object);
@@ -90,7 +93,7 @@ export class Commit {
     }
   }
 
-  /** Takes an object's facts out of the graph. With no copy to compute them from again, it keeps their results. */
+  /** Takes an object's facts out of the graph. If it has no copy to compute them from again, its results are kept. */
   withdraw(object: StoredObject): void {
     const kept = object.archive === null ? this.tables.objects.links(object.id) : [];
     const links = kept.map((link) => ({ ...link, published: false }));
@@ -124,7 +127,7 @@ export class Commit {
     updateIndex(this.db, this.#moved);
   }
 
-  /** A time, so that the versions which two ledgers saw of one key still fall in order. */
+  /** The sequence is a time, so that versions of one key that two ledgers saw still sort in order. */
   #nextSequence({ sourceId, key }: NewObject): number {
     return Math.max(Date.now(), (this.tables.objects.versions(sourceId, key)[0]?.sequence ?? 0) + 1);
   }
@@ -200,7 +203,10 @@ export class Commit {
     this.#made(this.runId!, 1);
   }
 
-  /** Lets go of what an object held in its graph: its fragments, and its File if no other object holds it. */
+  /**
+   * Drops an object's references to its fragments, and removes its File if no other object in the graph has that
+   * file.
+   */
   #release(object: StoredObject, links: Link[]): void {
     const [graph, sha256] = [this.#graphOf(object), object.sha256];
     for (const { resultId, published } of links) {

@@ -78,7 +78,7 @@ export function holdsFile(db: Database, graph: Graph, sha256: string): boolean {
   return db.value(`SELECT 1 ${OURS}`, sha256, graph.iri) !== undefined;
 }
 
-/** Two sources can have the same object, when one has moved to where the other consumed it. */
+/** Two sources can have the same object: one consumed it, and the other has since moved to that location. */
 export function objectOwner(db: Database, graph: Graph, sha256: string, iri: string): Owner {
   const say = about(iri);
   const triples = () =>
@@ -125,7 +125,7 @@ export function ownerOf(db: Database, graph: Graph, triple: Triple): Owner | und
   return iri && hash ? objectOwner(db, graph, hash, iri) : undefined;
 }
 
-/** Which run made the File. For the provenance graph, like the next. */
+/** Which run made the File. These triples are for the provenance graph. */
 export function fileProvenance(db: Database, graph: Graph, sha256: string): Triple[] {
   return db
     .values<string>(

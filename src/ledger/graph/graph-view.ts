@@ -28,7 +28,10 @@ export interface GraphView {
   /** The last entry; `seq` is 0 in a new ledger. */
   head(): Position;
 
-  /** The entries after that one, in order. Undefined if it is not of this log, or no longer in it. */
+  /**
+   * The entries after that position, in order. Undefined if it belongs to another log, or has been trimmed from this
+   * one.
+   */
   changesAfter(position: Position): Iterable<Change> | undefined;
 
   /** Every quad once, as batches of N-Quads lines; of one graph, if it is named. Memory is bounded. */

@@ -10,7 +10,7 @@ export interface Graph {
 
 export const allGraphs = (db: Database): Graph[] => db.all<Graph>("SELECT * FROM graphs ORDER BY id");
 
-/** Without those that the sources and their files have left, which may be another program's by now. */
+/** Leaves out the graphs that no source or file uses any more. Another program may be using those by now. */
 export function graphsInUse(db: Database): Graph[] {
   const graphs = db.all<Graph & { used: number }>(
     `SELECT *, EXISTS (SELECT 1 FROM shared WHERE graph_id = graphs.id)

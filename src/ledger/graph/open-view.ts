@@ -63,7 +63,7 @@ export function openView(dataDir: string): GraphView {
   };
 }
 
-/** The source graph whose provenance this graph holds. */
+/** The source graph that this provenance graph describes. */
 function describedBy(db: Database, graph: Graph): Graph | undefined {
   if (graph.role !== "provenance") return undefined;
   return findGraph(db, graph.iri.slice(0, -provenanceGraph("").length));

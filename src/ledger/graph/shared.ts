@@ -1,4 +1,5 @@
-// Quads that fragments of different files can share. Each is counted, and leaves with its last holder.
+// Quads that fragments of different files can share. Each is counted, and leaves with the last fragment that asserts
+// it.
 import type { Triple } from "../../rdf/statement.js";
 import { type Database, paged } from "../database.js";
 import { type Owner, ownerOf } from "./derived.js";
@@ -8,7 +9,7 @@ export function isShared(db: Database, graph: Graph, triple: Triple): boolean {
   return db.value("SELECT 1 FROM shared WHERE graph_id = ? AND triple = ?", graph.id, triple) !== undefined;
 }
 
-/** Those of an owner's triples that no counted fragment asserts as well, as an imported export would. */
+/** Those of an owner's triples that no counted fragment also asserts. That happens when an export is imported again. */
 export function unshared(db: Database, { graph, prefix }: Owner, triples: Triple[]): Triple[] {
   if (triples.length === 0) return triples;
   const any = db.value(
@@ -20,7 +21,7 @@ export function unshared(db: Database, { graph, prefix }: Owner, triples: Triple
   return any ? triples.filter((triple) => !isShared(db, graph, triple)) : triples;
 }
 
-/** Counts a holder in (1) or out (-1). True if it was the first or the last. */
+/** Adds (1) or removes (-1) one fragment's assertion of the triple. True if it was the first or the last. */
 export function countHolder(db: Database, graph: Graph, triple: Triple, sign: 1 | -1): boolean {
   const sole =
     sign > 0

@@ -1,4 +1,4 @@
-// The search index holds a result's chunks for exactly as long as the result has a fragment in some graph.
+// The search index has a result's chunks for exactly as long as the result has a fragment in some graph.
 import { createHash } from "node:crypto";
 import { readChunks } from "./chunks.js";
 import type { Database } from "../database.js";
@@ -29,7 +29,8 @@ export function updateIndex(db: Database, moved: ReadonlyMap<number, string>): v
   for (const [resultId, sha256] of came) added += add(db, resultId, sha256);
   if (added + removed === 0) return;
   db.run("UPDATE chunk_counts SET held = held + ?, removed = removed + ?", added - removed, removed);
-  // A removal only adds markers, which spell out the words again. A merge drops both, at the cost of the whole index.
+  // In FTS5, a removal only adds delete markers, which repeat the words. A merge drops the words and the markers, but
+  // rewrites the whole index.
   if (db.run("UPDATE chunk_counts SET removed = 0 WHERE removed > held * ?", MERGE_SHARE).changes > 0)
     db.run("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')");
 }

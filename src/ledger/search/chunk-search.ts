@@ -3,7 +3,7 @@ import { fileIri } from "../../rdf/iri.js";
 import { readChunks, type StoredChunk } from "./chunks.js";
 import type { Database } from "../database.js";
 
-/** A row of the index. Two results may hold the same chunk, so one IRI may have several. */
+/** A row of the index. Two results may have the same chunk, so one IRI may have several rows. */
 export interface Match {
   id: number;
   score: number;
@@ -25,7 +25,10 @@ export interface Among {
   onlyCurrent?: boolean;
 }
 
-/** The states that the objects which publish the row `c` of chunks give it. A stall is a newer version that failed. */
+/**
+ * For a row `c` of chunks, the state that each object which publishes it gives it. A stall is a newer version that
+ * failed.
+ */
 const STATES = `SELECT CASE
     WHEN o.replaced_by IS NOT NULL OR o.surfaced THEN 'replaced' WHEN o.state = 'gone' THEN 'gone'
     WHEN EXISTS (SELECT 1 FROM stalls s WHERE s.source_id = o.source_id AND s.key = o.key AND s.version != o.version)
@@ -45,7 +48,7 @@ export const amongParams = ({ graph, onlyCurrent }: Among): object => ({
   onlyCurrent: onlyCurrent ? 1 : 0,
 });
 
-/** The best state that any of its holders gives a row. Undefined if it has left the index. */
+/** The best of the states that a row gets from the objects that publish it. Undefined if it has left the index. */
 export function stateOf(db: Database, id: number, graph: string | undefined): ChunkState | undefined {
   return db.value(
     `SELECT CASE WHEN ${hasState("current")} THEN 'current' WHEN ${hasState("replaced")} THEN 'replaced' ELSE 'gone' END
@@ -54,7 +57,7 @@ export function stateOf(db: Database, id: number, graph: string | undefined): Ch
   );
 }
 
-/** By BM25, best first. Equals are in the order of their IRIs, which does not depend on history. */
+/** By BM25, best first. Ties are in the order of their IRIs, which does not depend on history. */
 export function matchWords(db: Database, expression: string, among: Among, limit: number): Match[] {
   return db.all(
     `SELECT c.id, -bm25(chunk_words) AS score FROM chunk_words CROSS JOIN chunks c ON c.id = chunk_words.rowid

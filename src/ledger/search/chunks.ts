@@ -14,7 +14,7 @@ export interface StoredChunk {
   page?: number;
   section?: string;
   overlap?: number;
-  /** The ids of the first and the last part that speak of it. */
+  /** The ids of the first and the last stored part that have quads about it. */
   firstPart: number;
   lastPart: number;
 }
@@ -63,7 +63,7 @@ export function readChunks(
   );
 }
 
-/** The chunks of a file. Where several steps cut it, those of the first by id. */
+/** The chunks of a file. If several steps chunked it, those of the step whose id sorts first. */
 export function chunksOfFile(db: Database, sha256: string): StoredChunk[] {
   const resultId = db.value<number>(
     `SELECT result_id FROM fragments JOIN results ON results.id = result_id

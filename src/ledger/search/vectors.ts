@@ -1,5 +1,5 @@
-// A chunk's vector is the answer that an `embed` step keeps for its text. So it is found only while the chunk
-// is in the index, and is collected with the last result that holds it.
+// A chunk's vector is the answer that an `embed` step keeps for its text. So it is found only while the chunk is in
+// the index, and is collected with the last result that refers to it.
 import { AMONG, type Among, amongParams } from "./chunk-search.js";
 import type { Database } from "../database.js";
 

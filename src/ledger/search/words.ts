@@ -1,5 +1,5 @@
-// What the index is given for a text. A chunk is taken out by giving the same again, so this is part of the
-// ledger's format.
+// Turns a text into the words that are indexed. Removing a chunk means giving the index the same words again, so
+// these rules are part of the ledger's format.
 
 /** As the table chunk_words has it. Marks count as letters, or Indic words would fall apart at each vowel. */
 export const TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'";
@@ -15,10 +15,10 @@ const UNWRITTEN = /[\u00ad\u05b0-\u05bd\u05c1\u05c2\u0640\u064b-\u0652\ufe00-\uf
 const WORD = /[\p{L}\p{N}\p{Co}][\p{L}\p{N}\p{Co}\p{M}]*|\p{M}+[\p{L}\p{M}]*/gu;
 const NOT_ASCII = /[\u0080-\uffff]/;
 
-/** Each word costs a pass over the chunks that hold it, and a pasted page is well described by its start. */
+/** Each word costs a scan of the chunks that contain it, and a pasted page is well described by its start. */
 const MAX_TERMS = 128;
 
-/** They say nothing of the subject, and nearly every chunk would have to be ranked for them. */
+/** These words say nothing about the topic, and nearly every chunk would have to be ranked for them. */
 const COMMON = new Set(
   `a an and are as at be been by did do does for from had has have how in is it its of on or s that the
    their there this to was were what when where which who whom whose why with`.split(/\s+/),

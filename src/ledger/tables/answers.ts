@@ -1,11 +1,12 @@
-// What steps keep by text, across files and edits. An answer stays for as long as a result holds it.
+// Answers that steps cache by text, across files and edits. An answer stays for as long as a result refers to it.
 import type { Database } from "../database.js";
 
 export const NEWEST_RUN = "(SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'runs')";
 
 /**
- * A row that nothing refers to has an `idle_since`: the newest run at the time when a run made it or picked it up.
- * If instead its last holder let go of it, the number is negated, since no run is waiting to commit that row.
+ * A row that nothing refers to has an `idle_since`: the id of the newest run at the time when a run made or fetched
+ * it. If the row became idle because its last reference was removed, the id is negated, since no run is waiting to
+ * commit it.
  */
 export const RELEASED = `-${NEWEST_RUN}`;
 
@@ -16,8 +17,9 @@ const newestRun = (condition: string) =>
      ORDER BY id DESC LIMIT 1), 0)`;
 
 /**
- * Up to this run, all work has been committed or is not wanted. A source that was cut short holds it back at its
- * last finished run, and not at the one that was cut short, which later failures may have pushed out of the table.
+ * The id of the run up to which all work has been committed or is not wanted. If a source's newest run was cut short,
+ * this is no later than that source's last finished run. The run that was cut short cannot serve as the bound, since
+ * later failed runs may have pushed it out of the table.
  */
 const SETTLED = `ifnull((SELECT min(finished) FROM (
   SELECT ${newestRun("NOT running AND manifest ->> 'status' <> 'failed'")} AS finished, ${newestRun("1")} AS newest
@@ -31,14 +33,14 @@ const TOPIC = "SELECT id FROM topics WHERE node = ? AND name = ?";
 
 type Found = { id: number; data: Buffer } | undefined;
 
-/** The pipeline's answer store. It fits pipeline/results.ts, which this row cannot import. */
+/** The pipeline's answer store. It matches the interface in pipeline/results.ts, which the ledger may not import. */
 export class Answers {
   constructor(private readonly db: Database) {}
 
   recall(node: string, topic: string, hashes: string[], sinceMs: number): Found[] {
     return this.db.write(() => {
       const found = this.peek(node, topic, hashes, sinceMs);
-      // Claimed for this run, or another run that ends could collect it before our result holds it.
+      // Claim it for this run. Otherwise another run, as it ends, could collect it before our result refers to it.
       const claim = `UPDATE answers SET idle_since = ${NEWEST_RUN} WHERE id = ? AND idle_since IS NOT NULL`;
       for (const answer of found) if (answer) this.db.run(claim, answer.id);
       return found;
@@ -70,7 +72,7 @@ export class Answers {
     }
   }
 
-  /** Lets go of what the unused results hold, then drops the unused answers. */
+  /** Removes the unused results' references to answers, then drops the unused answers. */
   collect(): void {
     const leaving = `result_id IN (SELECT id FROM results WHERE ${UNUSED})`;
     this.db.run(

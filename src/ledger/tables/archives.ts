@@ -1,6 +1,6 @@
 import type { Database } from "../database.js";
 
-/** The archives that runs have used, and the copies that they hold. */
+/** The archives that runs have used, and the copies in them. */
 export class Archives {
   constructor(private readonly db: Database) {}
 
@@ -37,7 +37,7 @@ export class Archives {
     this.db.run("INSERT OR REPLACE INTO copies VALUES (?, ?, ?)", sha256, archive, key);
   }
 
-  /** Whether the archive is where some object of the source has its copy. It may read all of them. */
+  /** Whether any object of the source has its copy in this archive. It may scan all of the source's objects. */
   holdsFor(sourceId: number, archive: string): boolean {
     const sql = `SELECT 1 FROM objects WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?)
       AND archive = ?`;

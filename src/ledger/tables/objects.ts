@@ -3,8 +3,9 @@ import { fromJson, toJson } from "../packing.js";
 import { columnsOf, type ObjectState, type Phase, type PhaseColumns, phaseOf } from "./phases.js";
 
 /**
- * Why a run must look at an object although nothing changed: one of its results expires at that time, its steps
- * are to run "now", or the store has yet to be asked whether another program has a File for it.
+ * Why a run must look at an object although nothing changed. A number: one of its results expires at that time.
+ * "now": its steps must run again. "ask_store": the store has yet to be asked whether another program has a File for
+ * it.
  */
 export type Due = number | "now" | "ask_store" | null;
 
@@ -23,9 +24,9 @@ export interface Failure {
   sinceMs: number;
   /** Not set if every cause is permanent. */
   retryAtMs?: number;
-  /** Names the pipeline and limits under which it failed. Under others it is tried again at once. */
+  /** Identifies the pipeline and limits under which it failed. If they change, it is tried again at once. */
   settings: string;
-  /** A step that failed still has what it said before in the graph. */
+  /** Set if the earlier facts of a step that failed are still in the graph. */
   keptFacts?: boolean;
 }
 
@@ -41,7 +42,7 @@ export interface NewObject {
   version: string;
   metadata: Record<string, string>;
   phase: Phase;
-  /** The root of the archive that holds its copy. */
+  /** The root of the archive that has its copy. */
   archive: string | null;
   /** Another program's File that stands for its content. */
   linkedTo: string | null;
@@ -49,7 +50,7 @@ export interface NewObject {
   failure?: Failure;
   /** Its place among the versions of its key; the highest is the newest. Left out, it becomes the newest. */
   sequence?: number;
-  /** The IRI of its key's newest version, if that is another. Each commit sets it right. */
+  /** The IRI of its key's newest version, unless it is the newest itself. Each commit updates this. */
   replacedBy?: string | null;
   /** An older version that a versioned bucket showed only once a newer one had been deleted. */
   surfaced?: boolean;
@@ -84,7 +85,7 @@ const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, 
 const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
 const PAGE = 1000;
 
-/** The column due_ms has these as its two earliest times. */
+/** In the column due_ms, these are stored as the two earliest times. */
 const DUE_WORDS = ["ask_store", "now"] as const;
 
 const parse = ({ state, deleting, consumedBefore, standIn, dueMs, ...row }: Row): StoredObject => ({
@@ -191,7 +192,7 @@ export class Objects {
     }
   }
 
-  /** Those with a result whose quads name a graph. Where such quads go depends on which graphs are reserved. */
+  /** The objects with a result whose quads name a graph. Where such quads go depends on which graphs are reserved. */
   namingGraphs(sourceId: number): Iterable<StoredObject> {
     const results = "SELECT id FROM results WHERE instr(key, ' reserved=')";
     return this.#many(

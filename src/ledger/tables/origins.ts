@@ -3,7 +3,7 @@ import type { Database } from "../database.js";
 import type { NewObject } from "./objects.js";
 import { originState } from "./phases.js";
 
-/** What an archive is told of an object that its source can no longer tell of. The last one for an IRI holds. */
+/** What an archive records of an object that has left its source. For each IRI, the last origin counts. */
 export interface Origin {
   /** "deleting": consumed, unless it is still in the source. "dropped": it has left the graph. */
   state: "present" | "deleting" | "consumed" | "gone" | "dropped";
@@ -26,17 +26,19 @@ export interface Origin {
 /** How far the ledger knows a source's records in an archive. */
 export interface RecordPosition {
   archive: string;
-  /** The number of the last record that the ledger wrote or took in. It never goes down. */
+  /** The number of the last record that the ledger wrote or applied. It never goes down. */
   lastRecord: number;
   /** What that record says of the source, as JSON. */
   description: string | null;
-  /** 0 until the records have been compared with the ledger, since the source last took this archive up. */
+  /** 0 until the records have been compared with the ledger. It is reset when the source returns to this archive. */
   compared: number;
-  /** Set until the source's records of format 1 have been taken over: the time of the last that the ledger knows. */
+  /**
+   * The time of the last record of format 1 that the ledger knows. Null once the source has taken those records over.
+   */
   format1Ms: number | null;
 }
 
-/** Whether a rebuild would make the same of a record of either, its state apart. */
+/** Whether the two objects' origins would give the same object in a rebuild, apart from its state. */
 export function sameOrigin(a: NewObject, b: NewObject): boolean {
   const facts = ({ archive, key, mediaType, modifiedMs, metadata, sequence, surfaced, phase }: NewObject) =>
     JSON.stringify([
@@ -56,7 +58,7 @@ const POSITIONS = `SELECT archive, last_record AS lastRecord, description, compa
   FROM record_positions WHERE source_id = ?`;
 const ONE = "WHERE source_id = ? AND archive = ?";
 
-/** The origins that archives have yet to be told, and how far each archive's records are known. */
+/** The origins that have yet to be written to archives, and how far the ledger knows each archive's records. */
 export class Origins {
   constructor(
     private readonly db: Database,
@@ -85,7 +87,7 @@ export class Origins {
     this.db.run("INSERT INTO origins VALUES (NULL, ?, ?, ?)", sourceId, archive, JSON.stringify(origin));
   }
 
-  /** Runs edits that the archive itself told of, so that it is not told of them again. */
+  /** Makes edits that came from the archive's own records, without queueing them to be written back to it. */
   withoutQueueing(edit: () => void): void {
     const lastId = this.db.value<number>("SELECT ifnull(max(id), 0) FROM origins");
     edit();
@@ -116,7 +118,7 @@ export class Origins {
     return this.db.get<RecordPosition>(`${POSITIONS} AND archive = ?`, sourceId, archive) ?? unvisited;
   }
 
-  /** The source's archive, and the former ones that still hold the copy of one of its objects. */
+  /** The source's archive, and the former ones that still have the copy of one of its objects. */
   positionsInUse(sourceId: number): RecordPosition[] {
     return this.db.all(`${POSITIONS} AND in_use ORDER BY archive`, sourceId);
   }
@@ -127,7 +129,7 @@ export class Origins {
     return this.db.value(sql, sourceId) !== undefined;
   }
 
-  /** Notes which archive the source has now, if any. The others will miss what happens meanwhile. */
+  /** Notes which archive the source has now, if any. Its former archives get no records of what happens from now on. */
   use(sourceId: number, archive: string | undefined): void {
     for (const former of this.positionsInUse(sourceId)) {
       if (former.archive === archive) continue;

@@ -1,5 +1,6 @@
-// Steps' results. Each is kept in parts: its value, its quads about its file's own nodes, and its other quads.
-// No other file's result normally has the second kind, so those are only kept, where the third kind is counted.
+// Steps' results. Each is stored in three kinds of part: its value, its quads about its file's own nodes, and its
+// other quads. Quads of the second kind normally belong to one file, so they are only stored. Those of the third kind
+// can be shared between files, so they are also counted.
 import { fileIri } from "../../rdf/iri.js";
 import type { Statement } from "../../rdf/statement.js";
 import { doc, rdf } from "../../rdf/vocabulary.js";
@@ -44,7 +45,7 @@ interface Row {
   value_hash: string | null;
 }
 
-/** How the statement ends that makes a node a chunk. */
+/** The end of the statement that types a node as a chunk. */
 export const IS_CHUNK = ` <${rdf("type")}> <${doc("Chunk")}>`;
 
 export const nodePrefix = (sha256: string): string => `<${fileIri(sha256)}#`;
@@ -61,7 +62,7 @@ export function* readParts(db: Database, resultId: number, kind: PartKind): Gene
   for (const { data } of parts) yield unpackLines(data);
 }
 
-/** The pipeline's result store. It fits pipeline/results.ts, which this row cannot import. */
+/** The pipeline's result store. It matches the interface in pipeline/results.ts, which the ledger may not import. */
 export class Results {
   constructor(
     private readonly db: Database,
@@ -71,7 +72,7 @@ export class Results {
   get(key: string): StoredResult | undefined {
     const row = this.#newest(key);
     if (!row) return undefined;
-    // Claimed for this run, or another run that ends could collect it before our commit.
+    // Claim it for this run. Otherwise another run, as it ends, could collect it before our commit.
     const claim = () =>
       this.db.run(
         `UPDATE results SET idle_since = iif(idle_since IS NULL, NULL, ${NEWEST_RUN}) WHERE id = ?`,
@@ -156,7 +157,7 @@ export class Results {
     yield* readParts(this.db, id, "shared");
   }
 
-  /** Makes a result unfindable, so that its step runs again. Those who hold it keep it until then. */
+  /** Makes a result unfindable, so that its step runs again. Objects that refer to it keep it until then. */
   invalidate(id: number): void {
     this.db.write(() => this.db.run("UPDATE results SET key = NULL WHERE id = ?", id));
   }

@@ -96,9 +96,9 @@ export class Runs {
   }
 
   /**
-   * Keeps the manifests of the source's newest runs, and of its newest that changed something, which idle ticks
-   * would soon push out. So no events are missing between two runs that are kept. A row stays for as long as its
-   * provenance is in the graph.
+   * Keeps the manifests of the source's newest runs. It also keeps its newest runs that changed something, which idle
+   * scheduled runs would soon push out. So no events are missing between two runs that are kept. A run's row stays
+   * for as long as its provenance is in the graph.
    */
   prune(sourceId: number, keep: number): void {
     const kept = "SELECT id FROM runs WHERE source_id = @sourceId AND manifest IS NOT NULL";

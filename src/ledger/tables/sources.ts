@@ -4,7 +4,7 @@ import { provenanceGraph } from "../../rdf/iri.js";
 import type { Database } from "../database.js";
 import { ensureGraph } from "../graph/graphs.js";
 
-/** What is remembered of a source's settings: no credentials, and never the wish to delete. */
+/** What is remembered of a source's settings: no credentials, and never `delete_from_input`. */
 export type Settings = Omit<
   SourceConfig,
   "s3" | "output_s3" | "delete_from_input" | "allow_unguarded_delete"
@@ -24,7 +24,7 @@ export interface StoredSource extends NewSource {
   uid: string;
   /** The ids of sources in archives whose objects it has taken over. */
   continues: string[];
-  /** The file system that its folder was on at the last listing that was believed. */
+  /** The file system that its folder was on at the last listing that was trusted. */
   device: string | null;
   /** How many objects were present after that listing. Null unless a run has begun since. */
   presentBefore: number | null;
@@ -34,7 +34,9 @@ export interface StoredSource extends NewSource {
   rebuildFrom: string | null;
   /** The graphs that no step could write into at its last run, as JSON. */
   reservedGraphs: string | null;
-  /** Of the last whole listing: how many objects were missing and held back, and how many it did not cover. */
+  /**
+   * From the last complete listing: how many removals were held back, and how many objects the filters did not cover.
+   */
   heldRemovals: number;
   outsideFilters: number;
   lastSuccessMs: number | null;

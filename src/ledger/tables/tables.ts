@@ -10,7 +10,7 @@ import { Sources } from "./sources.js";
 import { Stalls } from "./stalls.js";
 import { UnsettledKeys } from "./unsettled-keys.js";
 
-/** The ledger's rows, by subject. */
+/** The ledger's tables, in groups. */
 export class Tables {
   readonly sources: Sources;
   readonly objects: Objects;
@@ -48,7 +48,7 @@ export class Tables {
     return this.db.value(sql, graph) !== undefined;
   }
 
-  /** Whether the graph holds our own File for this hash. */
+  /** Whether the graph has our own File for this hash. */
   hasFile(graph: string, sha256: string): boolean {
     const sql = "SELECT 1 FROM files WHERE graph_id = (SELECT id FROM graphs WHERE iri = ?) AND sha256 = ?";
     return this.db.value(sql, graph, sha256) !== undefined;

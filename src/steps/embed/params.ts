@@ -31,7 +31,7 @@ export type EmbedParams = z.infer<typeof embedParams>;
 export const isRemote = (params: EmbedParams): params is EmbedParams & Server =>
   params.base_url !== undefined;
 
-/** The topic that vectors are kept under says what made them, so that a search can embed its text alike. */
+/** Vectors are cached under a topic that names their model, so that a search can embed its text with the same one. */
 export const VECTOR_TOPIC = "vectors ";
 
 export const topicOf = ({ model, base_url }: EmbedParams): string =>

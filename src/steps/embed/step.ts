@@ -1,4 +1,4 @@
-// Gives no quads. The vectors are its kept answers, which a search finds by the text of each chunk.
+// Gives no quads. It caches the vectors as answers, which a search finds by the text of each chunk.
 import { answersByText } from "../../pipeline/define/by-text.js";
 import { defineStep } from "../../pipeline/define/step.js";
 import { chunksInput } from "../chunk/value.js";

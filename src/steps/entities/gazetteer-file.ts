@@ -28,7 +28,7 @@ function checkedIri(iri: string, where: string): string {
 
 function fromTable(text: string): Entry[] {
   const { data, errors } = Papa.parse<string[]>(text.replace(/\r\n?/g, "\n").replace(/^\s*(sep=.\n)?/, ""), {
-    // The header has no commas or bars but those that divide it, which the labels below may.
+    // Take the delimiter from the header. The labels below it may contain commas and bars that are not delimiters.
     delimiter: (all) => /[,;\t]/.exec(all)?.[0] ?? ",",
   });
   if (errors[0]) throw new Error(`row ${(errors[0].row ?? 0) + 1}: ${errors[0].message}`);

@@ -8,7 +8,7 @@ export type JsonObject = Record<string, unknown>;
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** The file may hold `{ "@context": … }`, or only what is inside that. */
+/** The file may contain `{ "@context": … }`, or only what is inside that. */
 export async function readContext(path: string): Promise<unknown> {
   const bytes = await readFile(path);
   try {

@@ -1,4 +1,5 @@
-// JSON has no dates, so a context casts text. One that is no date would be stored, and compare with nothing.
+// JSON has no dates, so a context casts text to one. Text that is no date would be stored too, and match no
+// comparison.
 import type { Quad_Object } from "@rdfjs/types";
 import { DataFactory } from "n3";
 import { PermanentError } from "../../errors.js";

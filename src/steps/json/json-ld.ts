@@ -26,7 +26,7 @@ async function expand(document: unknown, { base, contexts, context }: JsonLdOpti
     const written = url.startsWith(base) ? url.slice(base.length) : url;
     const found = findContext(contexts, url) ?? contexts.get(written);
     if (found !== undefined) return Promise.resolve({ documentUrl: url, document: { "@context": found } });
-    // A query string may hold a key.
+    // A query string may contain an API key.
     missing = written.replace(/\?.*/s, "?…");
     return Promise.reject(new Error("not configured"));
   };

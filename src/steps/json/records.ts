@@ -60,7 +60,7 @@ function* linesOf(text: string): Iterable<JsonRecord> {
   }
 }
 
-/** Each form is often given the other's name, so the first line counts for more. */
+/** JSON and JSON Lines often have each other's extension, so the first line counts for more than the name. */
 export function recordsOf(text: string, namedAsLines: boolean): Iterable<JsonRecord> {
   const opensDocument = /^\s*[[{][ \t]*[\r\n]/.test(text);
   const hasLines = /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(text);

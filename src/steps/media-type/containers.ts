@@ -1,4 +1,4 @@
-// What a ZIP or OLE container holds, judged from its two ends.
+// What kind of document a ZIP or OLE container is, judged from its first and last bytes.
 import { OLE, OLE_TYPES, OOXML_TYPES, TYPES, ZIPPED_TYPES } from "./names.js";
 
 const MAIN_PARTS: [RegExp, string][] = [

@@ -92,7 +92,7 @@ const checked = new Set<string>();
 
 /**
  * For a step's `check`: downloads the model if need be, and proves that it loads and passes `test`. It is then
- * let go, since steps run in other processes. A daemon checks before every run, so success is remembered.
+ * unloaded, since steps run in other processes. A daemon checks before every run, so success is remembered.
  */
 export async function checkModel(model: string, task: Task, test?: (model: Model) => void): Promise<void> {
   const key = `${task} ${model}`;

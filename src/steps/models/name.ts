@@ -12,6 +12,9 @@ export const modelParam = z
       'expected a model on the Hugging Face hub, as owner/name, or a folder that starts with "./" or "/"',
   });
 
-/** For a step's `files`: a folder is found from the configuration, and counts by its content. */
+/**
+ * For a step's `files`: a model's folder is relative to the configuration, and its content is part of the step's
+ * identity.
+ */
 export const modelFiles = (model: unknown): string[] =>
   typeof model === "string" && isFolder(model) ? ["model"] : [];

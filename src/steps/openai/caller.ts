@@ -7,7 +7,7 @@ import { Busy, post, type Request, Unusable } from "./request.js";
 
 /** With no Retry-After, the waits in between add up to a minute, which is the window of most limits. */
 const MAX_TRIES = 7;
-/** A longer wait is left to a later run, since this one holds its source's lock and the pool's processes. */
+/** A longer wait is left to a later run, since waiting keeps the source locked and the pool's processes busy. */
 const MAX_WAIT_MS = 300_000;
 
 const tokens = z.number().int().nonnegative().optional().catch(undefined);

@@ -4,7 +4,7 @@ import { duration, toMs } from "../../config/units.js";
 
 const URL_HELP = 'expected the address of the API, such as "http://127.0.0.1:11434/v1"';
 
-/** It is part of the step's identity and of messages, so it may hold nothing secret. */
+/** It is part of the step's identity and of messages, so it must contain nothing secret. */
 export const baseUrlParam = z
   .url({ protocol: /^https?$/, error: URL_HELP, abort: true })
   .refine((url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url), {

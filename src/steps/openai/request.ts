@@ -102,7 +102,7 @@ function retryAfterMs(header: string | null): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
-/** The server's own words. Some servers quote the request in them, and a manifest holds no document text. */
+/** The server's error message. Some servers quote the request in it, and no document text may reach a manifest. */
 function reasonOf(body: string, texts: string[], key: string | undefined): string {
   const said = errorBody.safeParse(parseJson(body)).data ?? "";
   const reason = (key ? said.replaceAll(key, "***") : said).slice(0, 240).replace(/\.\s*$/, "");

@@ -37,8 +37,8 @@ function byForm(text: string): Finding[] {
 }
 
 /**
- * In reading order. Where two overlap, the one given first stays whole, and what the other has beyond it is
- * kept as well: dropping it would leave that part in the text.
+ * Returns the findings in reading order. Where two overlap, the one given first stays whole, and the rest of the
+ * other is kept as well: dropping it would leave that part in the text.
  */
 function layered(findings: Finding[], text: string, excluded: Span[]): Finding[] {
   const taken = new Uint8Array(text.length);
@@ -68,7 +68,8 @@ class Echoes {
   readonly #seen = new Set<string>();
 
   add(text: string, kind: string): void {
-    // What is longer was found by its form, and will be again. As a phrase it would cost the square of its length.
+    // Longer findings were matched by their form, and will be again. Searching for one as a phrase would take
+    // quadratic time.
     if (text.length > MAX_ECHO_CHARS) return;
     const parts = kind === "person" ? text.split(/[\s,]+/) : [];
     for (const phrase of [text, ...parts]) {
@@ -91,7 +92,7 @@ class Echoes {
   }
 }
 
-/** For each text, in reading order. `fields` are those of the texts that hold a person, such as an author. */
+/** For each text, in reading order. `fields` are those of the texts that name a person, such as an author. */
 export async function findPersonalData(
   texts: readonly string[],
   fields: readonly string[],

@@ -33,6 +33,6 @@ export interface ReadOptions {
 }
 
 export interface StreamOptions extends ReadOptions {
-  /** On the characters that a parser holds while it waits for the end of a term. */
+  /** Limits the characters that a parser buffers while it waits for the end of a term. */
   term: Limit;
 }

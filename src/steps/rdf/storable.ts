@@ -6,8 +6,9 @@ import { syntaxError } from "../structured/line-error.js";
 export type Parsed = [quad: Quad, line: number];
 
 /**
- * Parsers let through what stores refuse, such as a bare "%" in an IRI. The engine would too, but knows no line.
- * Each quad is checked as it is taken: until then, the IRIs of one long prefix share its memory.
+ * Parsers let through what stores refuse, such as a bare "%" in an IRI. The engine would refuse it too, but could not
+ * name the line. Quads are checked one at a time, as they are taken: until then, IRIs with the same long prefix share
+ * its memory.
  */
 export function* storable(parsed: Parsed[]): Iterable<Quad> {
   for (const [quad, line] of parsed) {

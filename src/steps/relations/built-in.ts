@@ -77,7 +77,7 @@ export const BUILT_IN_PATTERNS = [
 const DOUBT =
   /\b(?:if|whether|unless|not|never|neither|nor|no|den(?:y|ies|ied)|false(?:ly)?|untrue|rumou?r(?:s|ed)?|alleged(?:ly)?|claim(?:s|ed)?|suppose)\b|n['’]t\b/i;
 
-/** Whether the sentence asks, supposes or denies what the span says. */
+/** Whether the span's sentence is a question, a hypothesis or a negation. */
 export function isInDoubt(text: string, { start, end }: Span): boolean {
   const opening =
     text

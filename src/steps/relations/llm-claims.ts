@@ -1,4 +1,4 @@
-// Holds what a model claims to the chunk and the ontology. A server may ignore the schema, and a model may invent.
+// Checks a model's claims against the chunk and the ontology. A server may ignore the schema, and a model may invent.
 import { isWellTyped } from "../../rdf/literal.js";
 import type { Chunk } from "../chunk/value.js";
 import { foldName, namedEntity, tidyName } from "../entities/entity.js";

@@ -6,7 +6,7 @@ import { PermanentError } from "../../errors.js";
 
 export const count = z.number().int().positive();
 
-/** The embedded store holds about 11 million quads in all. */
+/** The embedded store has room for about 11 million quads in all. */
 export const maxQuads = count.default(10_000_000);
 
 /** Throws if the amount is past the limit. */

@@ -110,7 +110,7 @@ export function rewriteFunction(
   return respell && call("coalesce", cast(type, argument), cast(type, respell(argument)));
 }
 
-/** For a cast or an IRI: when its failure loses a value, as that of "N/A" or of an empty cell does not. */
+/** For a cast or an IRI: the rule for when its failure loses a value. Failing on "N/A" or an empty cell loses none. */
 export function ruleOf(expression: Expression): { holdsValue: Expression; advice: string } | undefined {
   const node = expression as unknown as TreeNode;
   const name = nameOf(node);

@@ -1,4 +1,4 @@
-// Finds the header, below any title. Where two readings are likely it says so, and takes neither.
+// Finds the header, below any title. If two rows are both likely, it fails and does not guess.
 import { columnLetters, type Row, type Sheet, type Table, tableError } from "./sheet.js";
 
 const SAMPLE_ROWS = 200;

@@ -29,7 +29,8 @@ export default defineStep<TableParams>({
   },
 
   async run({ file, params }) {
-    // Excel saves tab-delimited text as .txt, but so is prose.
+    // Excel saves tab-delimited text as .txt, but most .txt files are prose. So one is a table only if a delimiter is
+    // given.
     if (file.mediaType === TYPES.txt && params.delimiter === undefined) return;
     limitOf(params, "max_size")(file.size);
     const sheets = await sheetsOf(file, params);

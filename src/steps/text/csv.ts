@@ -4,7 +4,7 @@ import { decode } from "./decode.js";
 import { MarkdownTable } from "./markdown-table.js";
 import type { Reader } from "./reading.js";
 
-/** On a tie the earlier wins: a file that semicolons split evenly has its commas in numbers. */
+/** On a tie the earlier wins. If semicolons split a file evenly, its commas are probably decimal commas. */
 const DELIMITERS = ["\t", ";", ",", "|"];
 
 /** The delimiter that gives the most rows of one width. Papa Parse's own guess is misled by a title row. */

@@ -15,7 +15,8 @@ export async function readEnclosed(
     for (const each of unread) (value.unread ??= []).push({ ...each, attachment: within(each.attachment) });
     if (needsOcr) value.needsOcr = true;
   } catch (error) {
-    // A result is kept when a limit is raised, so one that a limit had cut short would stay short.
+    // Raising a limit reruns only the files that failed. So a limit must fail the whole file, or its text would stay
+    // incomplete.
     if (!(error instanceof PermanentError) || error.code === "over_limit") throw error;
     (value.unread ??= []).push({ attachment: within(), code: error.code });
   }

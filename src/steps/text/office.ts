@@ -9,7 +9,7 @@ import { checkUnpackedSize, entriesOf, entryText } from "./zip.js";
 
 const ENCRYPTED_PACKAGE = Buffer.from("EncryptedPackage", "utf16le");
 
-/** anydoc takes a locked book's chapters for damage. Open books list only their fonts here. */
+/** anydoc reports an encrypted book's chapters as damage. A book that is not encrypted lists only its fonts here. */
 function hasLockedChapters(book: Buffer): boolean {
   const [list] = Object.values(entriesOf(book, /^META-INF\/encryption\.xml$/));
   return /CipherReference\s+URI=["'][^"']*\.(x?html?|xml)["']/i.test(entryText(list));
@@ -55,7 +55,7 @@ export const readOffice: Reader = async (bytes, mediaType, reading) => {
   if (format === null && magic === "\xd0\xcf") {
     // anydoc does not recognise an Office file with a password, and calls it malformed if told its format.
     if (bytes.includes(ENCRYPTED_PACKAGE)) throw encrypted();
-    // Nor a workbook in a container that SheetJS wrote, but that it can read.
+    // anydoc does not recognise a workbook that SheetJS wrote either, but can read it if told its format.
     if (mediaType === TYPES.xls) format = formatFromExtension("xls");
   }
   if (format === null) {

@@ -59,7 +59,7 @@ function inspect(bytes: Buffer): PdfResult | undefined {
   try {
     return detectPdf(bytes);
   } catch {
-    // PDFium gets its turn, and tells a password from damage.
+    // PDFium is tried next, and can tell a password from damage.
     return undefined;
   }
 }

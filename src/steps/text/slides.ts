@@ -20,7 +20,7 @@ export async function slidesOf(
   convert: (deck: Uint8Array) => Promise<string>,
 ): Promise<string[] | undefined> {
   const entries = entriesOf(bytes, /\.(xml|rels)$/i);
-  // No slide can hold the hash of the deck that holds it.
+  // The marker cannot occur in a slide, since no deck can contain its own hash.
   const marker = `x${createHash("sha256").update(bytes).digest("hex")}`;
   let count = 0;
   const deck = entryText(entries[DECK]).replace(

@@ -14,7 +14,7 @@ export function reasonOf(error: unknown): string {
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }
 
-/** Words a failed system call for users. Any other error is returned as it is. */
+/** Turns a failed system call into an error for users. Any other error is returned as it is. */
 export function folderError(error: unknown, doing: string, path: string): unknown {
   if (!(error instanceof Error) || !("syscall" in error)) return error;
   const code = codeOf(error);

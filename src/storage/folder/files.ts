@@ -10,7 +10,7 @@ import { folderError, ifAbsent } from "./errors.js";
 const CHUNK_BYTES = 256 * 1024;
 export const MAX_NAME_BYTES = 255;
 
-/** `folder` ends in "/". An S3 key may hold "..", "//" and more that would name another file here. */
+/** `folder` ends in "/". An S3 key may contain "..", "//" and more that would name another file here. */
 export function pathOf(folder: string, key: string): string {
   const fits = (name: string) =>
     !["", ".", ".."].includes(name) && !name.includes("\0") && Buffer.byteLength(name) <= MAX_NAME_BYTES;
@@ -71,7 +71,7 @@ export async function openFile(path: string, key: string, signal: AbortSignal): 
   }
 }
 
-/** Whether the file has this hash, and stayed still while that was worked out. */
+/** Whether the file has this hash, and did not change while it was hashed. */
 export async function holds(path: string, sha256: string, signal: AbortSignal): Promise<boolean> {
   const opened = await openFile(path, path, signal);
   if (!opened) return false;

@@ -113,7 +113,7 @@ async function readRecord(root: string, id: string): Promise<Held> {
   try {
     return locate(root, id, JSON.parse(text) as HeldRecord);
   } catch {
-    // Cut short by a crash, before its file moved. Should there be a file even so, it is put back.
+    // A crash cut the record short, before its file was moved. If there is a file even so, it is put back.
     return locate(root, id, { key: `restored-${id}`, sha256: "" });
   }
 }
@@ -121,7 +121,7 @@ async function readRecord(root: string, id: string): Promise<Held> {
 async function release(root: string, held: Held, ageMs: number, swept: Swept, signal: AbortSignal) {
   const stats = await lstat(held.path).catch(ifAbsent);
   if (!stats) {
-    // Without its holding folder, the file's mount is away: keep the record for when it is back.
+    // If its holding folder is missing, the file's disk is unmounted. Keep the record for when it is back.
     if (ageMs >= ORPHAN_AFTER_MS) await forget(root, held).catch(ifAbsent);
   } else if (stats.isSymbolicLink() ? held.link : await holds(held.path, held.sha256, signal)) {
     await unlink(held.path);
@@ -133,8 +133,8 @@ async function release(root: string, held: Held, ageMs: number, swept: Swept, si
 }
 
 /**
- * Releases the caller's files whose time has come; `holdMs` serves for records that give none. `root` ends in "/".
- * A file that cannot be dealt with stays held, and is reported after the others.
+ * Releases the caller's held files whose deadline has passed. `holdMs` is used for records that have no deadline.
+ * `root` ends in "/". A file that cannot be dealt with stays held, and is reported after the others.
  */
 export async function sweep(
   root: string,

@@ -19,7 +19,7 @@ const MAX_WAITS = 3;
 const sameFile = (a: BigIntStats, b: BigIntStats) =>
   a.ino === b.ino && a.size === b.size && a.mtimeNs === b.mtimeNs;
 
-/** Whether `path` ends at that very entry of a folder. Another hard link to its file does not. */
+/** Whether `path` resolves to exactly that directory entry. Another hard link to the same file does not count. */
 async function leadsTo(path: string, entry: string): Promise<boolean> {
   const real = await realpath(path);
   if (basename(real) !== basename(entry)) return false;

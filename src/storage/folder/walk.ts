@@ -93,7 +93,7 @@ export async function* walk(folder: string, scope: Scope, signal: AbortSignal): 
       }
     } catch (error) {
       signal.throwIfAborted();
-      // A subfolder that has just been removed holds nothing, so nothing was missed.
+      // A subfolder that has just been removed has no files, so nothing was missed.
       if (below === "" || !isAbsent(error)) miss(decode(below).key, error);
     }
   }

@@ -19,7 +19,7 @@ function hasEnded(pid: number): boolean {
   }
 }
 
-/** A wrong guess here fails someone's write, and loses nothing. */
+/** If this removes a file that is still being written, that write fails, but no data is lost. */
 async function clearAbandoned(staging: string): Promise<void> {
   for (const name of (await readdir(staging).catch(ifAbsent)) ?? []) {
     const [host, pid] = name.split("-");
@@ -62,7 +62,7 @@ export class Writer {
         if (codeOf(error) !== "EXDEV") throw error;
         return this.#writeVia(dirname(path), path, content);
       }));
-    // Even if the key was taken: whoever took it may have died before this point.
+    // Sync even if the key was taken: the process that wrote it may have died before it synced.
     await syncFolder(dirname(path));
     return written;
   }

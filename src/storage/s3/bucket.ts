@@ -42,7 +42,7 @@ const queryOf = (query: Call["query"] = {}) =>
     .flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${encodeName(value)}`]))
     .join("&");
 
-/** A server's words, fit for one line of a log. */
+/** A server's error message, made fit for one line of a log. */
 function tidy(message: string, { accessKeyId, secretAccessKey, sessionToken }: Credentials): string {
   for (const secret of [sessionToken, secretAccessKey, accessKeyId]) {
     if (secret) message = message.replaceAll(secret, "…");

@@ -47,7 +47,7 @@ function request(options: RequestOptions & { carried: Carried }): http.ClientReq
     response = answer;
     // Whoever reads the body meets the error then.
     answer.on("error", () => {});
-    // While bytes wait to be read, it is we who are slow and not the server.
+    // If bytes are waiting to be read, the reader is slow and not the server, so that is no timeout.
     answer.on("timeout", () => (answer.readableLength > 0 ? answer.setTimeout(timeoutMs) : stalled()));
     // A server that refuses an upload early may never take the rest of it.
     answer.once("end", () => sent.writableFinished || sent.destroy());

@@ -90,7 +90,7 @@ export async function* pages(
   outer.addEventListener("abort", abort);
   const fetch = (token?: string) => {
     const page = bucket.retrying(() => fetchPage(bucket, { ...request, token }, stop.signal), stop.signal);
-    // Its failure is met when its turn comes.
+    // If it fails, the error is thrown where the page is awaited.
     page.catch(() => {});
     return page;
   };
@@ -98,7 +98,7 @@ export async function* pages(
     for (let coming: Promise<Page> | undefined = fetch(); coming;) {
       const { objects, next }: Page = await coming;
       coming = next === undefined ? undefined : fetch(next);
-      // Lets that request leave before the caller takes the thread.
+      // Let that request be sent before the caller occupies the thread.
       await setImmediate();
       outer.throwIfAborted();
       yield objects;

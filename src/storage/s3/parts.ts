@@ -78,7 +78,7 @@ export async function sendParts(
     const [slot, size] = [await current(), filled];
     await sending;
     sending = send({ size, md5: md5.digest(), open: () => slot.open(size) }, number);
-    // Its failure is met when the next part is ready.
+    // If it fails, the error is thrown once the next part is ready.
     sending.catch(() => {});
     [number, filled, md5] = [number + 1, 0, createHash("md5")];
   };

@@ -55,8 +55,8 @@ async function remove(
 
   if (guard === "version-id" && found?.version === version) {
     versionId = found.versionId;
-    // What was written before versioning has the version "null". That names these bytes alone only while
-    // versioning is on, so that is confirmed first and the object looked at after.
+    // An object from before versioning has the version id "null". Only while versioning is on can no new write take
+    // that id. So first confirm that versioning is on, and then check the object.
     if (versionId === undefined && (await isVersioned(bucket, storage.prefix + key, signal))) {
       found = await storage.head(key, signal);
       versionId = found?.versionId ?? "null";

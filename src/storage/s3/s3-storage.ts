@@ -17,7 +17,7 @@ import { putInParts, putWhole } from "./upload.js";
 
 const MAX_OBJECT_BYTES = 5 * 1024 ** 4;
 const MAX_KEY_BYTES = 1024;
-/** Each holds two parts. */
+/** Each keeps two parts in memory or on disk. */
 const LARGE_UPLOADS = 4;
 
 export const S3_NAMING = { hidesDotNames: false };
@@ -78,7 +78,7 @@ export class S3Storage implements ArchiveStorage {
       throw new PermanentError("too_large", `${where}: cannot write ${size} bytes: S3 takes at most 5 TiB.`);
     }
     const whole = this.#whole(key);
-    // Some servers ignore If-None-Match, and it would come only after the upload.
+    // Check first: some servers ignore If-None-Match, and the others would refuse only after the upload.
     if (await head(this.bucket, whole, signal)) return false;
     const chunks = exactly(open, size, where, signal);
     if (size <= PART_BYTES) return putWhole(this.bucket, whole, chunks, signal);
@@ -105,8 +105,8 @@ export class S3Storage implements ArchiveStorage {
   }
 
   /**
-   * Throws unless the bucket is there and may be listed; tries once. A listing says why it is refused, which
-   * a HEAD cannot, and this one is quick however many keys the prefix holds.
+   * Throws unless the bucket is there and may be listed; tries once. Unlike a HEAD, a listing says why it is refused,
+   * and this one is quick however many keys the prefix has.
    */
   async checkBucket(signal: AbortSignal, timeoutMs?: number): Promise<void> {
     const prefix = `${this.prefix}${RECORDS_FOLDER}/none/`;

@@ -4,7 +4,7 @@ import { byContext, byShape, byWords, isProper, type Verdict } from "./classify.
 import { isEnglish, isGivenName, isRareEnglish, isSurname } from "./lexicon.js";
 import { phraseOf, type Run, runsOf } from "./runs.js";
 
-/** The names in each of one file's texts. What one of them shows about a name holds for all. */
+/** The names in each of one file's texts. What one text shows about a name applies to all of them. */
 export function namesByRules(texts: readonly string[]): Name[][] {
   const known = new Map<string, NameKind>();
   const learn = (phrase: string, kind: NameKind) => known.has(phrase) || known.set(phrase, kind);
@@ -13,7 +13,7 @@ export function namesByRules(texts: readonly string[]): Name[][] {
     text,
     runs: Array.from(runsOf(text), (run) => ({ run, verdict: byWords(run) })),
   }));
-  // Firmer evidence comes first, and is then used for every other place where the name stands.
+  // Firmer evidence comes first, and is then used for every other occurrence of the name.
   const decide = (judge: (run: Run, text: string) => Verdict) => {
     for (const { text, runs } of passages) {
       for (const found of runs) {

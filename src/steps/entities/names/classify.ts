@@ -11,7 +11,7 @@ export type Verdict = NameKind | "none" | undefined;
 
 const isAcronym = ({ text }: Word) => /^[\p{Lu}&]{2,5}$/u.test(text);
 
-/** A word that is neither English nor a code, and so has its capital for being a name. */
+/** A word that is neither English nor a code, so its capital means that it is a name. */
 export const isProper = (word: Word): boolean =>
   word.key.length > 2 &&
   !isEnglish(word.key) &&

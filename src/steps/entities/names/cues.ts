@@ -50,7 +50,7 @@ export const ORGANIZATION_HEADS = wordSet(`
   society sons squadron studios syndicate team technologies times tribunal tribune trust union united
   university ventures`);
 
-/** These head many things besides companies, so the rest of the name must be a name too. */
+/** These words also end names that are not companies', so the rest of the name must be a proper name too. */
 export const TRADES = wordSet(`
   aerospace analytics automotive broadcasting capital communications computer construction consulting digital
   electric electronics energy engineering entertainment express finance financial global health healthcare

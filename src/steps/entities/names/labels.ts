@@ -24,7 +24,7 @@ export interface ScoredWord extends Span {
 /** A name whose class is still open. */
 export interface Candidate extends Span {
   key: string;
-  /** For each of the model's classes, those that we have no kind for too. */
+  /** The probability of each of the model's classes, including those that we have no kind for. */
   chances: { kind?: NameKind; chance: number }[];
 }
 

@@ -28,7 +28,7 @@ export function hasTag(word: string, ...tags: string[]): boolean {
 /** A word that is written in lower case in ordinary text. */
 export const isEnglish = (word: string): boolean => word.split("-").every((part) => english.has(part));
 
-/** Many of these are names as well, so only a capital that a sentence explains counts against one. */
+/** Many of these are names as well, so one counts as an ordinary word only where the sentence explains its capital. */
 export const isRareEnglish = (word: string): boolean => rarer.has(word);
 
 export const isGivenName = (word: string): boolean =>

@@ -11,7 +11,7 @@ export interface Word extends Span {
 
 export interface Run extends Span {
   words: Word[];
-  /** Its first word would have a capital whatever it was. */
+  /** Its first word would have a capital even if it were no name, as at the start of a sentence. */
   opens: boolean;
   /** A title such as "Dr" stood before it. */
   titled: boolean;
@@ -47,7 +47,7 @@ function isCapitalised(word: Word, text: string): boolean {
   );
 }
 
-/** Whether only what may stand inside a name lies between two words. */
+/** Whether the text between two words may be part of a name. */
 function adjoins(left: Word, right: Word, text: string): boolean {
   const gap = text.slice(left.end, right.start);
   if (/^\p{Zs}{1,4}$/u.test(gap)) return true;

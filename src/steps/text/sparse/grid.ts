@@ -1,5 +1,5 @@
-// The converter holds a sheet as a full rectangle, so one far cell costs gigabytes. Empty rows and columns are
-// no part of the text, so a sparse sheet is closed up before the converter sees it.
+// The converter keeps a sheet as a full rectangle, so one distant cell costs gigabytes. Empty rows and columns are no
+// part of the text, so they are removed ("closed up") before the converter sees a sparse sheet.
 import { PermanentError } from "../../../errors.js";
 
 /** A rectangle of this many cells is cheap, however empty. */

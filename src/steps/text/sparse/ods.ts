@@ -1,4 +1,5 @@
-// A row or a cell of an ODS sheet can stand for many, so closing it up is lowering the counts of the empty ones.
+// One row or cell element of an ODS sheet can repeat many times. To close a sheet up, lower the repeat counts of the
+// empty ones.
 import { Grid } from "./grid.js";
 import { withChangedParts } from "./zipped.js";
 
