@@ -39,7 +39,7 @@ export async function writeOrigins(archiving: Archiving): Promise<void> {
       // An archive that was given up, or removed, must not block its source for ever.
       const needed =
         (archive === current && codeOf(error) !== "bucket_not_found") ||
-        ledger.archives.holdsFor(source.id, archive);
+        ledger.archives.hasCopiesOf(source.id, archive);
       if (needed || signal.aborted) throw error;
       ledger.write(() => ledger.origins.dequeue(source.id, archive, -1));
     }

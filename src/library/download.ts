@@ -2,7 +2,7 @@
 import { Readable } from "node:stream";
 import { codeOf, QuadmillError } from "../errors.js";
 import type { FileContent } from "../workspace/api.js";
-import { holdersOf, nameOf } from "../reports/browse.js";
+import { objectsWithFile, nameOf } from "../reports/browse.js";
 import { knownSources } from "../workspace/choose-source.js";
 import { Content, MEMORY_BYTES, type Place } from "../workspace/content.js";
 import { archivesOf, inputAt, placesOf } from "../workspace/places.js";
@@ -13,15 +13,15 @@ export async function download(
   sha256: string,
   signal: AbortSignal,
 ): Promise<FileContent> {
-  const holders = holdersOf(workspace, sha256);
-  const [first] = holders;
+  const objects = objectsWithFile(workspace, sha256);
+  const [first] = objects;
   const { ledger, spool } = workspace;
   const places = knownSources(workspace).flatMap(({ settings, stored }) => {
-    const held = holders.filter(({ sourceId }) => sourceId === stored?.id);
-    if (!stored || held.length === 0) return [];
+    const ofSource = objects.filter(({ sourceId }) => sourceId === stored?.id);
+    if (!stored || ofSource.length === 0) return [];
     const input = inputAt(workspace, settings, stored.root);
     const source = { input, archiveAt: archivesOf(workspace, settings) };
-    return held.flatMap((object) => placesOf(ledger, source, object));
+    return ofSource.flatMap((object) => placesOf(ledger, source, object));
   });
   if (first.size > MEMORY_BYTES) await spool.open(signal);
 
@@ -56,10 +56,10 @@ const distinct = (places: Place[]) =>
  * download of wrong bytes end short.
  */
 async function* lastChunkLate(open: () => AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let held: Buffer | undefined;
+  let previous: Buffer | undefined;
   for await (const chunk of open()) {
-    if (held) yield held;
-    held = chunk;
+    if (previous) yield previous;
+    previous = chunk;
   }
-  if (held) yield held;
+  if (previous) yield previous;
 }

@@ -48,7 +48,7 @@ export function numberIn(after: string | undefined): number | undefined {
 }
 
 /** The first objects that have a file, in IRI order. */
-export function holdersOf({ ledger }: Workspace, sha256: string): [StoredObject, ...StoredObject[]] {
+export function objectsWithFile({ ledger }: Workspace, sha256: string): [StoredObject, ...StoredObject[]] {
   const [first, ...others] = ledger.objects.ofFile(sha256, OBJECTS_SHOWN);
   if (!first) throw new Refusal("unknown_file", `No file has the hash ${sha256}.`);
   return [first, ...others];
@@ -61,9 +61,9 @@ export function fileEntry(
   sha256: string,
   sources = knownSources(workspace),
 ): FileEntry {
-  const holders = holdersOf(workspace, sha256);
-  const [first] = holders;
-  const objects = holders.map((object) => {
+  const withFile = objectsWithFile(workspace, sha256);
+  const [first] = withFile;
+  const objects = withFile.map((object) => {
     const copy = object.archive && workspace.ledger.archives.copyKey(object.archive, sha256);
     return {
       source: sources.find(({ stored }) => stored?.id === object.sourceId)?.settings.name ?? "",

@@ -5,7 +5,7 @@ import {
   fileOwner,
   fileProvenance,
   fragmentProvenance,
-  holdsFile,
+  someObjectHasFile,
   nodesOwner,
   objectOwner,
 } from "./derived.js";
@@ -57,7 +57,7 @@ export class Commit {
     const oldLinks = old ? objects.links(id) : [];
     const newLinks = links ?? oldLinks;
     // Add the new fragments before removing the old, so that a quad that is in both never leaves.
-    for (const link of newLinks) if (link.published) this.#hold(graph, object.sha256, link);
+    for (const link of newLinks) if (link.published) this.#addReference(graph, object.sha256, link);
     if (old) this.#release(old, oldLinks);
     if (links) this.#relink(id, oldLinks, links);
 
@@ -158,11 +158,11 @@ export class Commit {
     const fragment = [graph.id, sha256, resultId];
     const stepId = this.db.value<string>(`SELECT step_id FROM fragments ${FRAGMENT}`, fragment);
     if (stepId === undefined) return;
-    const held = `SELECT step_id FROM links CROSS JOIN objects o ON o.id = object_id CROSS JOIN profiles p ON p.id = o.profile_id
+    const stepIds = `SELECT step_id FROM links CROSS JOIN objects o ON o.id = object_id CROSS JOIN profiles p ON p.id = o.profile_id
       WHERE result_id = ? AND published AND p.graph = ?`;
-    if (this.db.value(`${held} AND step_id = ?`, resultId, graph.iri, stepId)) return;
+    if (this.db.value(`${stepIds} AND step_id = ?`, resultId, graph.iri, stepId)) return;
     this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), -1);
-    this.db.run(`UPDATE fragments SET step_id = (${held}) ${FRAGMENT}`, resultId, graph.iri, fragment);
+    this.db.run(`UPDATE fragments SET step_id = (${stepIds}) ${FRAGMENT}`, resultId, graph.iri, fragment);
     this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), 1);
   }
 
@@ -191,7 +191,7 @@ export class Commit {
     return true;
   }
 
-  #hold(graph: Graph, sha256: string, { resultId, stepId }: Link): void {
+  #addReference(graph: Graph, sha256: string, { resultId, stepId }: Link): void {
     const fragment = [graph.id, sha256, resultId];
     if (this.db.run(`UPDATE fragments SET holders = holders + 1 ${FRAGMENT}`, fragment).changes > 0) return;
     this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
@@ -227,7 +227,7 @@ export class Commit {
       this.#writer.count(graph, readParts(this.db, resultId, "shared"), -1);
       this.#moved.set(resultId, sha256);
     }
-    if (object.linkedTo !== null || holdsFile(this.db, graph, sha256)) return;
+    if (object.linkedTo !== null || someObjectHasFile(this.db, graph, sha256)) return;
     this.#writer.provenance(graph, fileProvenance(this.db, graph, sha256), -1);
     const remove = "DELETE FROM files WHERE graph_id = ? AND sha256 = ? RETURNING run_id";
     this.#made(this.db.value<number>(remove, graph.id, sha256)!, -1);

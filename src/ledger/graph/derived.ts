@@ -74,7 +74,7 @@ function processors(db: Database, graph: Graph, sha256: string): string[] {
   );
 }
 
-export function holdsFile(db: Database, graph: Graph, sha256: string): boolean {
+export function someObjectHasFile(db: Database, graph: Graph, sha256: string): boolean {
   return db.value(`SELECT 1 ${OURS}`, sha256, graph.iri) !== undefined;
 }
 

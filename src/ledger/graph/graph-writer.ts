@@ -6,7 +6,7 @@ import { ChangeWriter } from "./change-log.js";
 import type { Database } from "../database.js";
 import type { Owner } from "./derived.js";
 import { ensureGraph, type Graph } from "./graphs.js";
-import { countHolder, ownershipTest, unshared } from "./shared.js";
+import { countAssertion, ownershipTest, unshared } from "./shared.js";
 
 export class GraphWriter {
   /** The net change outside the provenance graphs. */
@@ -44,7 +44,7 @@ export class GraphWriter {
       for (const statement of batch) {
         const { triple, graph: named } = splitStatement(statement);
         const target = named === undefined ? graph : this.graph(named);
-        if (countHolder(this.db, target, triple, sign) && !isOwned(target, triple))
+        if (countAssertion(this.db, target, triple, sign) && !isOwned(target, triple))
           this.#note(target, triple, sign);
       }
     }

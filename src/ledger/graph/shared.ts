@@ -22,7 +22,7 @@ export function unshared(db: Database, { graph, prefix }: Owner, triples: Triple
 }
 
 /** Adds (1) or removes (-1) one fragment's assertion of the triple. True if it was the first or the last. */
-export function countHolder(db: Database, graph: Graph, triple: Triple, sign: 1 | -1): boolean {
+export function countAssertion(db: Database, graph: Graph, triple: Triple, sign: 1 | -1): boolean {
   const sole =
     sign > 0
       ? "INSERT OR IGNORE INTO shared VALUES (?, ?, 1)"

@@ -18,13 +18,13 @@ export function updateIndex(db: Database, moved: ReadonlyMap<number, string>): v
   for (const [resultId, sha256] of moved) {
     if (!db.value("SELECT has_chunks FROM results WHERE id = ?", resultId)) continue;
     const indexed = db.value("SELECT 1 FROM chunks WHERE result_id = ?", resultId);
-    const held = db.value(
+    const inGraph = db.value(
       "SELECT 1 FROM fragments WHERE graph_id IN (SELECT id FROM graphs) AND sha256 = ? AND result_id = ?",
       sha256,
       resultId,
     );
-    if (held && !indexed) came.push([resultId, sha256]);
-    else if (indexed && !held) removed += remove(db, resultId, sha256);
+    if (inGraph && !indexed) came.push([resultId, sha256]);
+    else if (indexed && !inGraph) removed += remove(db, resultId, sha256);
   }
   for (const [resultId, sha256] of came) added += add(db, resultId, sha256);
   if (added + removed === 0) return;

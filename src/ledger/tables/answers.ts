@@ -65,7 +65,7 @@ export class Answers {
     });
   }
 
-  hold(resultId: number, answerIds: readonly number[]): void {
+  addReferences(resultId: number, answerIds: readonly number[]): void {
     for (const id of answerIds) {
       this.db.run("INSERT INTO answer_holds VALUES (?, ?)", resultId, id);
       this.db.run("UPDATE answers SET idle_since = NULL WHERE id = ? AND idle_since IS NOT NULL", id);

@@ -38,7 +38,7 @@ export class Archives {
   }
 
   /** Whether any object of the source has its copy in this archive. It may scan all of the source's objects. */
-  holdsFor(sourceId: number, archive: string): boolean {
+  hasCopiesOf(sourceId: number, archive: string): boolean {
     const sql = `SELECT 1 FROM objects WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?)
       AND archive = ?`;
     return this.db.value(sql, sourceId, archive) !== undefined;

@@ -133,7 +133,7 @@ export class Origins {
   use(sourceId: number, archive: string | undefined): void {
     for (const former of this.positionsInUse(sourceId)) {
       if (former.archive === archive) continue;
-      const needed = Number(this.archives.holdsFor(sourceId, former.archive));
+      const needed = Number(this.archives.hasCopiesOf(sourceId, former.archive));
       this.db.run(
         `UPDATE record_positions SET compared = 0, in_use = ? ${ONE}`,
         needed,

@@ -140,7 +140,7 @@ export class Results {
     return this.db.write(() => {
       stage();
       if (value !== undefined) addPart("value", value);
-      this.answers.hold(id, result.answers ?? []);
+      this.answers.addReferences(id, result.answers ?? []);
       const finish = "UPDATE results SET key = ?, statements = ?, has_chunks = ? WHERE id = ?";
       this.db.run(finish, key, count, Number(hasChunks), id);
       return this.byId(id)!;
