@@ -39,7 +39,7 @@ export function wordsOf(text: string): string[] {
 }
 
 /**
- * The thing with this IRI, or else things with these words in a name. Names with more of the words come first, then
+ * The thing with this IRI, or else things with these words in a name. Names that match most come first, then
  * shorter ones.
  */
 export async function named(text: string, signal: AbortSignal): Promise<Thing[]> {

@@ -3,7 +3,7 @@ import type { Database } from "../database.js";
 import type { NewObject } from "./objects.js";
 import { originState } from "./phases.js";
 
-/** What an archive records of an object that has left its source. For each IRI, the last origin counts. */
+/** What an archive records of an object that has left its source, or may have. For each IRI, the last one counts. */
 export interface Origin {
   /** "deleting": consumed, unless it is still in the source. "dropped": it has left the graph. */
   state: "present" | "deleting" | "consumed" | "gone" | "dropped";
@@ -30,7 +30,7 @@ export interface RecordPosition {
   lastRecord: number;
   /** What that record says of the source, as JSON. */
   description: string | null;
-  /** 0 until the records have been compared with the ledger. It is reset when the source returns to this archive. */
+  /** 0 until the records have been compared with the ledger. It is reset when the source leaves this archive. */
   compared: number;
   /**
    * The time of the last record of format 1 that the ledger knows. Null once the source has taken those records over.
@@ -129,7 +129,7 @@ export class Origins {
     return this.db.value(sql, sourceId) !== undefined;
   }
 
-  /** Notes which archive the source has now, if any. Its former archives get no records of what happens from now on. */
+  /** Notes which archive the source has now, if any. Its former archives may miss what happens from now on. */
   use(sourceId: number, archive: string | undefined): void {
     for (const former of this.positionsInUse(sourceId)) {
       if (former.archive === archive) continue;
