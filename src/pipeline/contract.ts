@@ -1,7 +1,8 @@
-// What ingestion asks of a pipeline.
+// The interface between ingestion and a pipeline.
 import type { Result, StepFailure } from "./run/results.js";
 
-export interface PipelineNode {
+/** A step or a guard. The engine treats a guard as a step with another `role`. */
+export interface PipelineStep {
   id: string;
   role: "step" | "guard";
   type: string;
@@ -15,10 +16,10 @@ export interface Pipeline {
   name: string;
   /** "plid-" and the SHA-256 of the canonical graph. Changes whenever any object's output may. */
   id: string;
-  /** Covers the operational settings and limits, which `id` leaves out. */
+  /** Also covers the settings and limits that `id` leaves out. */
   configId: string;
-  /** In dependency order. */
-  nodes: readonly PipelineNode[];
+  /** Its steps and guards, in dependency order. The field's name is public, through `validate()`. */
+  nodes: readonly PipelineStep[];
   readsMetadata: boolean;
 }
 
@@ -29,42 +30,48 @@ export interface Subject {
   mediaType: string;
   key: string;
   metadata: Record<string, string>;
-  /** The bytes, or a file that holds them until the run of this subject ends. May download: ask only on need. */
+  /**
+   * The bytes, or a path that has them until this file's steps have ended. It may download, so call it only
+   * if needed.
+   */
   content(): Promise<Buffer | { path: string }>;
-  /** A step's timeout is not yet taken for permanent: the machine may only have been busy. */
+  /** If true, a step's timeout counts as transient, because the machine may only have been busy. */
   forgiveTimeout?: boolean;
-  /** Objects that should hold the bytes, for an executor whose steps fetch them for themselves. */
+  /** Objects that should have the bytes, for an executor whose steps download them for themselves. */
   places?: readonly { storage: { root: string }; key: string }[];
 }
 
-/** What became of one node for one subject. */
+/** What became of one step for one file. */
 export interface Outcome {
-  node: PipelineNode;
+  node: PipelineStep;
   /** "skipped": it does not apply to this file, or something before it failed or was blocked. */
   status: "executed" | "cached" | "skipped" | "failed";
   ms: number;
-  /** Every stored result that this outcome rests on, remembered failures and guards' verdicts too. */
+  /** Every stored result that this outcome depends on, including remembered failures and guards' verdicts. */
   results: Result[];
-  /** The result whose quads belong in the graph. None if the node failed, was skipped or is blocked. */
+  /** The result whose quads belong in the graph. None if the step failed, was skipped or is blocked. */
   published?: Result;
   /** Set when it failed. A guard that blocks fails permanently, with the code "blocked". */
   failure?: StepFailure;
   /** The failure is a permanent one that was stored before this runner was made. */
   remembered?: boolean;
-  /** Skipped only because something before it failed in a way that may pass. */
+  /** It was skipped only because an earlier step had a transient failure. */
   waiting?: boolean;
   /** A guard's findings under `on_violation: warn`. */
   warnings?: string[];
 }
 
-/** Lives for one run. Subjects run at the same time; two that need the same result compute it once. */
+/** Lives for one run. Files are processed at the same time; two that need the same result compute it once. */
 export interface Runner {
   /**
-   * An outcome for every node, in the pipeline's order. A failing step never makes it throw. It throws when
-   * aborted, and passes on at once what the result store or `subject.content()` throws.
+   * Gives an outcome for every step, in the pipeline's order. A failing step never makes it throw. It throws
+   * when aborted, and rethrows at once any error from the result store or from `file.content()`.
    */
-  run(subject: Subject, signal: AbortSignal): Promise<Outcome[]>;
+  run(file: Subject, signal: AbortSignal): Promise<Outcome[]>;
 
-  /** Without running or storing anything: the ids of nodes that would run, and of those that may in turn. */
-  predict(subject: Omit<Subject, "content">): { run: string[]; maybe: string[] };
+  /**
+   * The ids of the steps that would run, and of those that may run depending on their values. Runs and stores
+   * nothing.
+   */
+  predict(file: Omit<Subject, "content">): { run: string[]; maybe: string[] };
 }

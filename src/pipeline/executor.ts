@@ -1,30 +1,33 @@
 // The seam between deciding what to run and running it.
 import type { Statement } from "../rdf/statement.js";
-import type { CompiledNode } from "./compile/compiled.js";
+import type { CompiledStep } from "./compile/compiled.js";
 import type { Subject } from "./contract.js";
 import type { Ask } from "./define/questions.js";
 import type { StepFailure } from "./run/results.js";
 import type { StepFile } from "./define/step.js";
 
-/** One node on one file, as plain data. */
+/** One step on one file, as plain data. */
 export interface Work {
   file: Omit<StepFile, "iri" | "bytes" | "stream">;
-  /** Each value as JSON, by the name that the step knows it by. */
+  /** Each input's value as JSON, under the name that the step knows it by. */
   inputs: [name: string, json: string][];
-  /** A hash of all that the output depends on. It keeps this step's blank nodes apart from others'. */
+  /** A hash of everything that the output depends on. It also keeps different steps' blank nodes apart. */
   scope: string;
   reservedGraphs: readonly string[];
 }
 
 export interface Task extends Work {
-  node: CompiledNode;
+  step: CompiledStep;
   content: Subject["content"];
   places?: Subject["places"];
   /** For a guard: the output that it checks. */
   guarded(): Iterable<Statement[]> | AsyncIterable<Statement[]>;
-  /** The step's questions to the run. An executor passes each on as it is, and the reply back. */
+  /** Takes the step's questions to the run. An executor relays each question and its reply unchanged. */
   ask: Ask;
-  /** For an executor that has lost the step's process, and will start it again: frees the turns that it held. */
+  /**
+   * Frees the step's call tickets. An executor calls it when it has lost the step's process and will start it
+   * again.
+   */
   abandon?(): void;
 }
 
@@ -37,7 +40,7 @@ export interface Used {
 
 export interface Attempt {
   used: Used;
-  /** The time spent in the step, without waiting. */
+  /** The time spent in the step, not counting waits for a process, a download or a reply. */
   ms: number;
   failure?: StepFailure;
   /** JSON. A guard's is its list of violations. */
@@ -49,8 +52,9 @@ export interface Attempt {
 
 export interface Executor {
   /**
-   * One attempt, within the node's limits. Whatever the step does, even crash, resolves with a `failure`.
-   * Rejects when aborted, and with what `task.content()`, `task.guarded()` or `task.ask()` throws.
+   * Makes one attempt, within the step's limits. If the step fails in any way, even by crashing, this
+   * resolves with a `failure`. It rejects when aborted, and with any error from `task.content()`,
+   * `task.guarded()` or `task.ask()`.
    */
   execute(task: Task, signal: AbortSignal): Promise<Attempt>;
 }

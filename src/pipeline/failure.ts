@@ -25,7 +25,7 @@ export function placeIn(sources: readonly string[], error: unknown): string {
   return "";
 }
 
-/** An error that the step did not mean to throw is given its place in `sources`, the files of a plug-in. */
+/** `sources` are a plug-in's files. The message of an unexpected error names the line in them that threw it. */
 export function failureOf(error: unknown, sources: readonly string[] = []): StepFailure {
   const permanent = (error as { permanent?: unknown } | null | undefined)?.permanent === true;
   const marked = (pattern: RegExp) =>
@@ -50,7 +50,8 @@ export function failureOf(error: unknown, sources: readonly string[] = []): Step
 
 export function timeoutFailure(timeoutMs: number, network: boolean): StepFailure {
   const message = `the step took longer than ${timeoutMs / 1000} s. Raise its "timeout" to give it more.`;
-  // A slow server is asked again at once. A computation is not, though a later run may forgive it (contract.ts).
+  // A step that waited for a server is retried in this run. A slow computation is not, though a later run may
+  // try it again: see `forgiveTimeout` in contract.ts.
   return { code: "timeout", class: "timeout", message, permanent: !network };
 }
 
@@ -59,7 +60,25 @@ export function memoryFailure(maxBytes: number): StepFailure {
   return { code: "memory_limit", class: "processing", message, permanent: true };
 }
 
-/** Hides the secrets, as they are and as a URL or JSON would hold them, and any password in a URL. */
+export const crashFailure = (message: string): StepFailure => ({
+  code: "crashed",
+  class: "processing",
+  message,
+  permanent: false,
+});
+
+/** Signals that a process raises itself, as when native code or V8 cannot allocate memory. */
+const FAULTS: readonly (string | null)[] = ["SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGTRAP", "SIGFPE"];
+
+/** For a child process that ended. `inStep` is true if a step was working on a file at the time. */
+export function exitFailure(code: number | null, signal: string | null, inStep: boolean): StepFailure {
+  const how = `the step's process ended with ${signal ?? `exit code ${code}`}`;
+  if (!inStep || !FAULTS.includes(signal)) return crashFailure(`${how}.`);
+  const message = `${how} on this file, which may be damaged or need too much memory. Replace the file, or try again with --retry-failed.`;
+  return { ...crashFailure(message), permanent: true };
+}
+
+/** Hides the secrets, whether plain, URL-encoded or JSON-escaped, and any password in a URL. */
 export function masker(secrets: readonly string[]): (message: string) => string {
   const forms = secrets
     .filter(Boolean)
@@ -73,7 +92,10 @@ export function masker(secrets: readonly string[]): (message: string) => string 
     forms.reduce((text, form) => text.replaceAll(form, "***"), message).replace(/:\/\/[^\s/@]+@/g, "://***@");
 }
 
-/** Mask first: a secret that is cut short would no longer be found. */
+/**
+ * Shortens a message to one line. Mask it first, because a secret that is cut in half is no longer
+ * recognised.
+ */
 export function oneLine(message: string): string {
   const line = message.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return (line.length > MAX_MESSAGE_CHARS ? `${line.slice(0, MAX_MESSAGE_CHARS - 1)}…` : line).toWellFormed();

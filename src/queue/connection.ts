@@ -5,7 +5,10 @@ import { PREFIX } from "./protocol.js";
 const CONNECT_MS = 10_000;
 const RECONNECT_MS = 500;
 
-/** The two connections that each side has. Once made they reconnect for ever, and commands wait meanwhile. */
+/**
+ * Each side has two connections: one for commands, and one that subscribes. Once made, they reconnect for
+ * ever, and commands wait meanwhile.
+ */
 export class Connection {
   /** The server, without its password. */
   readonly where: string;
@@ -22,13 +25,13 @@ export class Connection {
       maxRetriesPerRequest: null,
       retryStrategy: () => RECONNECT_MS,
       keepAlive: 10_000,
-      // Its timer would hold up the exit of a process whose server is down.
+      // This timer would delay the exit of a process whose server is down.
       disconnectTimeout: 0,
     });
     this.#listener = this.client.duplicate();
   }
 
-  /** Hands `hear` what is published on the channels. Throws a Refusal if the server cannot be used. */
+  /** Calls `hear` with each message on the channels. Throws a Refusal if the server cannot be used. */
   static async open<Message>(url: string, channels: string[], hear: (message: Message) => void) {
     const connection = new Connection(url);
     const { client, where } = connection;
@@ -38,7 +41,7 @@ export class Connection {
     let timer: NodeJS.Timeout | undefined;
     try {
       await new Promise((resolve, reject) => {
-        // These stay on, since ioredis prints an error that no one listens for.
+        // These listeners are never removed, because ioredis prints an error that has no listener.
         for (const each of [client, listener]) each.on("error", reject);
         timer = setTimeout(() => reject(new Error("it does not answer")), CONNECT_MS);
         Promise.all([client.ping(), listener.subscribe(...names)]).then(resolve, reject);

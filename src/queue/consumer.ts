@@ -4,12 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
 import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { Connection } from "./connection.js";
-import { type Duties, JobsInHand } from "./jobs-in-hand.js";
-import { EVERY_WORKER, identityOf, LANES, LOCK_MS, PREFIX, queueName, TICK_MS } from "./protocol.js";
+import { type JobHandler, ActiveJobs } from "./jobs-in-hand.js";
+import { EVERY_WORKER, identityOf, LANES, PREFIX, queueName } from "./protocol.js";
 import type { JobData, Lane, ToRun, ToWorkers } from "./protocol.js";
-import { Repertoire } from "./repertoire.js";
+import { ServedPipelines } from "./served-pipelines.js";
+import { timing } from "./timing.js";
 
-export interface ConsumerOptions<Request> extends Duties<Request> {
+export interface ConsumerOptions<Request> extends JobHandler<Request> {
   url: string;
   /** The pipelines to serve from the start. Others are compiled when a run asks for them. */
   pipelines: CompiledPipeline[];
@@ -20,7 +21,7 @@ export interface ConsumerOptions<Request> extends Duties<Request> {
 export interface Consumer {
   /** The server, without its password. */
   where: string;
-  /** Takes no more jobs, and resolves once those in hand are done. */
+  /** Takes no more jobs, and resolves once the active ones are done. */
   stop(): Promise<void>;
 }
 
@@ -31,8 +32,8 @@ export async function startConsumer<Request>(options: ConsumerOptions<Request>):
   const connection = await Connection.open<ToWorkers>(url, [EVERY_WORKER, channel], (message) =>
     hear(message),
   );
-  const jobs = new JobsInHand(connection, channel, options);
-  const takers = new Set<Worker<JobData>>();
+  const jobs = new ActiveJobs(connection, channel, options);
+  const workers = new Set<Worker<JobData>>();
   let stopping = false;
 
   function serve(pipeline: CompiledPipeline): () => void {
@@ -40,42 +41,42 @@ export async function startConsumer<Request>(options: ConsumerOptions<Request>):
     const own = LANES.map((lane) =>
       new Worker<JobData>(
         queueName(identityOf(pipeline), lane),
-        (job) => jobs.take(job.id!, job.data, pipeline),
+        (job) => jobs.run(job.id!, job.data, pipeline),
         {
           connection: connection.client,
           prefix: PREFIX,
           concurrency: concurrency[lane],
-          lockDuration: LOCK_MS,
-          lockRenewTime: LOCK_MS / 4,
-          stalledInterval: LOCK_MS / 4,
-          // The run counts the workers that a job has lost.
+          lockDuration: timing.lockMs,
+          lockRenewTime: timing.lockMs / 4,
+          stalledInterval: timing.lockMs / 4,
+          // No limit here: the run counts how many workers a job has lost.
           maxStalledCount: Number.MAX_SAFE_INTEGER,
-          runRetryDelay: TICK_MS,
+          runRetryDelay: timing.tickMs,
         },
       ).on("error", (error) => log.debug(error.message)),
     );
-    for (const taker of own) takers.add(taker);
+    for (const worker of own) workers.add(worker);
     log.info({ pipeline: pipeline.name, pipeline_id: pipeline.id }, "taking jobs");
-    return () => own.forEach((taker) => void retire(taker));
+    return () => own.forEach((worker) => void retire(worker));
   }
-  const retire = (taker: Worker<JobData>) =>
-    taker
+  const retire = (worker: Worker<JobData>) =>
+    worker
       .close()
       .catch(() => {})
-      .then(() => takers.delete(taker));
+      .then(() => workers.delete(worker));
 
-  const repertoire = new Repertoire({
+  const served = new ServedPipelines({
     compile: (pipeline) => options.compile(pipeline),
     serve,
     refused: ({ pipeline, id }, reason) => log.warn({ pipeline, pipeline_id: id, reason }, "refusing jobs"),
   });
-  for (const pipeline of options.pipelines) repertoire.add(pipeline);
+  for (const pipeline of options.pipelines) served.add(pipeline);
 
   hear = (message) => {
-    if (message.type === "cancel") jobs.cancel(message.take);
-    else if (message.type === "answer") jobs.answered(message.take, message.number, message.answer);
+    if (message.type === "cancel") jobs.cancel(message.delivery);
+    else if (message.type === "answer") jobs.answered(message.delivery, message.number, message.answer);
     else if (!stopping) {
-      void repertoire
+      void served
         .refusalOf(message.identity)
         .then((refusal) =>
           connection.publish<ToRun>(message.run, { type: "present", worker: name, refusal }),
@@ -90,16 +91,17 @@ export async function startConsumer<Request>(options: ConsumerOptions<Request>):
     if (!up && wasUp) log.warn({ queue: where }, "the queue cannot be reached; waiting for it");
     wasUp = up;
     if (up) jobs.tick();
-  }, TICK_MS);
+  }, timing.tickMs);
 
   return {
     where: connection.where,
     async stop() {
       stopping = true;
-      const retired = Promise.all([...takers].map(retire));
-      // BullMQ would wait for ever to tell a server that is down that a job is finished.
+      const retired = Promise.all([...workers].map(retire));
+      // If Redis is down, BullMQ waits for ever to mark a job as finished. Stop waiting once the jobs are
+      // done.
       const givenUp = async () => {
-        do await sleep(TICK_MS, undefined, { ref: false });
+        do await sleep(timing.tickMs, undefined, { ref: false });
         while (connection.up || !jobs.empty);
       };
       await Promise.race([retired, givenUp()]);

@@ -1,15 +1,15 @@
-// The jobs that a worker is doing. Each goes on for as long as its run wants it, whatever becomes of Redis.
+// The jobs that a worker is doing. Each continues until its run cancels it or dies, even if Redis goes down.
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import type { ArchiveStorage } from "../storage/storage.js";
-import { Asker } from "./asking.js";
+import { QuestionClient } from "./questions.js";
 import type { Connection } from "./connection.js";
-import { pack, type Parcel, unpack } from "./parcels.js";
+import { pack, type Payload, unpack } from "./payloads.js";
 import { type Address, type JobData, packError, type Progress, type ToRun } from "./protocol.js";
 
-/** A run that has not been listening for this many ticks has died. Fewer, and it may only be reconnecting. */
+/** A run that has not been listening for this many ticks has died. After fewer, it may only be reconnecting. */
 const UNHEARD_TICKS = 5;
 
 export interface Assignment {
@@ -19,55 +19,57 @@ export interface Assignment {
   signal: AbortSignal;
 }
 
-export interface Duties<Request> {
-  /** This worker, in messages. */
+export interface JobHandler<Request> {
+  /** This worker's name, for messages. */
   name: string;
   log: Logger;
   storageAt(address: Address): ArchiveStorage;
-  /** Resolves to the reply. It must do no harm to do a request twice. */
+  /** Resolves to the reply. Must be idempotent: a request may be delivered twice. */
   perform(request: Request, assignment: Assignment): Promise<unknown>;
 }
 
-interface Held {
+interface ActiveJob {
   tell(progress: Progress): Promise<boolean>;
   controller: AbortController;
-  asker: Asker;
+  client: QuestionClient;
   unheardTicks: number;
 }
 
-export class JobsInHand<Request> {
-  /** By take. */
-  readonly #held = new Map<string, Held>();
+export class ActiveJobs<Request> {
+  /** By delivery. */
+  readonly #active = new Map<string, ActiveJob>();
 
   constructor(
     private readonly connection: Connection,
-    /** This worker's own. */
+    /** The channel that only this worker listens to. */
     private readonly channel: string,
-    private readonly duties: Duties<Request>,
+    private readonly handler: JobHandler<Request>,
   ) {}
 
   get empty(): boolean {
-    return this.#held.size === 0;
+    return this.#active.size === 0;
   }
 
   /** Never rejects: a failure is a reply, and the run decides what is tried again. */
-  async take(job: string, data: JobData, pipeline: CompiledPipeline): Promise<void> {
-    const { name, log } = this.duties;
-    const take = randomUUID();
+  async run(job: string, data: JobData, pipeline: CompiledPipeline): Promise<void> {
+    const { name, log } = this.handler;
+    const delivery = randomUUID();
     const controller = new AbortController();
     const { signal } = controller;
     setMaxListeners(0, signal);
-    const tell = (progress: Progress) => this.connection.publish<ToRun>(data.run, { job, take, ...progress });
-    const asker = new Asker((asked) => void tell({ type: "ask", asked }), signal);
+    const tell = (progress: Progress) =>
+      this.connection.publish<ToRun>(data.run, { job, delivery, ...progress });
+    const client = new QuestionClient((asked) => void tell({ type: "ask", asked }), signal);
     try {
-      // The job of a run that was killed is dropped.
-      if (!(await tell({ type: "took", channel: this.channel }))) return;
-      this.#held.set(take, { tell, controller, asker, unheardTicks: 0 });
-      const transfer = this.duties.storageAt(data.transfer);
+      // If no one is listening, the run was killed, and its job is dropped.
+      if (!(await tell({ type: "started", channel: this.channel }))) return;
+      this.#active.set(delivery, { tell, controller, client, unheardTicks: 0 });
+      const transfer = this.handler.storageAt(data.transfer);
       const request = await unpack<Request>(transfer, data.request, signal);
-      const ask = (question: unknown) => asker.ask(transfer, question);
-      const reply = await this.duties.perform(request, { pipeline, transfer, ask, signal });
-      // Not awaited: a server that is down must not keep a stopping worker waiting. The run asks again.
+      const ask = (question: unknown) => client.ask(transfer, question);
+      const reply = await this.handler.perform(request, { pipeline, transfer, ask, signal });
+      // Not awaited, so that a worker can stop while Redis is down. If the reply is lost, the run sends the
+      // job again.
       void tell({ type: "done", reply: await pack(transfer, reply, signal) });
     } catch (caught) {
       if (signal.aborted) return;
@@ -76,25 +78,29 @@ export class JobsInHand<Request> {
       log.warn({ job, code: error.code }, message);
       void tell({ type: "failed", error: { ...error, message: `On the worker ${name}: ${message}` } });
     } finally {
-      this.#held.delete(take);
+      this.#active.delete(delivery);
     }
   }
 
-  cancel(take: string): void {
-    this.#held.get(take)?.controller.abort();
+  cancel(delivery: string): void {
+    this.#active.get(delivery)?.controller.abort();
   }
 
-  answered(take: string, number: number, answer: Parcel): void {
-    this.#held.get(take)?.asker.answered(number, answer);
+  answered(delivery: string, number: number, answer: Payload): void {
+    this.#active.get(delivery)?.client.answered(number, answer);
   }
 
-  /** Tells each job's run that it is here, so that it is not sent again. */
+  /**
+   * Sends a heartbeat for each job. BullMQ's locks cannot replace these. A heartbeat stops the run from
+   * sending a job again after Redis has lost it, and a heartbeat that no one hears shows that the run has
+   * died.
+   */
   tick(): void {
-    for (const held of this.#held.values()) {
-      held.asker.repeat();
-      void held.tell({ type: "holding" }).then((heard) => {
-        held.unheardTicks = heard ? 0 : held.unheardTicks + 1;
-        if (held.unheardTicks >= UNHEARD_TICKS) held.controller.abort();
+    for (const active of this.#active.values()) {
+      active.client.repeat();
+      void active.tell({ type: "heartbeat" }).then((heard) => {
+        active.unheardTicks = heard ? 0 : active.unheardTicks + 1;
+        if (active.unheardTicks >= UNHEARD_TICKS) active.controller.abort();
       });
     }
   }

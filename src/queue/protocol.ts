@@ -1,17 +1,13 @@
-// What a run and its workers say to each other. Jobs go through BullMQ, and all else through publish and subscribe,
-// which leaves nothing behind in Redis. Any message may be lost or come twice: only the run knows what is owed.
+// The messages between a run and its workers. Jobs go through BullMQ. Everything else goes through publish
+// and subscribe, which leaves nothing behind in Redis. Any message may be lost or arrive twice, so only the
+// run knows which jobs are unfinished.
 import { readFileSync } from "node:fs";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { hashJson } from "../pipeline/hash.js";
-import type { Asked } from "./asking.js";
-import type { Parcel } from "./parcels.js";
+import type { Payload } from "./payloads.js";
 
 export const PREFIX = "quadmill";
-/** How often each side speaks while a job is open. */
-export const TICK_MS = 1000;
-/** A worker that is silent for this long has lost its jobs. Steps run in children, so they cannot hold it up. */
-export const LOCK_MS = 10_000;
 /** The channel that all workers hear. Each run and each worker also has its own, named by its id. */
 export const EVERY_WORKER = "workers";
 
@@ -25,7 +21,7 @@ export interface Identity {
   pipeline: string;
   id: string;
   configId: string;
-  /** A hash of the plug-ins' text. `id` has only the version of one that declares its own. */
+  /** A hash of the plug-ins' source. `id` misses an edit to a plug-in that declares its own version. */
   code: string;
 }
 
@@ -38,11 +34,14 @@ export function identityOf({ name, id, configId, nodes }: CompiledPipeline): Ide
 
 export const keyOf = (identity: Identity): string => hashJson(identity).slice(0, 32);
 
-/** Reads and copies mostly wait, so they do not queue behind steps. */
+/**
+ * Each lane is a queue of its own. Reads and copies mostly wait for I/O, so they should not queue behind
+ * steps.
+ */
 export const LANES = ["storage", "steps"] as const;
 export type Lane = (typeof LANES)[number];
 
-/** Each identity has queues of its own, so a worker that differs can neither take a job nor hold one up. */
+/** Each identity has its own queues, so a worker with another identity can neither take a job nor delay one. */
 export const queueName = (identity: Identity, lane: Lane): string => `${lane}-${keyOf(identity)}`;
 
 /** A storage, and which of the worker's own S3 settings open it. */
@@ -54,9 +53,9 @@ export interface Address {
 
 export interface JobData {
   run: string;
-  /** Where its parcels are. */
+  /** Where its payloads are. */
   transfer: Address;
-  request: Parcel;
+  request: Payload;
 }
 
 export interface PackedError {
@@ -73,24 +72,33 @@ export function packError(error: unknown): PackedError {
 export const unpackError = ({ code, message, permanent }: PackedError): QuadmillError =>
   new QuadmillError(code, message, { permanent });
 
-/** One worker's try at a job. Only the latest counts. */
-export interface Take {
+/** A job, as given to one worker. If the job is delivered again, only the latest delivery counts. */
+export interface Delivery {
   job: string;
-  take: string;
+  delivery: string;
 }
 
+/** A step's question to its run. Each delivery numbers its questions from 0. */
+export interface Asked {
+  number: number;
+  /** The worker has finished with every question below this number. */
+  oldest: number;
+  question: Payload;
+}
+
+// A worker of another release hears the roll call and answers it, so "roll_call" and "present" must not change.
 export type ToWorkers =
   | { type: "roll_call"; run: string; identity: Identity }
-  | { type: "cancel"; take: string }
-  | { type: "answer"; take: string; number: number; answer: Parcel };
+  | { type: "cancel"; delivery: string }
+  | { type: "answer"; delivery: string; number: number; answer: Payload };
 
 export type ToRun =
   /** The answer to a roll call. */
-  { type: "present"; worker: string; refusal?: string } | (Take & Progress);
+  { type: "present"; worker: string; refusal?: string } | (Delivery & Progress);
 
 export type Progress =
-  | { type: "took"; channel: string }
-  | { type: "holding" }
+  | { type: "started"; channel: string }
+  | { type: "heartbeat" }
   | { type: "ask"; asked: Asked }
-  | { type: "done"; reply: Parcel }
+  | { type: "done"; reply: Payload }
   | { type: "failed"; error: PackedError };

@@ -1,30 +1,33 @@
 // One step on one file, as a job: the executor that sends it, and what a worker does with it.
-import type { CompiledNode, CompiledPipeline } from "../pipeline/compile/compiled.js";
+import type { CompiledStep, CompiledPipeline } from "../pipeline/compile/compiled.js";
 import type { Attempt, Executor, Task, Work } from "../pipeline/executor.js";
 import type { Statement } from "../rdf/statement.js";
 import type { Dispatcher } from "./dispatcher.js";
 import type { Assignment } from "./jobs-in-hand.js";
-import { packEach, type Parcel, unpackEach } from "./parcels.js";
+import { packEach, type Payload, unpackEach } from "./payloads.js";
 import type { Address } from "./protocol.js";
 
-/** An object that should hold a file's bytes. Whoever reads it checks the hash. */
+/** An object that should have a file's bytes. Whoever reads it must check the hash. */
 export interface Whereabouts extends Address {
   key: string;
 }
 
 export interface StepRequest {
   kind: "step";
-  node: string;
+  step: string;
   work: Work;
   places: Whereabouts[];
-  guarded: Parcel[];
+  guarded: Payload[];
 }
 
-type StepReply = Omit<Attempt, "statements" | "dispose"> & { statements?: Parcel[] };
+type StepReply = Omit<Attempt, "statements" | "dispose"> & { statements?: Payload[] };
 
-/** A value that is never stored must not reach Redis or object storage, on its way out of a step or into one. */
-export function staysHere(node: CompiledNode, { nodes }: CompiledPipeline): boolean {
-  return nodes.some(({ id, storeValue }) => !storeValue && (id === node.id || node.after.includes(id)));
+/**
+ * True if the step gives or takes a value that is never stored. Such a value must not reach Redis or object
+ * storage, so the step is not sent to a worker.
+ */
+export function staysHere(step: CompiledStep, { nodes }: CompiledPipeline): boolean {
+  return nodes.some(({ id, storeValue }) => !storeValue && (id === step.id || step.after.includes(id)));
 }
 
 export function queueExecutor(
@@ -36,11 +39,11 @@ export function queueExecutor(
   const { transfer } = dispatcher;
   return {
     async execute(task, signal) {
-      if (staysHere(task.node, pipeline)) return local.execute(task, signal);
-      const { node, file, inputs, scope, reservedGraphs } = task;
+      if (staysHere(task.step, pipeline)) return local.execute(task, signal);
+      const { step, file, inputs, scope, reservedGraphs } = task;
       const request: StepRequest = {
         kind: "step",
-        node: node.id,
+        step: step.id,
         work: { file, inputs, scope, reservedGraphs },
         places: placesOf(task),
         guarded: await packEach(transfer.storage, task.guarded(), signal),
@@ -58,23 +61,23 @@ export function queueExecutor(
   };
 }
 
-/** The node, with its params and secrets, is the worker's own. */
+/** Runs the step as this worker compiled it, with the worker's own params and secrets. */
 export async function performStep(
   request: StepRequest,
   { pipeline, transfer, ask, signal }: Assignment,
   executor: Executor,
   content: Task["content"],
 ): Promise<StepReply> {
-  const node = pipeline.nodes.find(({ id }) => id === request.node)!;
+  const step = pipeline.nodes.find(({ id }) => id === request.step)!;
   const guarded = () => unpackEach<Statement[]>(transfer, request.guarded, signal);
   const attempt = await executor.execute(
-    { ...request.work, node, content, guarded, ask: ask as Task["ask"] },
+    { ...request.work, step, content, guarded, ask: ask as Task["ask"] },
     signal,
   );
   try {
     const { used, ms, failure, value, statements } = attempt;
-    // The run would mask its own secrets, but these are the worker's, and Redis comes first.
-    const violations = node.role === "guard" && value ? (JSON.parse(value) as string[]) : undefined;
+    // Mask secrets here: the run does not know the worker's, and the reply passes through Redis.
+    const violations = step.role === "guard" && value ? (JSON.parse(value) as string[]) : undefined;
     return {
       ...{ used, ms },
       failure: failure && { ...failure, message: pipeline.mask(failure.message) },

@@ -20,7 +20,7 @@ export const fact = (object: string, graph?: string) =>
     graph ? DataFactory.namedNode(graph) : undefined,
   );
 
-export function subject(text = "hello", overrides: Partial<Subject> = {}): Subject {
+export function fileWith(text = "hello", overrides: Partial<Subject> = {}): Subject {
   const bytes = Buffer.from(text);
   const sha256 = createHash("sha256").update(bytes).digest("hex");
   const content = async () => bytes;
@@ -51,7 +51,7 @@ export function bench(files: Record<string, string> = {}, poolOptions: Partial<P
     createRunner(await compile(main, folder), { executor, results, reservedGraphs: [], ...options });
   return {
     ...{ folder, temp, executor, results, runner },
-    run: async (main: PipelineInput, on = subject(), options: Partial<RunnerOptions> = {}) =>
+    run: async (main: PipelineInput, on = fileWith(), options: Partial<RunnerOptions> = {}) =>
       (await runner(main, options)).run(on, never),
     value: ({ results: [result] }: Outcome) => JSON.parse(results.value(result) ?? "null"),
     published: (outcomes: Outcome[]) =>

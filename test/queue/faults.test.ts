@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveConfig } from "../../src/config/load.js";
-import { Answerer, type Asked, Asker } from "../../src/queue/asking.js";
+import { QuestionClient, QuestionServer } from "../../src/queue/questions.js";
 import { Dispatcher } from "../../src/queue/dispatcher.js";
-import { pack, unpack } from "../../src/queue/parcels.js";
+import { pack, unpack } from "../../src/queue/payloads.js";
+import type { Asked } from "../../src/queue/protocol.js";
 import { Transfer } from "../../src/queue/transfer.js";
 import { rootOf, storageAt } from "../../src/storage/open.js";
 import { describeWith } from "../support/needs.js";
@@ -20,18 +21,18 @@ function transferIn(folder: string) {
   return new Transfer({ root }, storageAt(root));
 }
 
-test("a parcel that was changed on its way is refused", async () => {
+test("a payload that was changed on its way is refused", async () => {
   const folder = scratch();
   const { storage } = transferIn(folder);
   const text = "\ud800\u2028\0".repeat(20_000);
-  const parcel = (await pack(storage, text, signal)) as { key: string; sha256: string };
-  expect(await unpack(storage, parcel, signal)).toBe(text);
-  writeFileSync(join(folder, ".quadmill/transfer/one", parcel.key), '"other"');
-  await expect(unpack(storage, parcel, signal)).rejects.toMatchObject({ code: "transfer_failed" });
+  const payload = (await pack(storage, text, signal)) as { key: string; sha256: string };
+  expect(await unpack(storage, payload, signal)).toBe(text);
+  writeFileSync(join(folder, ".quadmill/transfer/one", payload.key), '"other"');
+  await expect(unpack(storage, payload, signal)).rejects.toMatchObject({ code: "transfer_failed" });
 });
 
 test.each(["", ".quadmill/origins", ".quadmill/transfer"])(
-  "only a folder of parcels can be cleared, not %j",
+  "only a folder of payloads can be cleared, not %j",
   async (path) => {
     await expect(storageAt(rootOf(join(scratch(), path))).discard(undefined, signal)).rejects.toThrow(
       "not a place for scratch",
@@ -42,21 +43,21 @@ test.each(["", ".quadmill/origins", ".quadmill/transfer"])(
 test("a question whose answer is lost is asked again, and acted on once", async () => {
   const transfer = transferIn(scratch());
   const sent: Asked[] = [];
-  const asker = new Asker((asked) => sent.push(asked), signal);
+  const client = new QuestionClient((asked) => sent.push(asked), signal);
   const reply = vi.fn(async (question: string) => `${question}!`);
-  const answerer = new Answerer(transfer, reply, signal);
+  const server = new QuestionServer(transfer, reply, signal);
 
-  const first = asker.ask(transfer.storage, "first");
+  const first = client.ask(transfer.storage, "first");
   await until(() => expect(sent).toHaveLength(1));
-  await answerer.answer(sent[0]);
-  asker.repeat();
-  asker.answered(sent[1].number, (await answerer.answer(sent[1]))!);
+  await server.answer(sent[0]);
+  client.repeat();
+  client.answered(sent[1].number, (await server.answer(sent[1]))!);
   expect(await first).toBe("first!");
 
-  void asker.ask(transfer.storage, "second");
+  void client.ask(transfer.storage, "second");
   await until(() => expect(sent).toHaveLength(3));
-  await answerer.answer(sent[2]);
-  expect(await answerer.answer(sent[0])).toBeUndefined();
+  await server.answer(sent[2]);
+  expect(await server.answer(sent[0])).toBeUndefined();
   expect(reply.mock.calls).toEqual([["first"], ["second"]]);
 });
 
@@ -75,7 +76,7 @@ describeWith(["valkey-server"], "a run's end of the queue", () => {
     await expect(mill.ingest()).rejects.toThrow('The step "words" is given as code');
   });
 
-  test("heeds only a job's latest take, and gives up on a job that loses five workers", async () => {
+  test("heeds only a job's latest delivery, and gives up on a job that loses five workers", async () => {
     const valkey = await startValkey();
     const redis = valkey.client();
     const identity = { release: "0", pipeline: "p", id: "a", configId: "b" };
@@ -87,21 +88,21 @@ describeWith(["valkey-server"], "a run's end of the queue", () => {
     });
     onTestFinished(() => dispatcher.close());
     const [channel] = (await redis.pubsub("CHANNELS")) as string[];
-    const tell = (number: number, take: string, progress: object) =>
+    const tell = (number: number, delivery: string, progress: object) =>
       redis.publish(
         channel,
-        JSON.stringify({ job: `${channel.split(":")[2]}-${number}`, take, ...progress }),
+        JSON.stringify({ job: `${channel.split(":")[2]}-${number}`, delivery, ...progress }),
       );
-    const took = { type: "took", channel: "worker" };
+    const started = { type: "started", channel: "worker" };
 
     const twice = dispatcher.send("steps", "request", signal);
-    for (const take of ["old", "new"]) await tell(0, take, took);
-    for (const take of ["old", "new", "new"])
-      await tell(0, take, { type: "done", reply: { json: `"${take}"` } });
+    for (const delivery of ["old", "new"]) await tell(0, delivery, started);
+    for (const delivery of ["old", "new", "new"])
+      await tell(0, delivery, { type: "done", reply: { json: `"${delivery}"` } });
     expect(await twice).toBe("new");
 
     const deadly = dispatcher.send("steps", "request", signal).catch((error) => error);
-    for (const take of "123456") await tell(1, take, took);
+    for (const delivery of "123456") await tell(1, delivery, started);
     expect(await deadly).toMatchObject({ code: "worker_lost", permanent: false });
   });
 });

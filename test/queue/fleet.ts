@@ -26,7 +26,8 @@ export default {
   },
 };`;
 
-export async function fleet(files: Record<string, string | Uint8Array>, config: object, env = {}) {
+export async function fleet(files: Record<string, string | Uint8Array>, config: object, given = {}) {
+  const env = { NODE_OPTIONS: `--import=${new URL("./short-timers.js", import.meta.url)}`, ...given };
   const valkey = await startValkey();
   const cwd = scratch(files);
   const configure = (name: string, changes: object) => {
@@ -63,7 +64,7 @@ export async function fleet(files: Record<string, string | Uint8Array>, config: 
       return [...text.matchAll(/^(\d+) (.*)\n/gm)].map(([, pid, text]) => ({ pid: Number(pid), text }));
     },
     /** The files that are on their way through a folder. */
-    parcels(folder: string) {
+    payloads(folder: string) {
       const path = join(cwd, folder, ".quadmill/transfer");
       const entries = existsSync(path) ? readdirSync(path, { recursive: true, withFileTypes: true }) : [];
       return entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));

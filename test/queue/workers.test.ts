@@ -262,7 +262,7 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     expect(status).toBe("succeeded");
     expect(steps.calls.usage).toMatchObject({ calls: 3, input_tokens: 10, computed: 1, reused: 1 });
     expect((await f.graph()).filter((line) => line.includes('<urn:calls> "80000"'))).toHaveLength(2);
-    expect(f.parcels("in")).toEqual([]);
+    expect(f.payloads("in")).toEqual([]);
   });
 
   test("embed keeps to max_calls across processes, with the worker's key, and the next run goes on", async () => {
@@ -283,7 +283,7 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     expect(server.requests.map(({ key }) => key)).toEqual(Array(3).fill("Bearer worker"));
   });
 
-  test("the jobs of a killed run are dropped, and the next run clears away its parcels", async () => {
+  test("the jobs of a killed run are dropped, and the next run clears away its payloads", async () => {
     const files = { "in/a.txt": long("a", 2000), "in/b.txt": long("b", 2000), "gated.js": GATED };
     const f = await fleet(
       files,
@@ -301,7 +301,7 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     await until(() => expect(f.notes()).toHaveLength(2));
     killed.child.kill("SIGKILL");
     await killed.ended;
-    expect(f.parcels("through")).toHaveLength(2);
+    expect(f.payloads("through")).toHaveLength(2);
 
     // Both slots are taken until the worker gives those jobs up.
     const next = f.ingest();
@@ -311,7 +311,7 @@ describeWith(["valkey-server"], "workers on a shared folder", () => {
     f.open();
     expect(await next.manifest).toMatchObject({ status: "succeeded", counts: { ingested: 2 } });
     expect(await worker.ended).toMatchObject({ code: 0 });
-    expect(f.parcels("through")).toEqual([]);
+    expect(f.payloads("through")).toEqual([]);
     const keys = await f.valkey.client().keys("*");
     expect(keys.filter((key) => !/:(meta|id|events|marker|stalled-check|stalled)$/.test(key))).toEqual([]);
   });

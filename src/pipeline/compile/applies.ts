@@ -1,11 +1,11 @@
 import { compileGlob } from "../../config/glob.js";
-import type { CompiledNode, KeyFilter } from "./compiled.js";
+import type { CompiledStep, KeyFilter } from "./compiled.js";
 
 /** Whether a step is for an object, by its media type and its key. */
 export function compileApplies(
   accepts: readonly string[] | undefined,
   filters: readonly KeyFilter[],
-): CompiledNode["applies"] {
+): CompiledStep["applies"] {
   const tests = filters.map(keyTest);
   return ({ mediaType, key }) =>
     (accepts?.some((range) => inRange(mediaType, range.toLowerCase())) ?? true) &&

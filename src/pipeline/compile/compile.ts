@@ -1,16 +1,16 @@
 import { Refusal } from "../../errors.js";
 import { compileApplies } from "./applies.js";
 import { toPipelineConfig, type PipelineInput } from "../define/builder.js";
-import type { CompiledNode, CompiledPipeline } from "./compiled.js";
+import type { CompiledStep, CompiledPipeline } from "./compiled.js";
 import { masker, oneLine } from "../failure.js";
-import { flatten, inOrder, type Declared, type Edge, type Path, type Report } from "./flatten.js";
+import { flatten, inOrder, type DeclaredStep, type Edge, type Path, type AddProblem } from "./flatten.js";
 import { hashJson } from "../hash.js";
-import { identify, nodeUuid } from "./identity.js";
+import { identify, stepUuid } from "./identity.js";
 import { resolvePolicy } from "./policy.js";
 import { resolveTypes, type Resolved } from "./resolve-types.js";
 import type { Registry } from "../define/step.js";
 
-export type { CompiledNode, CompiledPipeline } from "./compiled.js";
+export type { CompiledStep, CompiledPipeline } from "./compiled.js";
 export { toMermaid } from "./mermaid.js";
 
 const DEFAULT_PARALLELISM = 4;
@@ -35,43 +35,44 @@ type Types = ReadonlyMap<string, Resolved>;
 export async function compilePipeline(name: string, options: CompileOptions): Promise<CompiledPipeline> {
   const { pipelines, registry, baseDir, locate } = options;
   const problems: { path: Path; message: string }[] = [];
-  const report: Report = (path, message) => void problems.push({ path, message });
+  const addProblem: AddProblem = (path, message) => void problems.push({ path, message });
 
-  const declared = inOrder(flatten(name, pipelines, report), report);
-  const types = await resolveTypes(declared, registry, baseDir, report);
+  const declared = inOrder(flatten(name, pipelines, addProblem), addProblem);
+  const types = await resolveTypes(declared, registry, baseDir, addProblem);
   const mask = masker([...types.values()].flatMap(({ description }) => description.secretValues));
-  for (const node of declared) node.edges = usefulEdges(node, types);
+  for (const step of declared) step.edges = usefulEdges(step, types);
 
-  const nodes: CompiledNode[] = [];
+  const steps: CompiledStep[] = [];
   const unstored = beforeSensitive(declared, types);
-  for (const node of declared) {
-    const resolved = types.get(node.id);
+  for (const step of declared) {
+    const resolved = types.get(step.id);
     if (!resolved) continue;
-    const say: Report = (path, text) => report([...node.path, ...path], `${node.role} "${node.id}": ${text}`);
-    checkNode(node, resolved, types, say);
-    if (!unstored.has(node.id)) checkBypass(node, declared, types, say);
-    const twin = nodes.find((other) => isTwin(other, resolved));
+    const complain: AddProblem = (path, text) =>
+      addProblem([...step.path, ...path], `${step.role} "${step.id}": ${text}`);
+    checkStep(step, resolved, types, complain);
+    if (!unstored.has(step.id)) checkBypass(step, declared, types, complain);
+    const twin = steps.find((other) => isTwin(other, resolved));
     if (twin)
-      say(["type"], `"${twin.id}" has the same type and version but other code; give each its own type`);
+      complain(["type"], `"${twin.id}" has the same type and version but other code; give each its own type`);
     try {
-      nodes.push(compileNode(node, resolved, declared, !unstored.has(node.id), baseDir));
+      steps.push(compileStep(step, resolved, declared, !unstored.has(step.id), baseDir));
     } catch (error) {
-      say([], (error as Error).message);
+      complain([], (error as Error).message);
     }
   }
 
-  for (const node of nodes) {
-    node.screens = nodes.filter(
+  for (const step of steps) {
+    step.screens = steps.filter(
       ({ id, after, onViolation }) =>
-        onViolation === "block" && after.includes(node.id) && types.get(id)?.description.sensitive_inputs,
+        onViolation === "block" && after.includes(step.id) && types.get(id)?.description.sensitive_inputs,
     );
   }
 
   const input = Object.hasOwn(pipelines, name) ? pipelines[name] : undefined;
   const config = input && toPipelineConfig(input);
   for (const type of Object.keys(config?.policies ?? {})) {
-    if (Object.hasOwn(registry, type) || [...declared, ...nodes].some((node) => node.type === type)) continue;
-    report(["pipelines", name, "policies", type], `policies: no step has the type "${type}"`);
+    if (Object.hasOwn(registry, type) || [...declared, ...steps].some((step) => step.type === type)) continue;
+    addProblem(["pipelines", name, "policies", type], `policies: no step has the type "${type}"`);
   }
 
   if (problems.length > 0) {
@@ -84,12 +85,15 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
     throw new InvalidPipeline([...new Set(lines)].sort(new Intl.Collator("en", { numeric: true }).compare));
   }
   const parallelism = config?.parallelism ?? DEFAULT_PARALLELISM;
-  const readsMetadata = nodes.some((node) => node.reads.includes("metadata"));
-  return { name, ...identify(nodes, parallelism), nodes, parallelism, readsMetadata, mask };
+  const readsMetadata = steps.some((step) => step.reads.includes("metadata"));
+  return { name, ...identify(steps, parallelism), nodes: steps, parallelism, readsMetadata, mask };
 }
 
-/** Of the several ends of a nested pipeline, a step follows those whose kind it takes, if there are any. */
-function usefulEdges({ id, edges }: Declared, types: Types): Edge[] {
+/**
+ * If a nested pipeline ends in several steps, a step after it follows those whose kind of value it takes. If
+ * it takes none of them, it follows all.
+ */
+function usefulEdges({ id, edges }: DeclaredStep, types: Types): Edge[] {
   const takes = types.get(id)?.description.takes ?? [];
   const taken = (edge: Edge) => takes.includes(types.get(edge.id)?.description.gives ?? "");
   return edges.filter(
@@ -98,8 +102,8 @@ function usefulEdges({ id, edges }: Declared, types: Types): Edge[] {
   );
 }
 
-/** The ids of all nodes that lead, by any path, to one with `sensitive_inputs`. */
-function beforeSensitive(ordered: readonly Declared[], types: Types): Set<string> {
+/** The ids of all steps that lead, by any path, to one with `sensitive_inputs`. */
+function beforeSensitive(ordered: readonly DeclaredStep[], types: Types): Set<string> {
   const found = new Set<string>();
   for (const { id, edges } of ordered.toReversed()) {
     if (found.has(id) || types.get(id)?.description.sensitive_inputs)
@@ -108,12 +112,20 @@ function beforeSensitive(ordered: readonly Declared[], types: Types): Set<string
   return found;
 }
 
-/** A step that reads what another is there to clean would publish it. One with globs has chosen its files. */
-function checkBypass(node: Declared, all: readonly Declared[], types: Types, say: Report): void {
+/**
+ * Refuses a step that takes a value before another step has cleaned it, since it would publish what is to be
+ * removed. A step with globs is exempt: the user has chosen which files it sees.
+ */
+function checkBypass(
+  step: DeclaredStep,
+  all: readonly DeclaredStep[],
+  types: Types,
+  complain: AddProblem,
+): void {
   const about = (id: string) => types.get(id)?.description;
-  const chosen = node.filters.some(({ include, exclude }) => include.length + exclude.length > 0);
-  if (node.role === "guard" || chosen || !about(node.id)?.takes || about(node.id)?.sensitive_inputs) return;
-  for (const { id } of node.edges) {
+  const chosen = step.filters.some(({ include, exclude }) => include.length + exclude.length > 0);
+  if (step.role === "guard" || chosen || !about(step.id)?.takes || about(step.id)?.sensitive_inputs) return;
+  for (const { id } of step.edges) {
     const cleaner = all.find(
       (other) =>
         about(other.id)?.sensitive_inputs &&
@@ -122,7 +134,10 @@ function checkBypass(node: Declared, all: readonly Declared[], types: Types, say
         other.edges.some((edge) => edge.id === id),
     );
     if (cleaner)
-      say(["after"], `it would get what "${cleaner.id}" removes from "${id}"; put it after "${cleaner.id}"`);
+      complain(
+        ["after"],
+        `it would get what "${cleaner.id}" removes from "${id}"; put it after "${cleaner.id}"`,
+      );
   }
 }
 
@@ -134,70 +149,73 @@ const bodyOf = (code: Resolved["code"]): unknown =>
       : Reflect.get(code.definition, "inspect");
 
 /** Two definitions that declare one type and version would be given each other's results. */
-const isTwin = (other: CompiledNode, { code, description }: Resolved): boolean =>
+const isTwin = (other: CompiledStep, { code, description }: Resolved): boolean =>
   other.type === description.type &&
   other.version === description.version &&
   bodyOf(other.code) !== bodyOf(code);
 
-/** The same between pipelines, which share their results. A version that is a hash vouches for the code. */
+/**
+ * Finds such twins across pipelines, which share their results. A version that is a hash of the code cannot
+ * clash.
+ */
 export function twinsAcross(pipelines: readonly CompiledPipeline[]): string[] {
-  const first = new Map<string, { name: string; node: CompiledNode }>();
+  const first = new Map<string, { name: string; step: CompiledStep }>();
   return pipelines.flatMap(({ name, nodes }) =>
-    nodes.flatMap((node) => {
-      const twin = first.get(node.uuid) ?? { name, node };
-      first.set(node.uuid, twin);
-      if (node.version.startsWith("sha256:") || bodyOf(twin.node.code) === bodyOf(node.code)) return [];
+    nodes.flatMap((step) => {
+      const twin = first.get(step.uuid) ?? { name, step };
+      first.set(step.uuid, twin);
+      if (step.version.startsWith("sha256:") || bodyOf(twin.step.code) === bodyOf(step.code)) return [];
       return (
-        `pipeline "${name}": ${node.role} "${node.id}": "${twin.node.id}" of pipeline "${twin.name}" has the ` +
+        `pipeline "${name}": ${step.role} "${step.id}": "${twin.step.id}" of pipeline "${twin.name}" has the ` +
         "same type and version but other code; give each its own type"
       );
     }),
   );
 }
 
-function checkNode(node: Declared, { description }: Resolved, types: Types, say: Report): void {
-  for (const { path, message } of description.problems) say(path, message);
-  if (description.network && node.scopes.some(({ config }) => config.allow_network === false)) {
-    say([], "it would use the network, and the pipeline has allow_network: false");
+function checkStep(step: DeclaredStep, { description }: Resolved, types: Types, complain: AddProblem): void {
+  for (const { path, message } of description.problems) complain(path, message);
+  if (description.network && step.scopes.some(({ config }) => config.allow_network === false)) {
+    complain([], "it would use the network, and the pipeline has allow_network: false");
   }
   const { takes = [] } = description;
   if (takes.length === 0) return;
   const wanted = takes.join(" or ");
-  if (node.edges.length === 0 && !node.scopes[0]?.own?.after?.length) {
-    say([], `it takes ${wanted}, so "after" must name a step that gives that`);
+  if (step.edges.length === 0 && !step.scopes[0]?.own?.after?.length) {
+    complain([], `it takes ${wanted}, so "after" must name a step that gives that`);
   }
-  for (const { id } of node.edges) {
+  for (const { id } of step.edges) {
     const gives = types.get(id)?.description.gives;
     if (gives !== undefined && !takes.includes(gives))
-      say(["after"], `it takes ${wanted}, but "${id}" gives ${gives}`);
+      complain(["after"], `it takes ${wanted}, but "${id}" gives ${gives}`);
   }
 }
 
-function compileNode(
-  node: Declared,
+function compileStep(
+  step: DeclaredStep,
   { code, version, description }: Resolved,
-  all: readonly Declared[],
+  all: readonly DeclaredStep[],
   mayStore: boolean,
   baseDir: string,
-): CompiledNode {
-  const { id, role, params, filters, onViolation } = node;
+): CompiledStep {
+  const { id, role, params, filters, onViolation } = step;
   const { type, accepts, reads = [], network, ttlMs, namedFiles, settingsHash } = description;
-  const after = node.edges.map((edge) => edge.id);
+  const after = step.edges.map((edge) => edge.id);
   const blockers = all.filter(
     (other) => other.onViolation === "block" && after.includes(other.edges[0]?.id ?? ""),
   );
   const policy = resolvePolicy([
-    ...node.scopes.flatMap(({ own, config }) => [own, config.policies?.[node.type], config.policies?.[type]]),
+    ...step.scopes.flatMap(({ own, config }) => [own, config.policies?.[step.type], config.policies?.[type]]),
     description,
   ]);
   const limits = [policy.timeoutMs, policy.maxMemoryBytes, settingsHash];
-  // Only if it is set, so that the failures which a ledger remembers keep their keys.
+  // Added only if it is set, so that failures stored before this limit existed keep their keys.
   if (policy.maxOutputBytes !== undefined) limits.push(policy.maxOutputBytes);
   return {
     ...{ id, role, type, version, after, code, params, baseDir, accepts, reads, filters, network, ttlMs },
-    uuid: nodeUuid(role, version, description, after.length),
+    uuid: stepUuid(role, version, description, after.length),
     namedFiles,
-    inputNames: node.edges.map((edge) => edge.name),
+    inputNames: step.edges.map((edge) => edge.name),
     applies: compileApplies(accepts, filters),
     storeValue: role === "guard" || (mayStore && description.store !== false),
     screens: [],

@@ -1,4 +1,4 @@
-import type { Pipeline, PipelineNode } from "../contract.js";
+import type { Pipeline, PipelineStep } from "../contract.js";
 import type { Definition } from "../define/guard.js";
 import type { Policy } from "./policy.js";
 
@@ -10,8 +10,8 @@ export interface Module {
   sources?: Record<string, string>;
 }
 
-export interface CompiledNode extends PipelineNode {
-  /** A definition runs in the caller's process. */
+export interface CompiledStep extends PipelineStep {
+  /** A module runs in a child process. A definition runs in the caller's process. */
   code: { module: Module } | { definition: Definition };
   /** As configured. The process that runs the step parses them, since parsed params need not be JSON. */
   params: Record<string, unknown>;
@@ -26,14 +26,20 @@ export interface CompiledNode extends PipelineNode {
   applies(object: { mediaType: string; key: string }): boolean;
   network: boolean;
   storeValue: boolean;
-  /** Its blocking guards with `sensitive_inputs`. Nothing that it gives is stored until they have passed it. */
-  screens: readonly Pick<CompiledNode, "id" | "uuid" | "limits">[];
+  /**
+   * Its blocking guards that have `sensitive_inputs`. None of its output is stored until they have approved
+   * it.
+   */
+  screens: readonly Pick<CompiledStep, "id" | "uuid" | "limits">[];
   ttlMs?: number;
   policy: Policy;
-  /** A hash of the limits that a permanent failure may rest on. */
+  /**
+   * A hash of the limits that can cause a permanent failure. When it changes, remembered failures are
+   * retried.
+   */
   limits: string;
   onViolation?: "block" | "warn";
-  /** The nodes that must end before this one starts: `after`, and the guards that can block those. */
+  /** The steps that must end before this one starts: those in `after`, and the guards that can block them. */
   waitsFor: readonly string[];
 }
 
@@ -43,7 +49,7 @@ export interface KeyFilter {
 }
 
 export interface CompiledPipeline extends Pipeline {
-  nodes: readonly CompiledNode[];
+  nodes: readonly CompiledStep[];
   parallelism: number;
   /** The RFC 8785 text that `id` is the hash of. */
   graph: string;

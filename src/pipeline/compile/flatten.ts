@@ -1,11 +1,11 @@
-// From a configuration to a flat list of nodes: checks ids and edges, and expands nested pipelines.
+// Turns a configuration into a flat list of steps: checks ids and edges, and expands nested pipelines.
 import { pipelineSchema, type PipelineConfig, type StepConfig } from "../../config/pipeline-schema.js";
 import { isBuilder, toPipelineConfig, type Code, type PipelineInput } from "../define/builder.js";
 import type { KeyFilter } from "./compiled.js";
 import type { Definition } from "../define/guard.js";
 
 export type Path = readonly (string | number)[];
-export type Report = (path: Path, message: string) => void;
+export type AddProblem = (path: Path, message: string) => void;
 
 export interface Edge {
   /** The predecessor's id, and what the step calls it. */
@@ -15,7 +15,7 @@ export interface Edge {
   oneOf?: string;
 }
 
-export interface Declared {
+export interface DeclaredStep {
   id: string;
   role: "step" | "guard";
   type: string;
@@ -24,7 +24,7 @@ export interface Declared {
   edges: Edge[];
   filters: KeyFilter[];
   onViolation?: "block" | "warn";
-  /** Its own settings and its pipeline's, then those of each pipeline around that. */
+  /** Where its settings come from, innermost first: the step and its pipeline, then each enclosing pipeline. */
   scopes: { own?: StepConfig; config: PipelineConfig }[];
   path: Path;
 }
@@ -35,87 +35,98 @@ const quoted = (names: Iterable<string>) => [...names].map((name) => `"${name}"`
 const filtersOf = ({ include = [], exclude = [] }: StepConfig): KeyFilter[] =>
   include.length + exclude.length > 0 ? [{ include: include.toSorted(), exclude: exclude.toSorted() }] : [];
 
-export function flatten(name: string, pipelines: Record<string, PipelineInput>, report: Report): Declared[] {
+export function flatten(
+  name: string,
+  pipelines: Record<string, PipelineInput>,
+  addProblem: AddProblem,
+): DeclaredStep[] {
   return lookUp(name, undefined, [], ["pipelines", name]) ?? [];
 
-  function lookUp(name: string, code: Code | undefined, around: string[], from: Path): Declared[] | void {
+  function lookUp(name: string, code: Code | undefined, around: string[], from: Path): DeclaredStep[] | void {
     const input = isBuilder(code) ? code : Object.hasOwn(pipelines, name) ? pipelines[name] : undefined;
     if (!input)
-      return report(from, `there is no pipeline "${name}"; there are ${quoted(Object.keys(pipelines))}`);
+      return addProblem(from, `there is no pipeline "${name}"; there are ${quoted(Object.keys(pipelines))}`);
     if (!code && around.includes(name)) {
-      return report(from, `a pipeline cannot contain itself: ${[...around, name].join(" -> ")}`);
+      return addProblem(from, `a pipeline cannot contain itself: ${[...around, name].join(" -> ")}`);
     }
     const parsed = pipelineSchema.safeParse(toPipelineConfig(input));
     if (parsed.success) return expand(name, input, parsed.data, [...around, name]);
     for (const { path, message } of parsed.error.issues) {
-      report(["pipelines", name, ...(path as Path)], `${[name, ...path].join(".")}: ${message}`);
+      addProblem(["pipelines", name, ...(path as Path)], `${[name, ...path].join(".")}: ${message}`);
     }
   }
 
-  function expand(name: string, input: PipelineInput, config: PipelineConfig, around: string[]): Declared[] {
+  function expand(
+    name: string,
+    input: PipelineInput,
+    config: PipelineConfig,
+    around: string[],
+  ): DeclaredStep[] {
     const builder = isBuilder(input) ? input : undefined;
-    const nodes = new Map<string, Declared>();
+    const byId = new Map<string, DeclaredStep>();
     /** For each id that `after` may name, the steps that it stands for. */
-    const members = new Map<string, Declared[]>();
+    const members = new Map<string, DeclaredStep[]>();
 
-    const declare = (node: Declared) => {
-      if (!nodes.has(node.id) && !members.has(node.id)) nodes.set(node.id, node);
-      else report([...node.path, "id"], `the id "${node.id}" is used twice; give each its own`);
+    const declare = (step: DeclaredStep) => {
+      if (!byId.has(step.id) && !members.has(step.id)) byId.set(step.id, step);
+      else addProblem([...step.path, "id"], `the id "${step.id}" is used twice; give each its own`);
     };
     const unknown = (id: string) =>
       `"${id}" is not a step; the steps are ${quoted(members.keys()) || "none"}`;
 
-    const roots = config.steps.map((step, index) => {
+    const roots = config.steps.map((entry, index) => {
       const path = ["pipelines", name, "steps", index];
       const code = builder?.steps[index]?.code;
-      const scopes = [{ own: step, config }];
-      let declared: Declared[];
-      if (step.type.startsWith(NESTED)) {
-        if (step.params) report([...path, "params"], `step "${step.id}": a nested pipeline takes no params`);
-        if (members.has(step.id))
-          report([...path, "id"], `the id "${step.id}" is used twice; give each its own`);
-        declared = (lookUp(step.type.slice(NESTED.length), code, around, [...path, "type"]) ?? []).map(
-          (node) => ({
-            ...node,
-            id: `${step.id}.${node.id}`,
-            edges: node.edges.map((edge) => ({ ...edge, id: `${step.id}.${edge.id}` })),
-            filters: [...filtersOf(step), ...node.filters],
-            scopes: [...node.scopes, ...scopes],
+      const scopes = [{ own: entry, config }];
+      let declared: DeclaredStep[];
+      if (entry.type.startsWith(NESTED)) {
+        if (entry.params)
+          addProblem([...path, "params"], `step "${entry.id}": a nested pipeline takes no params`);
+        if (members.has(entry.id))
+          addProblem([...path, "id"], `the id "${entry.id}" is used twice; give each its own`);
+        declared = (lookUp(entry.type.slice(NESTED.length), code, around, [...path, "type"]) ?? []).map(
+          (step) => ({
+            ...step,
+            id: `${entry.id}.${step.id}`,
+            edges: step.edges.map((edge) => ({ ...edge, id: `${entry.id}.${edge.id}` })),
+            filters: [...filtersOf(entry), ...step.filters],
+            scopes: [...step.scopes, ...scopes],
           }),
         );
       } else {
-        const { id, type, params = {} } = step;
+        const { id, type, params = {} } = entry;
         const definition = code as Definition | undefined;
         declared = [
-          { id, role: "step", type, definition, params, edges: [], filters: filtersOf(step), scopes, path },
+          { id, role: "step", type, definition, params, edges: [], filters: filtersOf(entry), scopes, path },
         ];
       }
       declared.forEach(declare);
-      const steps = declared.filter((node) => node.role === "step");
-      for (const node of steps) members.set(node.id, [node]);
-      members.set(step.id, steps);
-      return steps.filter((node) => node.edges.length === 0);
+      const steps = declared.filter((step) => step.role === "step");
+      for (const step of steps) members.set(step.id, [step]);
+      members.set(entry.id, steps);
+      return steps.filter((step) => step.edges.length === 0);
     });
 
-    // All edges are found before any is added, so that a nested pipeline's ends are its own.
+    // All edges are found before any is added, so that edges from outside do not change which steps end a
+    // nested pipeline.
     const edges = config.steps.map(({ id, after = [] }, index) =>
       after.flatMap((target, position): Edge[] => {
         const path = ["pipelines", name, "steps", index, "after", position];
         const steps = members.get(target);
-        if (!steps) report(path, `step "${id}": after: ${unknown(target)}`);
+        if (!steps) addProblem(path, `step "${id}": after: ${unknown(target)}`);
         else if (after.indexOf(target) < position)
-          report(path, `step "${id}": after: "${target}" is repeated`);
+          addProblem(path, `step "${id}": after: "${target}" is repeated`);
         else return edgesTo(target, steps);
         return [];
       }),
     );
-    roots.forEach((steps, index) => steps.forEach((node) => (node.edges = edges[index] ?? [])));
+    roots.forEach((steps, index) => steps.forEach((step) => (step.edges = edges[index] ?? [])));
 
     config.guards?.forEach((guard, index, guards) => {
       const path = ["pipelines", name, "guards", index];
       const steps = members.get(guard.after);
       if (!steps)
-        report([...path, "after"], `guard "${guard.id ?? guard.type}": after: ${unknown(guard.after)}`);
+        addProblem([...path, "after"], `guard "${guard.id ?? guard.type}": after: ${unknown(guard.after)}`);
       const earlier = guards
         .slice(0, index)
         .filter((other) => !other.id && other.after === guard.after).length;
@@ -135,34 +146,40 @@ export function flatten(name: string, pipelines: Record<string, PipelineInput>, 
         });
       }
     });
-    return [...nodes.values()];
+    return [...byId.values()];
   }
 }
 
-/** A step stands for itself; a nested pipeline, for those of its steps that no other of them follows. */
-function edgesTo(name: string, steps: Declared[]): Edge[] {
+/**
+ * The edges for one name in `after`. For a nested pipeline, they lead to its last steps: those that no other
+ * follows.
+ */
+function edgesTo(name: string, steps: DeclaredStep[]): Edge[] {
   const ends = steps.filter(({ id }) => !steps.some(({ edges }) => edges.some((edge) => edge.id === id)));
   return ends.map(({ id }) => (ends.length === 1 ? { id, name } : { id, name: id, oneOf: name }));
 }
 
-/** In dependency order, each step followed by its guards; otherwise as declared. Reports each cycle. */
-export function inOrder(nodes: readonly Declared[], report: Report): Declared[] {
-  const byId = new Map(nodes.map((node) => [node.id, node]));
-  const ordered = new Set<Declared>();
-  const visit = (node: Declared, trail: string[]) => {
-    if (ordered.has(node)) return;
-    if (trail.includes(node.id)) {
-      const cycle = [...trail.slice(trail.indexOf(node.id)), node.id];
-      return report([...node.path, "after"], `the steps form a cycle: ${cycle.join(" after ")}`);
+/**
+ * Sorts by dependency, with each step followed by its guards, and otherwise as declared. Each cycle is a
+ * problem.
+ */
+export function inOrder(declared: readonly DeclaredStep[], addProblem: AddProblem): DeclaredStep[] {
+  const byId = new Map(declared.map((step) => [step.id, step]));
+  const ordered = new Set<DeclaredStep>();
+  const visit = (step: DeclaredStep, trail: string[]) => {
+    if (ordered.has(step)) return;
+    if (trail.includes(step.id)) {
+      const cycle = [...trail.slice(trail.indexOf(step.id)), step.id];
+      return addProblem([...step.path, "after"], `the steps form a cycle: ${cycle.join(" after ")}`);
     }
-    for (const { id } of node.edges) {
+    for (const { id } of step.edges) {
       const before = byId.get(id);
-      if (before) visit(before, [...trail, node.id]);
+      if (before) visit(before, [...trail, step.id]);
     }
-    ordered.add(node);
-    for (const guard of nodes)
-      if (guard.role === "guard" && guard.edges[0]?.id === node.id) ordered.add(guard);
+    ordered.add(step);
+    for (const guard of declared)
+      if (guard.role === "guard" && guard.edges[0]?.id === step.id) ordered.add(guard);
   };
-  for (const node of nodes) if (node.role === "step") visit(node, []);
+  for (const step of declared) if (step.role === "step") visit(step, []);
   return [...ordered];
 }

@@ -2,8 +2,8 @@ import type { Pipeline } from "../contract.js";
 
 /** A Mermaid flowchart. Guards are hexagons on dotted lines. */
 export function toMermaid({ nodes }: Pipeline): string {
-  // Ids such as "end" are Mermaid's own words, so nodes are numbered.
-  const name = (id: string) => `n${nodes.findIndex((node) => node.id === id)}`;
+  // Ids such as "end" are keywords in Mermaid, so the boxes are numbered.
+  const name = (id: string) => `n${nodes.findIndex((step) => step.id === id)}`;
   const lines = nodes.flatMap(({ id, role, type, after }) => {
     const text = id === type ? id : `${id}: ${type}`;
     const label = `"${text.replace(/[^\w .:-]/gu, (mark) => `#${mark.codePointAt(0)};`)}"`;

@@ -13,12 +13,12 @@ export interface Policy {
   maxDelayMs: number;
   timeoutMs: number;
   maxMemoryBytes: number;
-  /** Left out, the limit follows from the size of each file. */
+  /** If left out, the limit depends on the size of each file. */
   maxOutputBytes?: number;
   parallelSafe: boolean;
 }
 
-/** Node fires a longer timer at once. */
+/** Node.js fires a timer at once if its delay is longer than this. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** For each setting, the first layer that has it wins. */

@@ -1,28 +1,28 @@
-// From each node's `type` to its code and description.
+// Finds the code and the description for each step's `type`.
 import { messageOf } from "../../errors.js";
 import type { Child } from "../process/child.js";
-import type { CompiledNode } from "./compiled.js";
+import type { CompiledStep } from "./compiled.js";
 import { asDefinition, describe, type Description } from "../define/describe.js";
-import type { Declared, Report } from "./flatten.js";
+import type { DeclaredStep, AddProblem } from "./flatten.js";
 import type { Registry } from "../define/step.js";
 
 export interface Resolved {
-  code: CompiledNode["code"];
+  code: CompiledStep["code"];
   version: string;
   description: Description;
 }
 
-/** By node id. A node whose type cannot be resolved is reported, and left out. */
+/** By step id. A step whose type cannot be resolved is left out, and adds a problem. */
 export async function resolveTypes(
-  nodes: readonly Declared[],
+  steps: readonly DeclaredStep[],
   registry: Registry,
   baseDir: string,
-  report: Report,
+  addProblem: AddProblem,
 ): Promise<Map<string, Resolved>> {
   // Plug-ins load in a new process: an edit is then always seen, and their code cannot harm the daemon.
   let child: Child | undefined;
 
-  async function resolve({ type, role, params, definition }: Declared): Promise<Resolved> {
+  async function resolve({ type, role, params, definition }: DeclaredStep): Promise<Resolved> {
     const location = Object.hasOwn(registry, type) ? registry[type] : undefined;
     if (definition) {
       const description = await describe(asDefinition(definition, role), params, baseDir);
@@ -36,7 +36,7 @@ export async function resolveTypes(
     }
     const { Child } = await import("../process/child.js");
     if (!child?.alive) child = new Child();
-    const found = await child.describe({ kind: "describe", type, role, params, baseDir });
+    const found = await child.describe({ type, role, params, baseDir });
     if (found) {
       const { module, description } = found;
       return { code: { module }, version: description.version ?? found.version, description };
@@ -50,11 +50,14 @@ export async function resolveTypes(
 
   const resolved = new Map<string, Resolved>();
   try {
-    for (const node of nodes) {
+    for (const step of steps) {
       try {
-        resolved.set(node.id, await resolve(node));
+        resolved.set(step.id, await resolve(step));
       } catch (error) {
-        report([...node.path, "type"], `${node.role} "${node.id}": type "${node.type}": ${messageOf(error)}`);
+        addProblem(
+          [...step.path, "type"],
+          `${step.role} "${step.id}": type "${step.type}": ${messageOf(error)}`,
+        );
       }
     }
   } finally {

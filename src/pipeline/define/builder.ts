@@ -4,7 +4,7 @@ import { Refusal } from "../../errors.js";
 import type { Definition, GuardDefinition, GuardFunction } from "./guard.js";
 import type { StepDefinition, StepFunction } from "./step.js";
 
-/** What a configuration cannot hold: a definition, or another builder. */
+/** What plain configuration cannot express: a definition, or another builder. */
 export type Code = Definition | PipelineBuilder;
 
 export interface BuilderStep {
@@ -31,14 +31,14 @@ export type GuardOptions<Params = Record<string, unknown>> = Partial<Omit<GuardC
 export type PipelineOptions = Omit<PipelineConfig, "steps" | "guards">;
 export type PipelineInput = PipelineConfig | PipelineBuilder;
 
-/** A plain function has no type of its own, so it is known by the id of its node. */
+/** A plain function has no type of its own, so it is known by the id of its step. */
 const functionType = (name: string) => `function:${name}`;
 
 function versioned(definition: object, version: string | undefined): Definition {
   return (version === undefined ? definition : { ...definition, version }) as Definition;
 }
 
-/** Never changes: `add` and `guard` give a new builder. */
+/** Immutable: `add` and `guard` return a new builder. */
 export class PipelineBuilder {
   constructor(
     readonly name: string,
@@ -104,6 +104,9 @@ export function step<Params = Record<string, unknown>>(
 
 export const isBuilder = (input: unknown): input is PipelineBuilder => input instanceof PipelineBuilder;
 
-/** The plain part, for the configuration's schema. Compile the builder itself, which also holds the code. */
+/**
+ * The plain configuration, for checking against the schema. To compile, use the builder itself, which also
+ * has the code.
+ */
 export const toPipelineConfig = (input: PipelineInput): PipelineConfig =>
   isBuilder(input) ? input.toConfig() : input;

@@ -1,4 +1,4 @@
-// The step's side of keeping answers by text.
+// Lets a step reuse the answer that it has already computed for a text, such as an embedding.
 import { sha256 } from "../hash.js";
 import type { Ask } from "./questions.js";
 
@@ -7,14 +7,17 @@ const RECALL_BATCH = 128;
 
 export interface Computation {
   topic: string;
-  /** How many texts go to one `compute`, and how many of those run at once. */
+  /** `batchSize` texts go to one call of `compute`, and `concurrency` calls run at once. */
   batchSize: number;
   concurrency: number;
   /** An answer for each text, in order. */
   compute: (texts: string[]) => Promise<Buffer[]>;
 }
 
-/** An answer for each text. Only those that this step has not kept, for any file, are computed. */
+/**
+ * Gives an answer for each text. A text is computed only if this step has kept no answer for it, from any
+ * file.
+ */
 export async function answersByText(
   ask: Ask,
   texts: string[],
@@ -44,7 +47,8 @@ export async function answersByText(
       });
     }
   };
-  // After a failure, the calls under way are still waited for and kept: they are paid for either way.
+  // After a failure, calls in progress are still awaited and their answers kept, since they are paid for
+  // either way.
   await Promise.all(Array.from({ length: concurrency }, () => work().catch((error) => errors.push(error))));
   if (errors.length > 0) throw errors[0];
   return texts.map((text) => answers.get(text)!);

@@ -23,7 +23,10 @@ export interface Description extends Omit<
   "params" | "files" | "secrets" | "settings" | "network" | "takes"
 > {
   takes?: readonly string[];
-  /** Effective params without secrets and settings, and with hashes for paths. */
+  /**
+   * The params that count towards its identity: defaults filled in, no secrets or settings, and hashes for
+   * paths.
+   */
   identity: Params;
   /** The hash of each file or folder that its params name, by path. */
   namedFiles: Record<string, string>;
@@ -31,7 +34,7 @@ export interface Description extends Omit<
   secretValues: string[];
   network: boolean;
   ttlMs?: number;
-  /** With paths below the node's own entry in the configuration. */
+  /** Their paths are relative to the step's entry in the configuration. */
   problems: ParamProblem[];
 }
 
@@ -64,13 +67,13 @@ export async function describe(definition: Definition, given: Params, baseDir: s
   const tuning: Params = {};
   const namedFiles: Record<string, string> = {};
   const hashNamed = async (path: string) => (namedFiles[path] = await hashPath(path));
-  // A schema that transforms the whole may leave no trace of a given param that JSON could hold.
+  // Start from the given params too: a schema that transforms the whole object may drop one from its output.
   for (const [key, parsed] of Object.entries({ ...given, ...params })) {
     if (secrets.includes(key)) {
       await mapStrings([given[key], parsed], (text) => secretValues.push(text));
       continue;
     }
-    // A schema may turn text into something that JSON cannot tell apart, such as a RegExp.
+    // A schema may turn text into something that is not JSON, such as a RegExp. Then the given text is used.
     let value = isJson(parsed) ? parsed : given[key];
     if (!isJson(value)) problems.push({ path: [key], message: "expected a value that JSON can hold" });
     else if (files.includes(key)) {

@@ -22,7 +22,7 @@ export function isJson(value: unknown): boolean {
   return value == null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 }
 
-/** Replaces each string of a string, a list or a map. */
+/** Applies `change` to a string, or to each string inside a list or a map. */
 export async function mapStrings(value: unknown, change: (text: string) => unknown): Promise<unknown> {
   if (typeof value === "string") return await change(value);
   if (Array.isArray(value)) return Promise.all(value.map((item) => mapStrings(item, change)));
@@ -51,7 +51,7 @@ export async function parseParams(
       : [{ path: issue.path as ParamProblem["path"], message: issue.message }],
   );
 
-  // z.object drops a key that it does not know, which would let a misspelt param pass in silence.
+  // z.object drops a key that it does not know, so a misspelt param would go unnoticed.
   const shape = (definition.params as { shape?: Params } | undefined)?.shape;
   const refused = parsed?.error?.issues.flatMap((issue) =>
     issue.code === "unrecognized_keys" && issue.path.length === 0 ? issue.keys : [],
@@ -63,7 +63,7 @@ export async function parseParams(
     problems.push({ path: [key], message: `unknown param${known}` });
   }
 
-  // A function may rely on its params being valid.
+  // A `files` function may assume that its params are valid, so it is not called with invalid ones.
   if (typeof definition.files === "function" && parsed?.error) return { params, problems };
   for (const key of fileParams(definition, params)) {
     if (key in params) params[key] = await mapStrings(params[key], (path) => resolve(baseDir, path));

@@ -22,11 +22,11 @@ export type Question =
   /** Answers are kept by the step's identity, a topic of its choice, and the SHA-256 of a text, in hex. */
   | { kind: "recall"; topic: string; hashes: string[] }
   | { kind: "keep"; topic: string; answers: [hash: string, base64: string][] }
-  /** Comes before a try's first call. It gives back the tickets of an earlier try, whose process died. */
+  /** Comes before an attempt's first call. It releases the tickets of an earlier attempt whose process died. */
   | { kind: "begin"; concurrency: number; maxCalls?: number }
-  /** Waits for a turn to make one call, which may take minutes. */
+  /** Asks for a ticket to make one call. The wait may take minutes. */
   | { kind: "admit" }
-  /** `pauseMs` holds back every call of this step, in any process. */
+  /** Returns a ticket after its call. `pauseMs` delays every further call of this step, in any process. */
   | {
       kind: "release";
       ticket: number;

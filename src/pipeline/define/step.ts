@@ -48,13 +48,19 @@ export interface StepDefinition<Params = Record<string, unknown>, Value = unknow
   /** The kind of value that this step gives, and the kinds that it can follow; `validate` compares them. */
   gives?: string;
   takes?: readonly string[] | ((params: Params) => readonly string[]);
-  /** What it reads of the object beyond its content. These join the key of its results. */
+  /** What it reads of the object besides its content. The step runs again when these change. */
   reads?: readonly ("name" | "metadata")[];
-  /** Params that name files (a path, or a list or map of paths). `run` gets absolute paths; identity, the files' hashes. */
+  /**
+   * Params that name files (a path, or a list or map of paths). `run` gets absolute paths, and the files'
+   * hashes count towards the step's identity.
+   */
   files?: readonly string[] | ((params: Params) => readonly string[]);
-  /** Params that are secrets: no part of any identity, manifest or message. */
+  /** Params that are secrets. They are left out of every identity, manifest and message. */
   secrets?: readonly string[];
-  /** Params that are limits or tuning: no part of its identity, but a change retries remembered failures. */
+  /**
+   * Params that are limits or tuning. They are left out of its identity, but a change retries remembered
+   * failures.
+   */
   settings?: readonly string[];
   network?: boolean | ((params: Params) => boolean);
   /** How long a result stays good, for a step that asks the outside world. */

@@ -1,4 +1,5 @@
-// What a definition may say of itself. A slip here would otherwise show only as a stale result or a leaked secret.
+// Checks what a definition declares about itself. Unchecked, a mistake there would show only as a stale
+// result or a leaked secret.
 import { z } from "zod";
 import { duration } from "../../config/units.js";
 import type { Definition } from "./guard.js";
@@ -39,7 +40,7 @@ const PIPELINE_KEYS = ["after", "include", "exclude", "retry", "timeout", "max_m
 
 const stem = (key: string) => key.toLowerCase().replace(/_|s$/g, "");
 
-/** Throws, naming all that is wrong. */
+/** Throws one error that lists every mistake. */
 export function traitsOf(definition: Definition): Traits {
   const checked = traitsSchema.safeParse(definition);
   const issues = [
@@ -51,7 +52,10 @@ export function traitsOf(definition: Definition): Traits {
   throw new Error(`its definition is not valid (${issues.join("; ")})`);
 }
 
-/** A definition may have members of its own, so only those that look like ours are refused. */
+/**
+ * A definition may have extra members of its own, so only keys that look like a misspelling of ours are
+ * refused.
+ */
 function strayKeys(definition: Definition): string[] {
   return Object.entries(definition).flatMap(([key, value]) => {
     if (TRAITS.includes(key) || typeof value === "function") return [];

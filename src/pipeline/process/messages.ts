@@ -1,13 +1,11 @@
-// What a child process and its parent say to each other. A child has one request at a time.
+// The calls between the pool and a child process. A child serves one call at a time.
 import type { Module } from "../compile/compiled.js";
 import type { Description, Role } from "../define/describe.js";
 import type { Params } from "../define/params.js";
-import type { Host, Job } from "./perform.js";
-import type { Question } from "../define/questions.js";
 import type { StepFailure } from "../run/results.js";
+import type { Host, Invocation, Performed } from "./perform.js";
 
 export interface DescribeRequest {
-  kind: "describe";
   type: string;
   role: Role;
   params: Params;
@@ -17,15 +15,8 @@ export interface DescribeRequest {
 /** Undefined if there is no such plug-in. */
 export type Described = { module: Module; version: string; description: Description } | undefined;
 
-/** Loads what a step will need, ahead of its first file. */
-export interface LoadRequest {
-  kind: "load";
-  module: Module;
-}
-
 export interface PerformRequest {
-  kind: "perform";
-  job: Job;
+  invocation: Invocation;
   uuid: string;
   module: Module;
   params: Params;
@@ -33,16 +24,22 @@ export interface PerformRequest {
   maxMemoryBytes: number;
 }
 
-export type Request = DescribeRequest | LoadRequest | PerformRequest;
+/** A `failure` here is the child's own, so it must not be used again. A step's failure is a `result`. */
+export type Reply<Result> = { result: Result; rssBytes: number } | { failure: StepFailure };
 
-export type ToChild = Request | { kind: "answer"; ask: number; answer: unknown };
+export interface ChildFunctions {
+  describe(request: DescribeRequest): Promise<Reply<Described>>;
+  /** Loads a step's code ahead of its first file. */
+  load(module: Module): Promise<Reply<void>>;
+  perform(request: PerformRequest): Promise<Reply<Performed>>;
+}
 
-export type ToParent =
-  | { kind: "started" }
-  | { kind: "ask"; ask: number; what: keyof Host; question?: Question }
-  | { kind: "done"; result: unknown; rssBytes: number }
-  /** The child can do no more. */
-  | { kind: "broken"; failure: StepFailure };
+export interface ParentFunctions extends Host {
+  /** The step's code is loaded, and about to run. */
+  started(): void;
+  /** The child had an uncaught exception. */
+  broken(failure: StepFailure): void;
+}
 
 /** The watchdog writes a byte here before it kills its process for using too much memory. */
 export const OVER_MEMORY_FD = 4;

@@ -12,7 +12,7 @@ import type { Used, Work } from "../executor.js";
 import { failureOf } from "../failure.js";
 import type { Definition, GuardDefinition } from "../define/guard.js";
 import { sha256 } from "../hash.js";
-import { isOutputLimit, OutputLimit, permanentIfTooLarge } from "../compile/output-limit.js";
+import { isOutputLimit, OutputLimit, permanentIfTooLarge } from "./output-limit.js";
 import type { Params } from "../define/params.js";
 import type { Ask } from "../define/questions.js";
 import type { StepFailure } from "../run/results.js";
@@ -29,7 +29,8 @@ export interface Host {
   ask: Ask;
 }
 
-export interface Job extends Work {
+/** All that `perform` needs to know of one step on one file, as plain data. */
+export interface Invocation extends Work {
   id: string;
   role: Role;
   maxOutputBytes?: number;
@@ -46,7 +47,7 @@ export interface Performed {
 export async function perform(
   definition: Definition,
   params: Params,
-  job: Job,
+  invocation: Invocation,
   host: Host,
   signal: AbortSignal,
   /** The files of a plug-in. */
@@ -54,9 +55,11 @@ export async function perform(
 ): Promise<Performed> {
   const used = { id: false, inputNames: false, reservedGraphs: false };
   try {
-    const file = fileOf(job, host);
-    const inputs = Object.fromEntries(job.inputs.map(([name, json]) => [name, JSON.parse(json) as unknown]));
-    if (job.role === "guard") {
+    const file = fileOf(invocation, host);
+    const inputs = Object.fromEntries(
+      invocation.inputs.map(([name, json]) => [name, JSON.parse(json) as unknown]),
+    );
+    if (invocation.role === "guard") {
       const quads = () => guardedQuads(host);
       const found = await (definition as GuardDefinition).inspect({
         file,
@@ -70,15 +73,15 @@ export async function perform(
     const returned = await (definition as StepDefinition).run({
       get id() {
         used.id = true;
-        return job.id;
+        return invocation.id;
       },
-      inputs: job.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
+      inputs: invocation.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
       ...{ file, params, signal, ask: host.ask },
     });
     const output = checkedOutput(returned ?? {});
-    const limit = new OutputLimit(job.file, job.maxOutputBytes);
+    const limit = new OutputLimit(invocation.file, invocation.maxOutputBytes);
     const statements = output.quads
-      ? await spoolQuads(output.quads, job, used, limit, host, signal)
+      ? await spoolQuads(output.quads, invocation, used, limit, host, signal)
       : undefined;
     // After the quads, since a generator may fill in the value as it goes.
     return { used, statements, value: toJson(output.value, limit) };
@@ -87,7 +90,7 @@ export async function perform(
   }
 }
 
-function fileOf({ file }: Job, host: Host): StepFile {
+function fileOf({ file }: Invocation, host: Host): StepFile {
   async function* chunks() {
     const content = await host.content();
     if ("path" in content) yield* createReadStream(content.path);
@@ -103,7 +106,8 @@ function fileOf({ file }: Job, host: Host): StepFile {
     },
     stream: () => Readable.from(chunks(), { objectMode: false }),
   };
-  // Left undefined, these would reach the graph as the text "undefined".
+  // Reading an undeclared field throws. If it were undefined, it could reach the graph as the text
+  // "undefined".
   for (const [key, trait] of Object.entries({ key: "name", name: "name", metadata: "metadata" })) {
     if (key in given) continue;
     const message = `the step read file.${key}, so its definition needs reads: ["${trait}"].`;
@@ -155,7 +159,7 @@ function toJson(value: unknown, limit: OutputLimit): string | undefined {
   }
 }
 
-/** JSON would make an empty object of a Set, a Map or a promise that was not awaited. */
+/** Refuses what JSON would turn into an empty object: a Set, a Map, or a promise that was not awaited. */
 function refuseOpaque(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
@@ -165,13 +169,13 @@ function refuseOpaque(value: unknown): unknown {
 
 function spoolQuads(
   quads: Iterable<Quad> | AsyncIterable<Quad>,
-  job: Job,
+  invocation: Invocation,
   used: Used,
   limit: OutputLimit,
   host: Host,
   signal: AbortSignal,
 ): Promise<Spooled> {
-  const blankNode = blankNodeNamer(job, used);
+  const blankNode = blankNodeNamer(invocation, used);
   const spool = new Spool(() => {
     signal.throwIfAborted();
     return host.tempPath();
@@ -182,7 +186,7 @@ function spoolQuads(
     const { triple, graph } = splitStatement(statement);
     if (graph === undefined) return spool.add(statement);
     used.reservedGraphs = true;
-    return spool.add(job.reservedGraphs.includes(graph) ? triple : statement);
+    return spool.add(invocation.reservedGraphs.includes(graph) ? triple : statement);
   };
   const flush = async () => {
     await spool.flush();
@@ -198,10 +202,10 @@ function spoolQuads(
 }
 
 /**
- * Numbers blank nodes in the order that they appear, because parsers' labels differ from run to run. The first
- * 15 digits are the step's own.
+ * Numbers blank nodes in order of appearance, because parsers' labels differ from run to run. Each number has
+ * a prefix of 15 digits that keeps it apart from other steps' numbers.
  */
-function blankNodeNamer({ file, scope, id }: Job, used: Used): (label: string) => string {
+function blankNodeNamer({ file, scope, id }: Invocation, used: Used): (label: string) => string {
   const numbers = new Map<string, number>();
   let prefix: number | undefined;
   return (label) => {

@@ -69,7 +69,7 @@ export function findPlugin(type: string, baseDir: string): { module: Module; ver
   const sources = localSources(location);
   const owner = isPath(type) ? undefined : packageOf(location);
   if (owner) sources[owner.manifest] = sha256(readFileSync(owner.manifest));
-  // Contents alone, without paths: the folder may move.
+  // Hash the contents without their paths, so that moving the folder keeps the version.
   const version = owner
     ? `${owner.version}/${relative(dirname(owner.manifest), location).replaceAll(sep, "/")}`
     : `sha256:${hashJson(Object.values(sources))}`;

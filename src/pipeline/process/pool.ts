@@ -1,15 +1,14 @@
-// The local executor: modules run in child processes, and definitions that were given as code, in this one.
+// The local executor. Modules run in child processes. Definitions that were given as code run in this
+// process.
 import { QuadmillError } from "../../errors.js";
 import { Child } from "./child.js";
-import type { CompiledNode, Module } from "../compile/compiled.js";
+import type { CompiledStep, Module } from "../compile/compiled.js";
 import type { Attempt, Executor, Task } from "../executor.js";
-import { Gate } from "../run/gate.js";
+import { Semaphore } from "../run/semaphore.js";
 import type { Definition } from "../define/guard.js";
 import { withLinkedAbort } from "../linked-abort.js";
 import { parseParams, type Params } from "../define/params.js";
-import { jobOf, supervise, type Venue } from "./supervise.js";
-
-export type { Executor } from "../executor.js";
+import { invocationOf, supervise, type StepRuntime } from "./supervise.js";
 
 export interface PoolOptions {
   processes: number;
@@ -21,21 +20,21 @@ export interface PoolOptions {
 
 export interface Pool extends Executor {
   /**
-   * Starts every child, with these nodes' modules loaded. One that has worked still expires, which gives its
-   * memory back, but a fresh one then takes its place.
+   * Starts every child now, with these steps' modules loaded. A child that has done work still exits when
+   * idle, which frees its memory, but a fresh one then replaces it.
    */
-  standBy(nodes: readonly CompiledNode[]): Promise<void>;
+  standBy(steps: readonly CompiledStep[]): Promise<void>;
   /** Rejects the tasks in progress, and resolves once every child is gone. */
   close(): Promise<void>;
 }
 
 export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions): Pool {
-  const slots = new Gate(processes);
+  const slots = new Semaphore(processes);
   const closing = new AbortController();
   const idle: { child: Child; timer?: NodeJS.Timeout }[] = [];
   const unfinished = new Set<Promise<unknown>>();
   const children = new Set<Child>();
-  /** What a child that stands by has loaded, by location. */
+  /** The modules that a standby child loads, by location. */
   const standing = new Map<string, Module>();
 
   function track<T>(promise: Promise<T>): Promise<T> {
@@ -57,12 +56,12 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
   }
 
   /** The child that worked last is taken first, so that the others can expire. */
-  function take(node: CompiledNode, module: Module): Child {
+  function take(step: CompiledStep, module: Module): Child {
     for (let entry; (entry = idle.pop());) {
       const { child, timer } = entry;
       clearTimeout(timer);
-      const fits = child.rssBytes < node.policy.maxMemoryBytes;
-      if (child.alive && fits && child.canLoad(filesOf(node, module))) return child;
+      const fits = child.rssBytes < step.policy.maxMemoryBytes;
+      if (child.alive && fits && child.canLoad(filesOf(step, module))) return child;
       retire(child);
     }
     return start();
@@ -86,24 +85,25 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     signal: AbortSignal,
     again = false,
   ): Promise<Attempt> {
-    const { uuid, params, baseDir, policy } = task.node;
+    const { uuid, params, baseDir, policy } = task.step;
     const request = {
-      job: jobOf(task),
+      invocation: invocationOf(task),
       uuid,
       module,
       params,
       baseDir,
       maxMemoryBytes: policy.maxMemoryBytes,
     };
-    child.hold(filesOf(task.node, module));
-    const venue: Venue = {
-      perform: (host, started) => child.perform({ kind: "perform", ...request }, host, started),
+    child.markLoaded(filesOf(task.step, module));
+    const runtime: StepRuntime = {
+      perform: (host, started) => child.perform(request, host, started),
       interrupt: () => child.stop(),
     };
-    const attempt = await supervise(task, venue, tempDir, signal).finally(() => release(child));
-    // What earlier tasks left in a child must not be held against this file.
+    const attempt = await supervise(task, runtime, tempDir, signal).finally(() => release(child));
+    // Earlier tasks may have used up a child's memory or damaged it. So try again in a new child before
+    // blaming the file.
     const doubtful = child.tasks > 1 && ["memory_limit", "crashed"].includes(attempt.failure?.code ?? "");
-    // Nor is one crash enough to give a file up.
+    // A crash is permanent only if it happens again in a new child.
     const unconfirmed = !again && attempt.failure?.code === "crashed" && attempt.failure.permanent;
     return doubtful || unconfirmed ? inChild(task, module, start(), signal, true) : attempt;
   }
@@ -120,20 +120,20 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
   }
 
   function execute(task: Task, signal: AbortSignal): Promise<Attempt> {
-    const { code } = task.node;
+    const { code } = task.step;
     if ("definition" in code) return supervise(task, inThisProcess(task, code.definition), tempDir, signal);
     const { module } = code;
     // The plug-in may have been edited since.
     if (standing.has(module.location)) standing.set(module.location, module);
-    return slots.run(signal, () => inChild(task, module, take(task.node, module), signal));
+    return slots.run(signal, () => inChild(task, module, take(task.step, module), signal));
   }
 
   return {
     execute: (task, signal) =>
       track(withLinkedAbort([signal, closing.signal], (linked) => execute(task, linked.signal))),
 
-    async standBy(nodes) {
-      for (const { code } of nodes) if ("module" in code) standing.set(code.module.location, code.module);
+    async standBy(steps) {
+      for (const { code } of steps) if ("module" in code) standing.set(code.module.location, code.module);
       await fill();
     },
 
@@ -146,23 +146,23 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
   };
 }
 
-const filesOf = ({ namedFiles }: CompiledNode, { sources }: Module) => ({ ...sources, ...namedFiles });
+const filesOf = ({ namedFiles }: CompiledStep, { sources }: Module) => ({ ...sources, ...namedFiles });
 
-const parsedParams = new WeakMap<CompiledNode, Params>();
+const parsedParams = new WeakMap<CompiledStep, Params>();
 
-/** Nothing here can be killed: a step that is interrupted is told through its signal, and left behind. */
-function inThisProcess(task: Task, definition: Definition): Venue {
-  const { node } = task;
+/** A step in this process cannot be killed. To interrupt it, abort its signal and stop waiting for it. */
+function inThisProcess(task: Task, definition: Definition): StepRuntime {
+  const { step } = task;
   const controller = new AbortController();
   return {
     async perform(host, started) {
       const { perform } = await import("./perform.js");
       const params =
-        parsedParams.get(node) ?? (await parseParams(definition, node.params, node.baseDir)).params;
-      parsedParams.set(node, params);
+        parsedParams.get(step) ?? (await parseParams(definition, step.params, step.baseDir)).params;
+      parsedParams.set(step, params);
       controller.signal.throwIfAborted();
       started();
-      return perform(definition, params, jobOf(task), host, controller.signal);
+      return perform(definition, params, invocationOf(task), host, controller.signal);
     },
     interrupt: () => controller.abort(),
   };

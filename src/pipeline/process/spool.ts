@@ -1,4 +1,4 @@
-// Statements on their way between processes: in memory while they are few, else in a file, one a line.
+// Statements that travel between processes: in memory if they are few, else in a file with one on each line.
 import { createReadStream } from "node:fs";
 import { open, type FileHandle } from "node:fs/promises";
 import type { Statement } from "../../rdf/statement.js";

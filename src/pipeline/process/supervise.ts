@@ -3,38 +3,43 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Attempt, Task } from "../executor.js";
 import { timeoutFailure } from "../failure.js";
-import type { Host, Job, Performed } from "./perform.js";
+import type { Host, Invocation, Performed } from "./perform.js";
 import type { StepFailure } from "../run/results.js";
 import { readSpooled, Spool } from "./spool.js";
 
-/** The attempt was cut short, so anything may have had a part in it. */
+/**
+ * The result of an attempt that was killed. Whether the step used its names is unknown, so assume that it
+ * did.
+ */
 export const cutShort = (failure: StepFailure): Performed => ({
   failure,
   used: { id: true, inputNames: true, reservedGraphs: false },
 });
 
-export function jobOf({ node, file, inputs, scope, reservedGraphs }: Task): Job {
-  const { id, role, policy } = node;
+export function invocationOf({ step, file, inputs, scope, reservedGraphs }: Task): Invocation {
+  const { id, role, policy } = step;
   return { id, role, file, inputs, scope, reservedGraphs, maxOutputBytes: policy.maxOutputBytes };
 }
 
 /** Where a step runs. */
-export interface Venue {
+export interface StepRuntime {
   /** Calls `started` when the step's code is loaded and about to run. */
   perform(host: Host, started: () => void): Promise<Performed>;
   /** Ends a step that has not returned. */
   interrupt(): Promise<void> | void;
 }
 
-/** The owner's side of one attempt: serves the step, keeps its clock, and removes its files. */
+/**
+ * Supervises one attempt: serves the step's requests, enforces its timeout, and removes its temporary files.
+ */
 export async function supervise(
   task: Task,
-  venue: Venue,
+  runtime: StepRuntime,
   tempDir: () => string,
   signal: AbortSignal,
 ): Promise<Attempt> {
   signal.throwIfAborted();
-  const { policy, network } = task.node;
+  const { policy, network } = task.step;
   let timeOut!: () => void;
   let fail!: (error: unknown) => void;
   const interrupted = new Promise<Performed>((resolve, reject) => {
@@ -50,7 +55,8 @@ export async function supervise(
     paths.push(path);
     return Promise.resolve(path);
   };
-  // The step does not pay for the wait, and never sees the error: it could take it for a fault of the file.
+  // The wait does not count towards the step's timeout. An error ends the attempt without reaching the step,
+  // which could mistake it for a fault in the file.
   const served =
     <T>(fetch: () => Promise<T>) =>
     async (): Promise<T> => {
@@ -83,12 +89,12 @@ export async function supervise(
   let returned = false;
   let performed: Performed | undefined;
   try {
-    const running = venue.perform(host, () => clock.resume()).finally(() => (returned = true));
+    const running = runtime.perform(host, () => clock.resume()).finally(() => (returned = true));
     performed = await Promise.race([running, interrupted]);
   } finally {
     clock.stop();
     signal.removeEventListener("abort", abort);
-    if (!returned) await venue.interrupt();
+    if (!returned) await runtime.interrupt();
     if (!performed?.statements) await dispose();
   }
   const { statements, ...rest } = performed;
@@ -101,7 +107,7 @@ export async function supervise(
   };
 }
 
-/** Counts time while nothing holds it paused. It starts paused. */
+/** Counts time while it is not paused. Pauses nest, and it starts paused. */
 class Clock {
   ms = 0;
   private pauses = 1;
@@ -116,7 +122,8 @@ class Clock {
   resume(): void {
     if (--this.pauses > 0) return;
     this.since = performance.now();
-    // If this process was itself busy past the limit, the step's answer may be waiting: read that first.
+    // If this process was itself busy past the limit, the step's reply may already be waiting. Read that
+    // first.
     const expire = () => setImmediate(() => this.pauses === 0 && this.onLimit());
     this.timer = setTimeout(expire, Math.max(0, this.limitMs - this.ms));
   }

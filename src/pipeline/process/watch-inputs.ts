@@ -1,9 +1,11 @@
 /**
- * Gives a step its inputs, and tells whether it looked at their names. If it did not, its result still holds
- * after an earlier step is renamed.
+ * Wraps a step's inputs, and reports whether the step looked at their names. If it did not, its result stays
+ * valid after an earlier step is renamed.
  *
- * `Object.values` is the one way to read them that hides the names. A proxy cannot tell it from
- * `Object.entries`, except by the stack. Should that ever look different, steps only run more often.
+ * `Object.values` is the one way to read the inputs without seeing their names. It triggers the same proxy
+ * traps as `Object.entries`, so only the stack trace tells the two apart. If the format of stack traces
+ * changes, every read counts as a use of the names: steps then run again after a rename, and no result is
+ * wrong.
  */
 export function watchInputs(
   inputs: Record<string, unknown>,

@@ -1,4 +1,5 @@
-// A thread of each child process. It goes on while the step spins in JavaScript or in native code.
+// A thread in each child process. It kills the process if that exceeds its memory limit or loses its parent,
+// and keeps working while the step is busy in JavaScript or in native code.
 import { writeSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import { killGroup } from "./kill-group.js";

@@ -1,6 +1,6 @@
-// Which stored result answers for a node on a file.
+// Finds and stores the result of a step on a file.
 import { createHash } from "node:crypto";
-import type { CompiledNode } from "../compile/compiled.js";
+import type { CompiledStep } from "../compile/compiled.js";
 import type { Subject } from "../contract.js";
 import type { Used } from "../executor.js";
 import { hashJson, sha256 } from "../hash.js";
@@ -8,7 +8,7 @@ import type { NewResult, Result, ResultStore } from "./results.js";
 
 export interface CacheOptions {
   results: ResultStore;
-  /** Ids of nodes, or of nested pipelines, whose earlier results are ignored. */
+  /** Ids of steps, or of nested pipelines, whose earlier results are ignored. */
   rerun?: readonly string[];
   /** Ignores earlier failures, and earlier verdicts that block. */
   retryFailed?: boolean;
@@ -27,7 +27,7 @@ const USES: Used[] = [false, true].flatMap((id) =>
 export class Cache {
   private readonly store: ResultStore;
   private readonly startMs = Date.now();
-  /** Results of this run that their time does not tell from earlier ones. */
+  /** Results of this run whose timestamp is not after its start, so that they would look like earlier ones. */
   private readonly early = new Set<number>();
   private readonly reserved: string;
 
@@ -36,54 +36,59 @@ export class Cache {
     this.reserved = hashJson(options.reservedGraphs.toSorted()).slice(0, 16);
   }
 
-  /** A hash of what any output of the node depends on. `inputs` has a gap for a step that did not apply. */
-  scope(node: CompiledNode, subject: Omit<Subject, "content">, inputs: (Result | undefined)[]): string {
+  /**
+   * A hash of what every output of the step depends on. In `inputs`, a step that did not apply is undefined.
+   */
+  scope(step: CompiledStep, file: Omit<Subject, "content">, inputs: (Result | undefined)[]): string {
     return sha256(
       JSON.stringify([
-        node.uuid,
-        subject.sha256,
-        subject.mediaType,
+        step.uuid,
+        file.sha256,
+        file.mediaType,
         inputs.map((input) => input?.valueHash ?? null),
-        node.role === "guard" && inputs[0] ? this.hashStatements(inputs[0]) : null,
-        node.reads.includes("name") ? subject.key : null,
-        node.reads.includes("metadata") ? hashJson(subject.metadata) : null,
+        step.role === "guard" && inputs[0] ? this.hashStatements(inputs[0]) : null,
+        step.reads.includes("name") ? file.key : null,
+        step.reads.includes("metadata") ? hashJson(file.metadata) : null,
       ]),
     );
   }
 
   /** The newest result or failure, unless it has expired or is to be computed again. */
-  find(node: CompiledNode, scope: string): Result | undefined {
+  find(step: CompiledStep, scope: string): Result | undefined {
     let newest: Result | undefined;
     for (const key of new Set(
-      USES.flatMap((used) => [false, true].map((failed) => this.key(node, scope, used, failed))),
+      USES.flatMap((used) => [false, true].map((failed) => this.key(step, scope, used, failed))),
     )) {
       const found = this.store.get(key);
       if (found && (!newest || (found.createdAtMs - newest.createdAtMs || found.id - newest.id) > 0))
         newest = found;
     }
-    return newest && (this.isNew(newest) || this.stillGood(node, newest)) ? newest : undefined;
+    return newest && (this.isNew(newest) || this.stillGood(step, newest)) ? newest : undefined;
   }
 
-  async put(node: CompiledNode, scope: string, sha256: string, used: Used, result: Omit<NewResult, "node">) {
-    const stored = await this.store.put(this.key(node, scope, used, result.failure !== undefined), sha256, {
+  async put(step: CompiledStep, scope: string, sha256: string, used: Used, result: Omit<NewResult, "node">) {
+    const stored = await this.store.put(this.key(step, scope, used, result.failure !== undefined), sha256, {
       ...result,
-      node: node.uuid,
-      value: node.storeValue ? result.value : undefined,
-      expiresAtMs: node.ttlMs === undefined ? undefined : Date.now() + node.ttlMs,
+      node: step.uuid,
+      value: step.storeValue ? result.value : undefined,
+      expiresAtMs: step.ttlMs === undefined ? undefined : Date.now() + step.ttlMs,
     });
     if (stored.createdAtMs <= this.startMs) this.early.add(stored.id);
     return stored;
   }
 
-  /** A result that is never found. It only holds the answers of a step that has yet to succeed. */
-  holder(node: CompiledNode, sha256: string, answers: number[]): Promise<Result> {
-    return this.store.put("answers", sha256, { node: node.uuid, answers });
+  /**
+   * Stores a result that `find` never returns. It only keeps the answers of a step that has not yet
+   * succeeded.
+   */
+  keepAnswers(step: CompiledStep, sha256: string, answers: number[]): Promise<Result> {
+    return this.store.put("answers", sha256, { node: step.uuid, answers });
   }
 
-  /** From what time on the node's kept answers are good. */
-  answersSinceMs(node: CompiledNode): number {
-    if (this.isRerun(node)) return this.startMs;
-    return node.ttlMs === undefined ? 0 : Date.now() - node.ttlMs;
+  /** The step may reuse answers that were kept at this time or later. */
+  answersSinceMs(step: CompiledStep): number {
+    if (this.isRerun(step)) return this.startMs;
+    return step.ttlMs === undefined ? 0 : Date.now() - step.ttlMs;
   }
 
   isNew(result: Result): boolean {
@@ -94,31 +99,32 @@ export class Cache {
     return JSON.parse(this.store.value(verdict) ?? "[]") as string[];
   }
 
-  /** Names join the key only if the step used them, so that renaming a step runs no more than it must. */
-  private key(node: CompiledNode, scope: string, used: Used, failed: boolean): string {
+  /** Names join the key only if the step used them, so that renaming a step reruns as little as possible. */
+  private key(step: CompiledStep, scope: string, used: Used, failed: boolean): string {
     const parts = [scope.slice(0, 40)];
-    // A value that was stored before it became sensitive must fall out of use, and so out of the store.
-    if (!node.storeValue) parts.push("unstored");
-    // What a guard kept out must be computed again once that guard is changed or gone.
-    for (const { uuid, limits } of node.screens) parts.push(`screen=${uuid}${failed ? limits : ""}`);
-    if (node.ttlMs !== undefined) parts.push(`ttl=${node.ttlMs}`);
-    if (used.id) parts.push(`id=${node.id}`);
-    if (used.inputNames && node.after.length > 0) parts.push(`in=${node.inputNames.join()}`);
-    if (failed) parts.push(`limits=${node.limits}`);
+    // A value that was stored before it became sensitive gets another key. The old result is then unused, and
+    // is removed.
+    if (!step.storeValue) parts.push("unstored");
+    // Output that a guard blocked must be computed again once that guard is changed or removed.
+    for (const { uuid, limits } of step.screens) parts.push(`screen=${uuid}${failed ? limits : ""}`);
+    if (step.ttlMs !== undefined) parts.push(`ttl=${step.ttlMs}`);
+    if (used.id) parts.push(`id=${step.id}`);
+    if (used.inputNames && step.after.length > 0) parts.push(`in=${step.inputNames.join()}`);
+    if (failed) parts.push(`limits=${step.limits}`);
     else if (used.reservedGraphs) parts.push(`reserved=${this.reserved}`);
     return parts.join(" ");
   }
 
-  private isRerun(node: CompiledNode): boolean {
-    return this.options.rerun?.some((id) => node.id === id || node.id.startsWith(`${id}.`)) ?? false;
+  private isRerun(step: CompiledStep): boolean {
+    return this.options.rerun?.some((id) => step.id === id || step.id.startsWith(`${id}.`)) ?? false;
   }
 
-  private stillGood(node: CompiledNode, result: Result): boolean {
+  private stillGood(step: CompiledStep, result: Result): boolean {
     const { fresh, retryFailed } = this.options;
-    if (fresh || this.isRerun(node)) return false;
+    if (fresh || this.isRerun(step)) return false;
     if (result.expiresAtMs !== undefined && result.expiresAtMs <= Date.now()) return false;
     if (!retryFailed) return true;
-    return !result.failure && !(node.onViolation === "block" && this.violations(result).length > 0);
+    return !result.failure && !(step.onViolation === "block" && this.violations(result).length > 0);
   }
 
   private hashStatements(result: Result): string {

@@ -1,13 +1,13 @@
-// One pipeline on one subject.
+// Runs one pipeline on one file.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Statement } from "../../rdf/statement.js";
 import type { Cache } from "./cache.js";
-import type { CompiledNode, CompiledPipeline } from "../compile/compiled.js";
+import type { CompiledStep, CompiledPipeline } from "../compile/compiled.js";
 import type { Outcome, Subject } from "../contract.js";
-import { Desk, type DeskContext } from "./desk.js";
+import { QuestionHandler, type QuestionContext } from "./question-handler.js";
 import type { Attempt, Executor, Task } from "../executor.js";
 import { oneLine } from "../failure.js";
-import { Gate } from "./gate.js";
+import { Semaphore } from "./semaphore.js";
 import { sha256 } from "../hash.js";
 import { retryDelayMs } from "../compile/policy.js";
 import { blocked, settled, skipped, type Ended } from "./progress.js";
@@ -15,7 +15,7 @@ import type { Result, ResultStore, StepFailure } from "./results.js";
 
 const MAX_VIOLATIONS = 20;
 
-export interface RunContext extends DeskContext {
+export interface RunContext extends QuestionContext {
   pipeline: CompiledPipeline;
   executor: Executor;
   results: ResultStore;
@@ -23,48 +23,48 @@ export interface RunContext extends DeskContext {
   cache: Cache;
 }
 
-/** For each type of step that is not `parallel_safe`, across all the runs of this process. */
-const exclusive = new Map<string, Gate>();
+/** One lock for each type of step that is not `parallel_safe`, shared by all the runs of this process. */
+const exclusive = new Map<string, Semaphore>();
 
 type Value = { json?: string; failure?: StepFailure };
 
-export class SubjectRun {
+export class FileRun {
   private readonly ended = new Map<string, Ended>();
-  /** Values that are not stored, for as long as this subject runs. */
+  /** Values that are never stored. They stay in memory until this file is done. */
   private readonly unstored = new Map<string, Promise<Value>>();
-  /** Of the guards that have passed a step's output before it was stored. */
+  /** The verdicts of guards that approved a step's output before it was stored, by guard id. */
   private readonly verdicts = new Map<string, Attempt>();
-  private readonly branches: Gate;
+  private readonly branches: Semaphore;
   private content?: ReturnType<Subject["content"]>;
 
   constructor(
     private readonly context: RunContext,
-    private readonly subject: Subject,
+    private readonly file: Subject,
     /** Transient failures that copies of this file have just met, by scope. */
     private readonly gaveUp: Map<string, StepFailure>,
     private readonly controller: AbortController,
   ) {
-    this.branches = new Gate(context.pipeline.parallelism);
+    this.branches = new Semaphore(context.pipeline.parallelism);
   }
 
   async outcomes(): Promise<Outcome[]> {
     const { nodes } = this.context.pipeline;
     const running = new Map<string, Promise<void>>();
-    const start = async (node: CompiledNode) => {
-      for (const id of node.waitsFor) await running.get(id);
+    const start = async (step: CompiledStep) => {
+      for (const id of step.waitsFor) await running.get(id);
       this.controller.signal.throwIfAborted();
-      this.ended.set(node.id, await this.end(node));
+      this.ended.set(step.id, await this.end(step));
     };
-    // The first error stops the other branches, and is passed on once nothing is left running.
-    for (const node of nodes)
+    // The first error stops the other branches, and is rethrown once nothing is left running.
+    for (const step of nodes)
       running.set(
-        node.id,
-        start(node).catch((error) => this.controller.abort(error)),
+        step.id,
+        start(step).catch((error) => this.controller.abort(error)),
       );
     await Promise.all(running.values());
     this.controller.signal.throwIfAborted();
 
-    for (const guard of nodes.filter((node) => node.onViolation === "block")) {
+    for (const guard of nodes.filter((step) => step.onViolation === "block")) {
       if (this.get(guard.id).outcome.status !== "failed") continue;
       for (const id of guard.after) delete this.get(id).outcome.published;
     }
@@ -75,43 +75,44 @@ export class SubjectRun {
     return this.ended.get(id) as Ended;
   }
 
-  private scopeOf(node: CompiledNode): string {
-    const inputs = node.after.map((id) => this.get(id).result);
-    return this.context.cache.scope(node, this.subject, inputs);
+  private scopeOf(step: CompiledStep): string {
+    const inputs = step.after.map((id) => this.get(id).result);
+    return this.context.cache.scope(step, this.file, inputs);
   }
 
-  private async end(node: CompiledNode): Promise<Ended> {
+  private async end(step: CompiledStep): Promise<Ended> {
     const { cache } = this.context;
-    const skip = skipped(node, this.subject, (id) => this.get(id).state);
+    const skip = skipped(step, this.file, (id) => this.get(id).state);
     if (skip) return skip;
-    const scope = this.scopeOf(node);
-    const found = cache.find(node, scope);
-    if (found) return settled(node, found, "cached", cache);
+    const scope = this.scopeOf(step);
+    const found = cache.find(step, scope);
+    if (found) return settled(step, found, "cached", cache);
 
     const waiting = (failure: StepFailure, ms: number, results: Result[] = []): Ended => {
-      this.gaveUp.set(node.id + scope, failure);
-      return { state: "waiting", outcome: { node, status: "failed", ms, results, failure } };
+      this.gaveUp.set(step.id + scope, failure);
+      return { state: "waiting", outcome: { node: step, status: "failed", ms, results, failure } };
     };
-    const recent = this.gaveUp.get(node.id + scope);
+    const recent = this.gaveUp.get(step.id + scope);
     if (recent) return waiting(recent, 0);
 
-    const desk = this.deskOf(node);
-    const attempt = this.verdicts.get(node.id) ?? (await this.attempt(node, scope, desk));
+    const handler = this.handlerOf(step);
+    const attempt = this.verdicts.get(step.id) ?? (await this.attempt(step, scope, handler));
     try {
       const { used, ms } = attempt;
-      const { failure, statements } = await this.screen(node, attempt);
-      const answers = [...desk.answers];
+      const { failure, statements } = await this.screen(step, attempt);
+      const answers = [...handler.answers];
       if (failure && !failure.permanent) {
-        // What was paid for must outlast this run, or a file that needs more than `max_calls` would never end.
-        const held = answers.length > 0 ? [await cache.holder(node, this.subject.sha256, answers)] : [];
-        return waiting(failure, ms, held);
+        // Keep the answers that were paid for. Otherwise a file that needs more than `max_calls` would never
+        // finish.
+        const kept = answers.length > 0 ? [await cache.keepAnswers(step, this.file.sha256, answers)] : [];
+        return waiting(failure, ms, kept);
       }
-      const value = node.role === "guard" && attempt.value ? this.verdict(attempt.value) : attempt.value;
+      const value = step.role === "guard" && attempt.value ? this.verdict(attempt.value) : attempt.value;
       const valueHash = value === undefined ? undefined : sha256(value);
       const output = failure ? { failure } : { value, valueHash, statements };
-      const result = await cache.put(node, scope, this.subject.sha256, used, { ...output, answers });
-      if (!node.storeValue) this.unstored.set(node.id, Promise.resolve({ json: value }));
-      const ended = settled(node, result, "executed", cache);
+      const result = await cache.put(step, scope, this.file.sha256, used, { ...output, answers });
+      if (!step.storeValue) this.unstored.set(step.id, Promise.resolve({ json: value }));
+      const ended = settled(step, result, "executed", cache);
       ended.outcome.ms = ms;
       return ended;
     } finally {
@@ -120,35 +121,35 @@ export class SubjectRun {
   }
 
   /**
-   * Shows a step's output to the guards that must see it before it is stored. If one blocks it, the step
-   * fails, so that only the reason is kept.
+   * Runs the guards that must see a step's output before it is stored. If one blocks the output, the step
+   * fails, so that only the reason is stored.
    */
   private async screen(
-    node: CompiledNode,
+    step: CompiledStep,
     attempt: Attempt,
   ): Promise<Pick<Attempt, "failure" | "statements">> {
-    if (attempt.failure || node.screens.length === 0) return attempt;
+    if (attempt.failure || step.screens.length === 0) return attempt;
     const statements: Statement[][] = [];
     for await (const batch of attempt.statements ?? []) statements.push(batch);
 
     for (const guard of this.context.pipeline.nodes) {
-      if (!node.screens.some(({ id }) => id === guard.id) || !guard.applies(this.subject)) continue;
-      const inputs: Task["inputs"] = attempt.value ? [[guard.inputNames[0] ?? node.id, attempt.value]] : [];
+      if (!step.screens.some(({ id }) => id === guard.id) || !guard.applies(this.file)) continue;
+      const inputs: Task["inputs"] = attempt.value ? [[guard.inputNames[0] ?? step.id, attempt.value]] : [];
       const task = { ...this.taskOf(guard, "", inputs), guarded: () => statements };
-      const verdict = await this.retry(task, this.deskOf(guard));
+      const verdict = await this.retry(task, this.handlerOf(guard));
       await verdict.dispose?.();
       if (verdict.failure) {
         const message = oneLine(`its guard "${guard.id}" failed: ${verdict.failure.message}`);
         return { failure: { ...verdict.failure, message } };
       }
       const violations = JSON.parse(this.verdict(verdict.value ?? "[]")) as string[];
-      if (violations.length > 0) return { failure: blocked(node.id, violations) };
+      if (violations.length > 0) return { failure: blocked(step.id, violations) };
       this.verdicts.set(guard.id, { ...verdict, dispose: undefined });
     }
     return { statements };
   }
 
-  /** A guard's violations, fit to be stored and shown. */
+  /** A guard's violations, masked and shortened so that they can be stored and shown. */
   private verdict(json: string): string {
     const all = JSON.parse(json) as string[];
     const shown = all.slice(0, MAX_VIOLATIONS).map((message) => oneLine(this.context.pipeline.mask(message)));
@@ -156,69 +157,69 @@ export class SubjectRun {
     return JSON.stringify(shown);
   }
 
-  private deskOf(node: CompiledNode): Desk {
-    return new Desk(this.context, node, this.context.cache.answersSinceMs(node));
+  private handlerOf(step: CompiledStep): QuestionHandler {
+    return new QuestionHandler(this.context, step, this.context.cache.answersSinceMs(step));
   }
 
-  /** Runs the node, with its retries. */
-  private async attempt(node: CompiledNode, scope: string, desk = this.deskOf(node)): Promise<Attempt> {
+  /** Runs the step, with its retries. */
+  private async attempt(step: CompiledStep, scope: string, handler = this.handlerOf(step)): Promise<Attempt> {
     const inputs: Task["inputs"] = [];
-    for (const [index, id] of node.after.entries()) {
+    for (const [index, id] of step.after.entries()) {
       const { json, failure } = await this.valueOf(id);
-      if (json !== undefined) inputs.push([node.inputNames[index] ?? id, json]);
+      if (json !== undefined) inputs.push([step.inputNames[index] ?? id, json]);
       if (!failure) continue;
       const message = oneLine(`the value of "${id}" could not be computed again: ${failure.message}`);
       const used = { id: false, inputNames: false, reservedGraphs: false };
       return { used, ms: 0, failure: { ...failure, message, permanent: false } };
     }
-    return this.retry(this.taskOf(node, scope, inputs), desk);
+    return this.retry(this.taskOf(step, scope, inputs), handler);
   }
 
-  private async retry(work: Omit<Task, "ask">, desk: Desk): Promise<Attempt> {
-    const { node } = work;
-    const task = { ...work, ask: desk.ask, abandon: () => desk.endTry() };
+  private async retry(work: Omit<Task, "ask">, handler: QuestionHandler): Promise<Attempt> {
+    const { step } = work;
+    const task = { ...work, ask: handler.ask, abandon: () => handler.endAttempt() };
     const { signal } = this.controller;
     for (let retries = 0, ms = 0; ; retries++) {
-      const attempt = await this.execute(task).finally(() => desk.endTry());
+      const attempt = await this.execute(task).finally(() => handler.endAttempt());
       const { failure } = attempt;
       ms += attempt.ms;
       if (!failure) return { ...attempt, ms };
-      const final = failure.permanent || failure.code === "plugin_changed" || desk.halted;
-      if (final || retries >= node.policy.maxRetries) {
+      const final = failure.permanent || failure.code === "plugin_changed" || handler.halted;
+      if (final || retries >= step.policy.maxRetries) {
         const message = oneLine(this.context.pipeline.mask(failure.message));
-        const forgiven = failure.code === "timeout" && this.subject.forgiveTimeout;
+        const forgiven = failure.code === "timeout" && this.file.forgiveTimeout;
         return {
           ...attempt,
           ms,
           failure: { ...failure, message, permanent: failure.permanent && !forgiven },
         };
       }
-      await sleep(retryDelayMs(node.policy, retries + 1), undefined, { signal });
+      await sleep(retryDelayMs(step.policy, retries + 1), undefined, { signal });
     }
   }
 
   private execute(task: Task): Promise<Attempt> {
     const { executor, pipeline } = this.context;
     const { signal } = this.controller;
-    const { type, policy } = task.node;
+    const { type, policy } = task.step;
     const execute = () => executor.execute(task, signal);
     if (policy.parallelSafe) return this.branches.run(signal, execute);
-    const gate = exclusive.get(type) ?? new Gate(1);
-    exclusive.set(type, gate);
-    return gate.run(signal, () => this.branches.run(signal, execute, pipeline.parallelism));
+    const semaphore = exclusive.get(type) ?? new Semaphore(1);
+    exclusive.set(type, semaphore);
+    return semaphore.run(signal, () => this.branches.run(signal, execute, pipeline.parallelism));
   }
 
-  private taskOf(node: CompiledNode, scope: string, inputs: Task["inputs"]): Omit<Task, "ask"> {
+  private taskOf(step: CompiledStep, scope: string, inputs: Task["inputs"]): Omit<Task, "ask"> {
     const { results, reservedGraphs } = this.context;
-    const { sha256, size, mediaType, key, metadata } = this.subject;
+    const { sha256, size, mediaType, key, metadata } = this.file;
     const file: Task["file"] = { sha256, size, mediaType };
-    if (node.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
-    if (node.reads.includes("metadata")) file.metadata = metadata;
-    const guarded = node.role === "guard" ? this.ended.get(node.after.join())?.result : undefined;
+    if (step.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
+    if (step.reads.includes("metadata")) file.metadata = metadata;
+    const guarded = step.role === "guard" ? this.ended.get(step.after.join())?.result : undefined;
     return {
-      ...{ node, file, inputs, scope, reservedGraphs },
-      content: () => (this.content ??= this.subject.content()),
-      places: this.subject.places,
+      ...{ step, file, inputs, scope, reservedGraphs },
+      content: () => (this.content ??= this.file.content()),
+      places: this.file.places,
       guarded: () => (guarded ? results.statements(guarded) : []),
     };
   }
@@ -226,12 +227,12 @@ export class SubjectRun {
   private async valueOf(id: string): Promise<Value> {
     const { result, outcome } = this.get(id);
     if (result?.valueHash === undefined) return {};
-    const node = outcome.node as CompiledNode;
-    const json = node.storeValue ? this.context.results.value(result) : undefined;
+    const step = outcome.node as CompiledStep;
+    const json = step.storeValue ? this.context.results.value(result) : undefined;
     if (json !== undefined) return { json };
 
     const compute = async () => {
-      const attempt = await this.attempt(node, this.scopeOf(node));
+      const attempt = await this.attempt(step, this.scopeOf(step));
       await attempt.dispose?.();
       outcome.status = "executed";
       outcome.ms += attempt.ms;

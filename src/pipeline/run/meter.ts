@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Gate } from "./gate.js";
+import { Semaphore } from "./semaphore.js";
 import type { Halt } from "../define/questions.js";
 
-/** The code of a step that stopped because the run had made all its calls. */
+/** The failure code of a step that stopped because the run had made all the calls that it may. */
 export const CALL_LIMIT = "call_limit";
 
-/** One step's calls to a service in one run, whichever processes make them. */
-export class Meter {
-  private readonly gate: Gate;
+/** Limits one step's calls to a service in one run, whichever processes make them. */
+export class CallBudget {
+  private readonly semaphore: Semaphore;
   private calls = 0;
   private resumeAtMs = 0;
   private halted?: Halt;
@@ -16,10 +16,13 @@ export class Meter {
     concurrency: number,
     private readonly maxCalls = Infinity,
   ) {
-    this.gate = new Gate(concurrency);
+    this.semaphore = new Semaphore(concurrency);
   }
 
-  /** Resolves, when a call may start, to the function that ends it. */
+  /**
+   * Waits until a call may start. Resolves to a function that marks its end, or to the reason why none may
+   * start.
+   */
   admit(signal: AbortSignal): Promise<(() => void) | Halt> {
     return new Promise((resolve, reject) => {
       const turn = async () => {
@@ -30,7 +33,7 @@ export class Meter {
         this.calls++;
         await new Promise<void>((end) => resolve(end));
       };
-      this.gate.run(signal, turn).catch(reject);
+      this.semaphore.run(signal, turn).catch(reject);
     });
   }
 

@@ -1,28 +1,33 @@
-// What follows from the nodes that have ended: the same rules for a run and for its prediction.
+// Decides how a step ends, from the steps before it and its stored result. A run and a dry run share these
+// rules.
 import type { Cache } from "./cache.js";
-import type { CompiledNode } from "../compile/compiled.js";
+import type { CompiledStep } from "../compile/compiled.js";
 import type { Outcome, Subject } from "../contract.js";
 import { oneLine } from "../failure.js";
 import type { Result, StepFailure } from "./results.js";
 
 export interface Ended {
-  /** "absent": it does not apply. "stopped": it failed for good, or follows one that did. "waiting": for now. */
+  /**
+   * - "absent": the step does not apply to the file.
+   * - "stopped": it, or a step before it, failed permanently.
+   * - "waiting": it, or a step before it, had a transient failure.
+   */
   state: "done" | "absent" | "stopped" | "waiting";
   outcome: Outcome;
   /** Set if it is done. */
   result?: Result;
 }
 
-/** How the node ends without running, if it does. */
+/** The step's outcome if it is to be skipped; otherwise undefined. */
 export function skipped(
-  node: CompiledNode,
-  subject: Pick<Subject, "mediaType" | "key">,
+  step: CompiledStep,
+  file: Pick<Subject, "mediaType" | "key">,
   stateOf: (id: string) => Ended["state"] | undefined,
 ): Ended | undefined {
-  const outcome: Outcome = { node, status: "skipped", ms: 0, results: [] };
-  const orphan = node.after.length > 0 && node.after.every((id) => stateOf(id) === "absent");
-  if (orphan || !node.applies(subject)) return { state: "absent", outcome };
-  const states = node.waitsFor.map(stateOf);
+  const outcome: Outcome = { node: step, status: "skipped", ms: 0, results: [] };
+  const orphan = step.after.length > 0 && step.after.every((id) => stateOf(id) === "absent");
+  if (orphan || !step.applies(file)) return { state: "absent", outcome };
+  const states = step.waitsFor.map(stateOf);
   if (states.includes("stopped")) return { state: "stopped", outcome };
   if (states.includes("waiting")) return { state: "waiting", outcome: { ...outcome, waiting: true } };
   return undefined;
@@ -33,19 +38,19 @@ export function blocked(stepId: string, violations: string[]): StepFailure {
   return { code: "blocked", class: "validation", message, permanent: true };
 }
 
-/** How the node ends, given its stored result. */
+/** How the step ends, given its stored result. */
 export function settled(
-  node: CompiledNode,
+  step: CompiledStep,
   result: Result,
   status: "executed" | "cached",
   cache: Cache,
 ): Ended {
-  const outcome: Outcome = { node, status, ms: 0, results: [result] };
+  const outcome: Outcome = { node: step, status, ms: 0, results: [result] };
   let { failure } = result;
-  if (!failure && node.role === "guard") {
+  if (!failure && step.role === "guard") {
     const violations = cache.violations(result);
-    if (violations.length > 0 && node.onViolation === "warn") outcome.warnings = violations;
-    else if (violations.length > 0) failure = blocked(node.after.join(), violations);
+    if (violations.length > 0 && step.onViolation === "warn") outcome.warnings = violations;
+    else if (violations.length > 0) failure = blocked(step.after.join(), violations);
   }
   if (failure) {
     return {
@@ -53,6 +58,6 @@ export function settled(
       outcome: { ...outcome, status: "failed", failure, remembered: !cache.isNew(result) },
     };
   }
-  if (node.role === "step") outcome.published = result;
+  if (step.role === "step") outcome.published = result;
   return { state: "done", outcome, result };
 }

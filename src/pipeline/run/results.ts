@@ -10,7 +10,7 @@ export interface StepFailure {
 }
 
 export interface NewResult {
-  /** The step's identity (a UUID). */
+  /** The step's identity (a UUID). The field is named after the ledger's column. */
   node: string;
   /** Left out if the step gave no value. */
   valueHash?: string;
@@ -18,7 +18,7 @@ export interface NewResult {
   value?: string;
   /** In batches of bounded size. */
   statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
-  /** The ids of the answers that it holds. */
+  /** The ids of the answers that it refers to. */
   answers?: number[];
   expiresAtMs?: number;
   /** A permanent failure, to be remembered. */
@@ -33,8 +33,9 @@ export interface Result extends Omit<NewResult, "value" | "statements" | "answer
 }
 
 /**
- * Where steps' results are kept. A result that `get` or `put` returned stays until its source has run to its
- * end, and after that for as long as a committed object refers to it. Storing one does not put it in any graph.
+ * Where steps' results are kept. A result that `get` or `put` returned stays until a run of its source
+ * completes, and after that for as long as a committed object refers to it. Storing a result does not put it
+ * in any graph.
  */
 export interface ResultStore {
   /** The newest result under the key, expired or not. */
@@ -46,17 +47,18 @@ export interface ResultStore {
 }
 
 /**
- * What steps keep by text. An answer that was recalled or kept stays until its source has run to its end, and
- * after that for as long as a result holds it. `node` is the step's identity.
+ * Where steps keep their answers, by the hash of a text. An answer that was recalled or kept stays until a
+ * run of its source completes, and after that for as long as a result refers to it. `step` is the step's
+ * identity.
  */
 export interface AnswerStore {
   /** For each hash, its answer if that was kept at `sinceMs` or later. */
   recall(
-    node: string,
+    step: string,
     topic: string,
     hashes: string[],
     sinceMs: number,
   ): ({ id: number; data: Buffer } | undefined)[];
   /** Replaces earlier answers, and gives the ids. */
-  keep(node: string, topic: string, answers: { hash: string; data: Buffer }[]): number[];
+  keep(step: string, topic: string, answers: { hash: string; data: Buffer }[]): number[];
 }

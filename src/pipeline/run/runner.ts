@@ -1,47 +1,50 @@
 import { Cache, type CacheOptions } from "./cache.js";
 import type { CompiledPipeline } from "../compile/compiled.js";
 import type { Runner } from "../contract.js";
-import type { DeskContext } from "./desk.js";
+import type { QuestionContext } from "./question-handler.js";
 import type { Executor } from "../executor.js";
-import { Gate } from "./gate.js";
+import { Semaphore } from "./semaphore.js";
 import { withLinkedAbort } from "../linked-abort.js";
-import type { Meter } from "./meter.js";
+import type { CallBudget } from "./meter.js";
 import { predict } from "./predict.js";
 import type { StepFailure } from "./results.js";
-import { SubjectRun } from "./file-run.js";
+import { FileRun } from "./file-run.js";
 
 export { memoryResults } from "./memory-results.js";
 
-export interface RunnerOptions extends CacheOptions, Omit<DeskContext, "meters"> {
+export interface RunnerOptions extends CacheOptions, Omit<QuestionContext, "budgets"> {
   executor: Executor;
 }
 
 export function createRunner(pipeline: CompiledPipeline, options: RunnerOptions): Runner {
   const cache = new Cache(options);
-  const context = { ...options, pipeline, cache, meters: new Map<string, Meter>() };
-  /** Copies of one file take turns, so that the later ones find the results of the first. */
-  const inFlight = new Map<string, { turns: Gate; gaveUp: Map<string, StepFailure> }>();
+  const context = { ...options, pipeline, cache, budgets: new Map<string, CallBudget>() };
+  /**
+   * Objects with the same bytes are processed one after another, so that later ones find the results of the
+   * first.
+   */
+  const inFlight = new Map<string, { turns: Semaphore; gaveUp: Map<string, StepFailure> }>();
 
   return {
-    async run(subject, signal) {
+    async run(file, signal) {
       signal.throwIfAborted();
       if (pipeline.nodes.length === 0) return [];
-      const file = inFlight.get(subject.sha256) ?? {
-        turns: new Gate(1),
+      const copies = inFlight.get(file.sha256) ?? {
+        turns: new Semaphore(1),
         gaveUp: new Map<string, StepFailure>(),
       };
-      inFlight.set(subject.sha256, file);
+      inFlight.set(file.sha256, copies);
       try {
         return await withLinkedAbort([signal], (controller) =>
-          file.turns.run(controller.signal, () =>
-            new SubjectRun(context, subject, file.gaveUp, controller).outcomes(),
+          copies.turns.run(controller.signal, () =>
+            new FileRun(context, file, copies.gaveUp, controller).outcomes(),
           ),
         );
       } finally {
-        if (file.turns.idle) inFlight.delete(subject.sha256);
+        if (copies.turns.idle) inFlight.delete(file.sha256);
       }
     },
 
-    predict: (subject) => predict(pipeline, cache, subject),
+    predict: (file) => predict(pipeline, cache, file),
   };
 }

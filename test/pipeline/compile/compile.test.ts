@@ -2,15 +2,15 @@ import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { pipelineSchema } from "../../src/config/pipeline-schema.js";
-import { pipeline, step, toPipelineConfig } from "../../src/pipeline/define/builder.js";
-import { compilePipeline, toMermaid } from "../../src/pipeline/compile/compile.js";
-import { retryDelayMs, resolvePolicy } from "../../src/pipeline/compile/policy.js";
-import { defineStep } from "../../src/pipeline/define/step.js";
-import { builtInPipelines, defaultPipeline } from "../../src/steps/pipelines.js";
-import { registry } from "../../src/steps/registry.js";
-import { scratch } from "../support/scratch.js";
-import { compile } from "./harness.js";
+import { pipelineSchema } from "../../../src/config/pipeline-schema.js";
+import { pipeline, step, toPipelineConfig } from "../../../src/pipeline/define/builder.js";
+import { compilePipeline, toMermaid } from "../../../src/pipeline/compile/compile.js";
+import { retryDelayMs, resolvePolicy } from "../../../src/pipeline/compile/policy.js";
+import { defineStep } from "../../../src/pipeline/define/step.js";
+import { builtInPipelines, defaultPipeline } from "../../../src/steps/pipelines.js";
+import { registry } from "../../../src/steps/registry.js";
+import { scratch } from "../../support/scratch.js";
+import { compile } from "../harness.js";
 
 const ask = defineStep({
   type: "ask",

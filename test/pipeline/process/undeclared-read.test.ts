@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { bench, subject } from "./harness.js";
+import { bench, fileWith } from "../harness.js";
 
 it.each([
   ["key", "name", "in/a.txt"],
@@ -10,7 +10,7 @@ it.each([
     `export default { type: "${type}", reads: ${JSON.stringify(reads)}, run: ({ file }) => ({ value: file.${member} }) };`;
   const { run, value } = bench({ "silent.mjs": reader("silent", []), "open.mjs": reader("open", [trait]) });
   const steps = ["open", "silent"].map((id) => ({ id, type: `./${id}.mjs` }));
-  const [open, silent] = await run({ steps }, subject("hello", { metadata: { owner: "Ann" } }));
+  const [open, silent] = await run({ steps }, fileWith("hello", { metadata: { owner: "Ann" } }));
   expect(value(open)).toEqual(expected);
   expect(silent.failure).toEqual({
     code: "undeclared_read",

@@ -1,8 +1,8 @@
 import { Parser } from "n3";
 import { expect, it, vi } from "vitest";
-import { pipeline, step } from "../../src/pipeline/define/builder.js";
-import type { GuardFunction } from "../../src/pipeline/define/guard.js";
-import { bench, fact, idsWith } from "./harness.js";
+import { pipeline, step } from "../../../src/pipeline/define/builder.js";
+import type { GuardFunction } from "../../../src/pipeline/define/guard.js";
+import { bench, fact, idsWith } from "../harness.js";
 
 const says = (id: string, text = id, version = "1", after?: string[]) =>
   step(id, () => ({ value: 1, quads: [fact(text)] }), { version, after });

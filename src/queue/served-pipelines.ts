@@ -1,11 +1,9 @@
-// The pipelines that a worker has, and whether one of them is the one that a run wants.
+// The pipelines that a worker serves, and whether one of them matches the pipeline that a run wants.
 import { messageOf } from "../errors.js";
 import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { oneLine } from "../pipeline/failure.js";
 import { type Identity, identityOf, keyOf } from "./protocol.js";
-
-/** How long a refusal stands before the worker looks at its plug-ins again. */
-const REFUSAL_MS = 15_000;
+import { timing } from "./timing.js";
 
 function difference(wanted: Identity, own: Identity): string | undefined {
   if (own.release !== wanted.release)
@@ -19,20 +17,20 @@ function difference(wanted: Identity, own: Identity): string | undefined {
   return undefined;
 }
 
-export interface RepertoireOptions {
+export interface ServedPipelinesOptions {
   compile(name: string): Promise<CompiledPipeline>;
-  /** Starts to take the pipeline's jobs, and gives the way to stop. */
+  /** Starts taking the pipeline's jobs. Returns a function that stops that. */
   serve(pipeline: CompiledPipeline): () => void;
   refused(wanted: Identity, why: string): void;
 }
 
-export class Repertoire {
+export class ServedPipelines {
   readonly #served = new Map<string, { key: string; stop(): void }>();
-  readonly #judged = new Map<string, Promise<string | undefined>>();
+  readonly #checked = new Map<string, Promise<string | undefined>>();
 
-  constructor(private readonly options: RepertoireOptions) {}
+  constructor(private readonly options: ServedPipelinesOptions) {}
 
-  /** It takes the place of the last of its name, whose plug-ins are no longer the ones on disk. */
+  /** Replaces an earlier pipeline of the same name, whose plug-ins have since changed on disk. */
   add(pipeline: CompiledPipeline): void {
     const key = keyOf(identityOf(pipeline));
     const earlier = this.#served.get(pipeline.name);
@@ -45,16 +43,19 @@ export class Repertoire {
   async refusalOf(wanted: Identity): Promise<string | undefined> {
     const key = keyOf(wanted);
     if (this.#served.get(wanted.pipeline)?.key === key) return undefined;
-    if (!this.#judged.has(key)) {
-      const judged = this.#judge(wanted);
-      this.#judged.set(key, judged);
-      void judged.then(() => setTimeout(() => this.#judged.delete(key), REFUSAL_MS).unref());
+    if (!this.#checked.has(key)) {
+      const checked = this.#check(wanted);
+      this.#checked.set(key, checked);
+      void checked.then(() => setTimeout(() => this.#checked.delete(key), timing.refusalMs).unref());
     }
-    return this.#judged.get(key);
+    return this.#checked.get(key);
   }
 
-  /** Compiles afresh, as each run does, so that a plug-in that was edited on both sides needs no restart. */
-  async #judge(wanted: Identity): Promise<string | undefined> {
+  /**
+   * Compiles again, as each run does, so that a worker needs no restart after a plug-in is edited on both
+   * sides.
+   */
+  async #check(wanted: Identity): Promise<string | undefined> {
     let why: string | undefined;
     try {
       const pipeline = await this.options.compile(wanted.pipeline);

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DataFactory } from "n3";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
-import { PermanentError } from "../../src/errors.js";
-import { pipeline, step, type StepOptions } from "../../src/pipeline/define/builder.js";
-import type { StepDefinition, StepFunction } from "../../src/pipeline/define/step.js";
-import { bench, fact, idsWith, never, subject } from "./harness.js";
+import { PermanentError } from "../../../src/errors.js";
+import { pipeline, step, type StepOptions } from "../../../src/pipeline/define/builder.js";
+import type { StepDefinition, StepFunction } from "../../../src/pipeline/define/step.js";
+import { bench, fact, idsWith, never, fileWith } from "../harness.js";
 
 const make = (
   id: string,
@@ -47,7 +47,7 @@ describe("incremental runs", () => {
 
   it("predicts what would run, and runs nothing to find out", async () => {
     const { run, runner } = bench();
-    const predict = async (version: string) => (await runner(five(version, "x"))).predict(subject());
+    const predict = async (version: string) => (await runner(five(version, "x"))).predict(fileWith());
     expect(await predict("1")).toEqual({ run: ["a"], maybe: ["b", "c", "d", "e"] });
     await run(five("1", "x"));
     expect(await predict("1")).toEqual({ run: [], maybe: [] });
@@ -63,14 +63,14 @@ describe("incremental runs", () => {
       make("meta", see, { reads: ["metadata"] }, root),
     );
     await run(main);
-    const renamed = await run(main, subject("hello", { key: "in/b.txt" }));
+    const renamed = await run(main, fileWith("hello", { key: "in/b.txt" }));
     expect(idsWith(renamed, "executed")).toEqual(["name"]);
     expect(renamed.map(value)).toEqual([
       [null, null],
       ["b.txt", null],
       [null, {}],
     ]);
-    expect(idsWith(await run(main, subject("hello", { metadata: { a: "1" } })), "executed")).toEqual([
+    expect(idsWith(await run(main, fileWith("hello", { metadata: { a: "1" } })), "executed")).toEqual([
       "meta",
     ]);
   });
@@ -98,7 +98,7 @@ describe("incremental runs", () => {
       await run(of(make("a", work)));
       const again = await runner(of(make("a", work)), options);
       const copies = await Promise.all(
-        ["x", "y", "z"].map((key) => again.run(subject("hello", { key }), never)),
+        ["x", "y", "z"].map((key) => again.run(fileWith("hello", { key }), never)),
       );
       expect(copies.map(([{ status }]) => status)).toEqual(["executed", "cached", "cached"]);
       expect(work).toHaveBeenCalledTimes(2);
@@ -131,7 +131,7 @@ describe("incremental runs", () => {
     expect((await run(of(...first))).map(value)).toEqual(["Ann", ["Ann"]]);
     expect((await run(main("1"))).map(value)).toEqual([null, null, 3]);
     expect(idsWith(await run(main("1")), "executed")).toEqual([]);
-    expect((await runner(main("2"))).predict(subject()).run).toEqual(["raw", "mid", "hide"]);
+    expect((await runner(main("2"))).predict(fileWith()).run).toEqual(["raw", "mid", "hide"]);
     const edited = await run(main("2"));
     expect(idsWith(edited, "executed")).toEqual(["raw", "mid", "hide"]);
     expect(edited.map(value)).toEqual([null, null, 3]);
@@ -165,7 +165,7 @@ describe("the DAG", () => {
     };
     const steps = [..."abcUd"].map((id) => make(id, work, { parallel_safe: id !== "U" }, root));
     const runner = await bench().runner(pipeline("main", { parallelism: 2 }).add(...steps));
-    await Promise.all(["x", "xx"].map((text) => runner.run(subject(text), never)));
+    await Promise.all(["x", "xx"].map((text) => runner.run(fileWith(text), never)));
     const perFile = seen.flatMap((ids) => ["1", "2"].map((file) => ids.filter((id) => id[0] === file)));
     expect(Math.max(...perFile.map((ids) => ids.length))).toBe(2);
     expect(new Set(perFile.filter((ids) => ids.join().includes("U")).map(String))).toEqual(
@@ -231,7 +231,7 @@ describe("failures", () => {
     await run(main({ params: { max_pages: 2 } }));
     expect(corrupt).toHaveBeenCalledTimes(3);
     corrupt.mockResolvedValue(undefined);
-    await run(main(), subject(), { retryFailed: true });
+    await run(main(), fileWith(), { retryFailed: true });
     expect(idsWith(await run(main()), "cached")).toEqual(["a", "b"]);
   });
 
@@ -272,9 +272,9 @@ describe("failures", () => {
         ),
       ),
     );
-    await expect(run(main, subject("x", { content: () => Promise.reject(error) }))).rejects.toBe(error);
+    await expect(run(main, fileWith("x", { content: () => Promise.reject(error) }))).rejects.toBe(error);
     await expect(
-      run(main, subject(), { results: { ...results, put: () => Promise.reject(error) } }),
+      run(main, fileWith(), { results: { ...results, put: () => Promise.reject(error) } }),
     ).rejects.toBe(error);
   });
 
@@ -285,7 +285,7 @@ describe("failures", () => {
       throw new Error("again");
     };
     const runner = await bench().runner(of(make("a", fail, {}, { retry: { delay: "1h", max_delay: "1h" } })));
-    await expect(runner.run(subject(), controller.signal)).rejects.toThrow("stop");
+    await expect(runner.run(fileWith(), controller.signal)).rejects.toThrow("stop");
   });
 
   it("times out a function through its signal: for good, unless it uses the network", async () => {
@@ -315,7 +315,7 @@ describe("quads", () => {
     expect(two.published(await two.run(main))).toEqual(statements);
     expect(new Set(statements).size).toBe(2);
     expect(statements[0]).toMatch(
-      new RegExp(`^(<urn:quadmill:genid:${subject().sha256}:\\d+>) <urn:p> \\1$`),
+      new RegExp(`^(<urn:quadmill:genid:${fileWith().sha256}:\\d+>) <urn:p> \\1$`),
     );
   });
 
@@ -323,7 +323,7 @@ describe("quads", () => {
     const { run, published } = bench();
     const main = of(make("a", () => ({ quads: [fact("1", "urn:own"), fact("2", "urn:g/provenance")] })));
     expect(published(await run(main))[1]).toContain("\turn:g/provenance");
-    const outcomes = await run(main, subject(), { reservedGraphs: ["urn:g/provenance"] });
+    const outcomes = await run(main, fileWith(), { reservedGraphs: ["urn:g/provenance"] });
     expect(published(outcomes)).toEqual(['<urn:s> <urn:p> "1"\turn:own', '<urn:s> <urn:p> "2"']);
   });
 });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { compileApplies } from "../../src/pipeline/compile/applies.js";
+import { compileApplies } from "../../../src/pipeline/compile/applies.js";
 
 const KEYS = [
   "a.csv",

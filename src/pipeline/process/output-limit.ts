@@ -7,8 +7,9 @@ const TIMES_THE_FILE = 500;
 const TIMES_A_GZIPPED_FILE = 1000;
 
 /**
- * Real files grow much only into many short statements. One that grows into long ones repeats a long name or
- * text, and costs every query and index that meets them.
+ * When a real file gives much more output than its size, that output is many short statements. Long
+ * statements mean that a long name or text is being repeated, which slows every query and index. So
+ * characters past this length count extra.
  */
 const LONG_STATEMENT_CHARS = 4000;
 const LONG_STATEMENT_WEIGHT = 25;
@@ -32,7 +33,10 @@ export class OutputLimit {
     this.count(length + Math.max(0, length - LONG_STATEMENT_CHARS) * (LONG_STATEMENT_WEIGHT - 1));
   }
 
-  /** One member of the value, as `JSON.stringify` meets it. What it holds is counted in its turn. */
+  /**
+   * Counts one member of the value, as `JSON.stringify` visits it. Members nested in it are counted when
+   * visited.
+   */
   countMember(name: string, value: unknown): void {
     if (value === undefined) return;
     const chars =
@@ -51,7 +55,10 @@ export class OutputLimit {
 
 export const isOutputLimit = (error: unknown): boolean => codeOf(error) === OUTPUT_LIMIT;
 
-/** JavaScript's own limits on size, which the same file would meet on every try. Other errors pass unchanged. */
+/**
+ * Makes an error permanent if it comes from JavaScript's own limits on size, which the file would hit on
+ * every attempt.
+ */
 export function permanentIfTooLarge(error: unknown): unknown {
   const tooLarge =
     codeOf(error) === "ERR_STRING_TOO_LONG" ||

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { PermanentError } from "../../src/errors.js";
-import { defineStep } from "../../src/pipeline/define/step.js";
-import { runStep } from "../../src/steps/run-step.js";
-import { scratch } from "../support/scratch.js";
-import { fact } from "./harness.js";
+import { PermanentError } from "../../../src/errors.js";
+import { defineStep } from "../../../src/pipeline/define/step.js";
+import { runStep } from "../../../src/steps/run-step.js";
+import { scratch } from "../../support/scratch.js";
+import { fact } from "../harness.js";
 
 const note = () => join(scratch({ "note.md": "# Title\n\nSome words.\n" }), "note.md");
 

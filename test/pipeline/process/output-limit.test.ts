@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 
-import { pipeline, step } from "../../src/index.js";
-import { bench, compile, fact, subject } from "./harness.js";
+import { pipeline, step } from "../../../src/index.js";
+import { bench, compile, fact, fileWith } from "../harness.js";
 
 const ENDLESS = `
   const iri = (value) => ({ termType: "NamedNode", value });
@@ -30,8 +30,8 @@ it("refuses a value before it is spelled out", async () => {
 it("allows more for a larger file", async () => {
   const { run } = bench();
   const main = only(() => ({ value: Array(25).fill("x".repeat(1e6)) }));
-  expect((await run(main, subject("small")))[0].failure).toMatchObject(refused);
-  expect((await run(main, subject("large".repeat(4000))))[0].status).toBe("executed");
+  expect((await run(main, fileWith("small")))[0].failure).toMatchObject(refused);
+  expect((await run(main, fileWith("large".repeat(4000))))[0].status).toBe("executed");
 });
 
 it("allows less in long statements than in short ones", async () => {

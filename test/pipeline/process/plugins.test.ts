@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { scratch, writeFiles } from "../support/scratch.js";
-import { bench, compile, never, subject } from "./harness.js";
+import { scratch, writeFiles } from "../../support/scratch.js";
+import { bench, compile, never, fileWith } from "../harness.js";
 
 const using = (...types: string[]) => ({ steps: types.map((type, index) => ({ id: `s${index}`, type })) });
 
@@ -37,7 +37,7 @@ it("does not run edited code under the identity of the old", async () => {
   const { folder, runner } = bench(FILES);
   const compiled = await runner(using("./native.mjs"));
   writeFiles(folder, { "deep.mjs": `export const word = "b";` });
-  const [outcome] = await compiled.run(subject(), never);
+  const [outcome] = await compiled.run(fileWith(), never);
   expect(outcome).toMatchObject({ results: [], failure: { code: "plugin_changed", permanent: false } });
 });
 

@@ -4,7 +4,7 @@ interface Waiter {
 }
 
 /** A weighted semaphore. First come, first served; an aborted caller leaves the queue. */
-export class Gate {
+export class Semaphore {
   private readonly queue = new Set<Waiter>();
   private taken = 0;
 

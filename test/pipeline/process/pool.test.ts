@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { describeWith } from "../support/needs.js";
-import { scratch } from "../support/scratch.js";
-import { bench, compile, never, subject } from "./harness.js";
+import { describeWith } from "../../support/needs.js";
+import { scratch } from "../../support/scratch.js";
+import { bench, compile, never, fileWith } from "../harness.js";
 
 /** Does what the object's name says. */
 const MOODY = `
@@ -51,7 +51,7 @@ async function moody(options = {}, poolOptions = {}) {
   const runner = await parts.runner(main(options));
   let count = 0;
   const act = async (key: string, overrides = {}, signal = never) =>
-    (await runner.run(subject(`file ${count++}`, { key, ...overrides }), signal))[0];
+    (await runner.run(fileWith(`file ${count++}`, { key, ...overrides }), signal))[0];
   return { ...parts, act };
 }
 
@@ -177,7 +177,7 @@ describeWith(["ps"], "a child", () => {
 
   /** A program that runs one mood, and never closes its pool. */
   function parent(mood: string) {
-    const dist = new URL("../../dist/pipeline", import.meta.url).href;
+    const dist = new URL("../../../dist/pipeline", import.meta.url).href;
     const folder = scratch({
       "moody.mjs": MOODY,
       "parent.mjs": `

@@ -3,10 +3,10 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { pipeline, step } from "../../src/pipeline/define/builder.js";
-import { blocksOf, ROOT, shell } from "../support/pages.js";
-import { scratch, writeFiles } from "../support/scratch.js";
-import { compile } from "./harness.js";
+import { pipeline, step } from "../../../src/pipeline/define/builder.js";
+import { blocksOf, ROOT, shell } from "../../support/pages.js";
+import { scratch, writeFiles } from "../../support/scratch.js";
+import { compile } from "../harness.js";
 
 const { files, first } = blocksOf("docs/writing-a-step.md");
 

@@ -1,19 +1,13 @@
-// A step's questions to its run. The worker repeats each until it has the answer, and the run acts on each once,
-// so a lost message neither hangs a step nor counts a call twice.
+// Carries a step's questions from a worker to its run. The worker repeats each question until it has the
+// answer, and the run acts on each only once. So a lost message neither hangs a step nor counts a call twice.
 import type { ArchiveStorage } from "../storage/storage.js";
-import { pack, type Parcel, unpack } from "./parcels.js";
+import { pack, type Payload, unpack } from "./payloads.js";
+import type { Asked } from "./protocol.js";
 import type { Transfer } from "./transfer.js";
 
-export interface Asked {
-  number: number;
-  /** The worker has finished with every question below this number. */
-  oldest: number;
-  question: Parcel;
-}
-
-/** The worker's side, for one take of a job. */
-export class Asker {
-  readonly #open = new Map<number, { repeat?: () => void; resolve?: (answer: Parcel) => void }>();
+/** The worker's side, for one delivery of a job. */
+export class QuestionClient {
+  readonly #open = new Map<number, { repeat?: () => void; resolve?: (answer: Payload) => void }>();
   #asked = 0;
 
   constructor(
@@ -21,12 +15,12 @@ export class Asker {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Never settles if the take is ended first. */
+  /** Never settles if the delivery is ended first. */
   async ask(transfer: ArchiveStorage, data: unknown): Promise<unknown> {
     const question = await pack(transfer, data, this.signal);
     const number = this.#asked++;
     const repeat = () => this.send({ number, oldest: this.#open.keys().next().value!, question });
-    const answer = await new Promise<Parcel>((resolve) => {
+    const answer = await new Promise<Payload>((resolve) => {
       this.#open.set(number, { repeat, resolve });
       repeat();
     });
@@ -34,7 +28,7 @@ export class Asker {
     return unpack(transfer, answer, this.signal).finally(() => this.#open.delete(number));
   }
 
-  answered(number: number, answer: Parcel): void {
+  answered(number: number, answer: Payload): void {
     this.#open.get(number)?.resolve?.(answer);
   }
 
@@ -43,9 +37,9 @@ export class Asker {
   }
 }
 
-/** The run's side, for one take of a job. */
-export class Answerer {
-  readonly #answers = new Map<number, { parcel?: Parcel }>();
+/** The run's side, for one delivery of a job. */
+export class QuestionServer {
+  readonly #answers = new Map<number, { payload?: Payload }>();
   #oldest = 0;
 
   constructor(
@@ -54,26 +48,26 @@ export class Answerer {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Undefined if there is nothing to send, for now or ever. */
-  async answer({ number, oldest, question }: Asked): Promise<Parcel | undefined> {
+  /** Undefined if the answer is still being worked out, or the worker no longer needs it. */
+  async answer({ number, oldest, question }: Asked): Promise<Payload | undefined> {
     const { transfer, signal } = this;
     this.forgetBelow(oldest);
-    if (number < this.#oldest || this.#answers.has(number)) return this.#answers.get(number)?.parcel;
-    const answer: { parcel?: Parcel } = {};
+    if (number < this.#oldest || this.#answers.has(number)) return this.#answers.get(number)?.payload;
+    const answer: { payload?: Payload } = {};
     this.#answers.set(number, answer);
     const data = await unpack<never>(transfer.storage, question, signal);
     void transfer.discard([question], signal);
-    // A take that has been replaced must not touch what the next one holds.
+    // A newer delivery has replaced this one. Acting on the question could release the newer one's tickets.
     if (number < this.#oldest) return undefined;
-    return (answer.parcel = await pack(transfer.storage, await this.reply(data), signal));
+    return (answer.payload = await pack(transfer.storage, await this.reply(data), signal));
   }
 
   forgetBelow(oldest: number): void {
     this.#oldest = Math.max(this.#oldest, oldest);
-    for (const [number, { parcel }] of this.#answers) {
+    for (const [number, { payload }] of this.#answers) {
       if (number >= oldest) continue;
       this.#answers.delete(number);
-      if (parcel) void this.transfer.discard([parcel], this.signal);
+      if (payload) void this.transfer.discard([payload], this.signal);
     }
   }
 }
