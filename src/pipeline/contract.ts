@@ -1,5 +1,5 @@
 // The interface between ingestion and a pipeline.
-import type { Result, StepFailure } from "./run/results.js";
+import type { Result, StepFailure } from "./results.js";
 
 /** A step or a guard. The engine treats a guard as a step with another `role`. */
 export interface PipelineStep {
@@ -24,7 +24,7 @@ export interface Pipeline {
 }
 
 /** One object's file, as the pipeline sees it. */
-export interface Subject {
+export interface PipelineFile {
   sha256: string;
   size: number;
   mediaType: string;
@@ -67,11 +67,11 @@ export interface Runner {
    * Gives an outcome for every step, in the pipeline's order. A failing step never makes it throw. It throws
    * when aborted, and rethrows at once any error from the result store or from `file.content()`.
    */
-  run(file: Subject, signal: AbortSignal): Promise<Outcome[]>;
+  run(file: PipelineFile, signal: AbortSignal): Promise<Outcome[]>;
 
   /**
    * The ids of the steps that would run, and of those that may run depending on their values. Runs and stores
    * nothing.
    */
-  predict(file: Omit<Subject, "content">): { run: string[]; maybe: string[] };
+  predict(file: Omit<PipelineFile, "content">): { run: string[]; maybe: string[] };
 }

@@ -1,9 +1,9 @@
 // The seam between deciding what to run and running it.
 import type { Statement } from "../rdf/statement.js";
 import type { CompiledStep } from "./compile/compiled.js";
-import type { Subject } from "./contract.js";
+import type { PipelineFile } from "./contract.js";
 import type { Ask } from "./define/questions.js";
-import type { StepFailure } from "./run/results.js";
+import type { StepFailure } from "./results.js";
 import type { StepFile } from "./define/step.js";
 
 /** One step on one file, as plain data. */
@@ -18,8 +18,8 @@ export interface Work {
 
 export interface Task extends Work {
   step: CompiledStep;
-  content: Subject["content"];
-  places?: Subject["places"];
+  content: PipelineFile["content"];
+  places?: PipelineFile["places"];
   /** For a guard: the output that it checks. */
   guarded(): Iterable<Statement[]> | AsyncIterable<Statement[]>;
   /** Takes the step's questions to the run. An executor relays each question and its reply unchanged. */

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { codeOf, messageOf } from "../errors.js";
-import type { ErrorClass, StepFailure } from "./run/results.js";
+import type { ErrorClass, StepFailure } from "./results.js";
 
 const MAX_MESSAGE_CHARS = 500;
 

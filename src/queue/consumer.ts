@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
 import type { CompiledPipeline } from "../pipeline/compile/compiled.js";
 import { Connection } from "./connection.js";
-import { type JobHandler, ActiveJobs } from "./jobs-in-hand.js";
+import { type JobHandler, ActiveJobs } from "./active-jobs.js";
 import { EVERY_WORKER, identityOf, LANES, PREFIX, queueName } from "./protocol.js";
 import type { JobData, Lane, ToRun, ToWorkers } from "./protocol.js";
 import { ServedPipelines } from "./served-pipelines.js";

@@ -91,7 +91,7 @@ export class Dispatcher {
     return this.#open.size > 0 ? this.#workers.waitingFor : undefined;
   }
 
-  /** Resolves to a worker's reply, however long that deliveries, or rejects with what the worker threw. */
+  /** Resolves to a worker's reply, however long that takes, or rejects with what the worker threw. */
   async send<Reply>(lane: Lane, request: unknown, signal: AbortSignal, hooks?: JobHooks): Promise<Reply> {
     const { storage, address } = this.transfer;
     const id = `${this.#run}-${this.#sent++}`;

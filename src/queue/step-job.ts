@@ -3,12 +3,12 @@ import type { CompiledStep, CompiledPipeline } from "../pipeline/compile/compile
 import type { Attempt, Executor, Task, Work } from "../pipeline/executor.js";
 import type { Statement } from "../rdf/statement.js";
 import type { Dispatcher } from "./dispatcher.js";
-import type { Assignment } from "./jobs-in-hand.js";
+import type { JobContext } from "./active-jobs.js";
 import { packEach, type Payload, unpackEach } from "./payloads.js";
 import type { Address } from "./protocol.js";
 
 /** An object that should have a file's bytes. Whoever reads it must check the hash. */
-export interface Whereabouts extends Address {
+export interface ObjectAddress extends Address {
   key: string;
 }
 
@@ -16,7 +16,7 @@ export interface StepRequest {
   kind: "step";
   step: string;
   work: Work;
-  places: Whereabouts[];
+  places: ObjectAddress[];
   guarded: Payload[];
 }
 
@@ -26,7 +26,7 @@ type StepReply = Omit<Attempt, "statements" | "dispose"> & { statements?: Payloa
  * True if the step gives or takes a value that is never stored. Such a value must not reach Redis or object
  * storage, so the step is not sent to a worker.
  */
-export function staysHere(step: CompiledStep, { nodes }: CompiledPipeline): boolean {
+export function runsLocally(step: CompiledStep, { nodes }: CompiledPipeline): boolean {
   return nodes.some(({ id, storeValue }) => !storeValue && (id === step.id || step.after.includes(id)));
 }
 
@@ -34,12 +34,12 @@ export function queueExecutor(
   dispatcher: Dispatcher,
   pipeline: CompiledPipeline,
   local: Executor,
-  placesOf: (task: Task) => Whereabouts[],
+  placesOf: (task: Task) => ObjectAddress[],
 ): Executor {
   const { transfer } = dispatcher;
   return {
     async execute(task, signal) {
-      if (staysHere(task.step, pipeline)) return local.execute(task, signal);
+      if (runsLocally(task.step, pipeline)) return local.execute(task, signal);
       const { step, file, inputs, scope, reservedGraphs } = task;
       const request: StepRequest = {
         kind: "step",
@@ -64,7 +64,7 @@ export function queueExecutor(
 /** Runs the step as this worker compiled it, with the worker's own params and secrets. */
 export async function performStep(
   request: StepRequest,
-  { pipeline, transfer, ask, signal }: Assignment,
+  { pipeline, transfer, ask, signal }: JobContext,
   executor: Executor,
   content: Task["content"],
 ): Promise<StepReply> {

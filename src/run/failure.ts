@@ -3,7 +3,7 @@ import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import type { Cause, Failure, Link, NewObject } from "../ledger/tables/objects.js";
 import { stateOf } from "../ledger/tables/phases.js";
 import type { Outcome, Pipeline } from "../pipeline/contract.js";
-import { CALL_LIMIT } from "../pipeline/run/meter.js";
+import { CALL_LIMIT } from "../pipeline/run/call-budget.js";
 
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 6 * 3_600_000;

@@ -5,7 +5,7 @@ import type { Quad } from "@rdfjs/types";
 import { QuadmillError } from "../errors.js";
 import { pipeline, step } from "../pipeline/define/builder.js";
 import { compilePipeline } from "../pipeline/compile/compile.js";
-import type { Outcome, Subject } from "../pipeline/contract.js";
+import type { Outcome, PipelineFile } from "../pipeline/contract.js";
 import { hashPath } from "../pipeline/define/params.js";
 import { createPool } from "../pipeline/process/pool.js";
 import { createRunner, memoryResults } from "../pipeline/run/runner.js";
@@ -48,7 +48,7 @@ export async function runStep<Params = Record<string, unknown>, Value = unknown>
     step(`${id}.value`, (context) => void (value = context.inputs[id] as Value), { version }),
   );
   const compiled = await compilePipeline("test", { pipelines: { test }, registry, baseDir: process.cwd() });
-  const subject = await subjectOf(resolve(path));
+  const subject = await pipelineFileOf(resolve(path));
 
   const results = memoryResults();
   const folder = await mkdtemp(join(tmpdir(), "quadmill-step-"));
@@ -70,7 +70,7 @@ export async function runStep<Params = Record<string, unknown>, Value = unknown>
   }
 }
 
-async function subjectOf(path: string): Promise<Subject> {
+async function pipelineFileOf(path: string): Promise<PipelineFile> {
   const file = await open(path);
   try {
     const { size } = await file.stat();

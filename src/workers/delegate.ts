@@ -5,7 +5,7 @@ import type { Executor, Task } from "../pipeline/executor.js";
 import { sha256 } from "../pipeline/hash.js";
 import { Dispatcher } from "../queue/dispatcher.js";
 import { type Address, identityOf } from "../queue/protocol.js";
-import { queueExecutor, type Whereabouts } from "../queue/step-job.js";
+import { queueExecutor, type ObjectAddress } from "../queue/step-job.js";
 import { Transfer } from "../queue/transfer.js";
 import { TRANSFER_FOLDER } from "../storage/scope.js";
 import { openArchive, storageAt } from "../storage/open.js";
@@ -24,7 +24,7 @@ interface DelegatedSource {
 
 export interface ReadRequest {
   kind: "read";
-  place: Whereabouts;
+  place: ObjectAddress;
 }
 
 /** Null if the object is not there. */
@@ -33,8 +33,8 @@ export type ReadReply = Omit<Read, "content"> | null;
 export interface CopyRequest {
   kind: "copy";
   file: Content["file"];
-  places: Whereabouts[];
-  to: Whereabouts;
+  places: ObjectAddress[];
+  to: ObjectAddress;
 }
 
 export interface Workers {
@@ -73,9 +73,9 @@ export async function delegate(
     const own = side === "input" ? settings.s3 : (settings.output_s3 ?? settings.s3);
     return own ? { root, source: { name: settings.name, side } } : { root };
   };
-  const whereabouts = ({ storage, key }: Place): Whereabouts => ({ ...addressOf(storage.root), key });
+  const objectAddress = ({ storage, key }: Place): ObjectAddress => ({ ...addressOf(storage.root), key });
   /** The archive has the bytes even if the object is overwritten between one job and the next. */
-  const placesOf = ({ places = [], file }: Task): Whereabouts[] => {
+  const placesOf = ({ places = [], file }: Task): ObjectAddress[] => {
     const key = archive && workspace.ledger.archives.copyKey(archive.root, file.sha256);
     const copied = key !== undefined && !places.some(({ storage }) => storage.root === archive!.root);
     const all = copied ? [...places, { storage: archive!, key }] : places;
@@ -95,7 +95,7 @@ export async function delegate(
 
     async read({ key, version }) {
       const place = { storage: input, key };
-      const request: ReadRequest = { kind: "read", place: whereabouts(place) };
+      const request: ReadRequest = { kind: "read", place: objectAddress(place) };
       const read = await dispatcher.send<ReadReply>("storage", request, signal);
       if (read?.version !== version) {
         // The object has changed since it was listed, or else the worker is looking at some other one.
@@ -113,8 +113,8 @@ export async function delegate(
       const request: CopyRequest = {
         kind: "copy",
         file: { sha256, size },
-        places: places.map(whereabouts),
-        to: whereabouts(to),
+        places: places.map(objectAddress),
+        to: objectAddress(to),
       };
       const written = await dispatcher.send<boolean>("storage", request, signal);
       if (written && (await to.storage.stat(key, signal))?.size !== size) throw unshared(to);

@@ -4,9 +4,9 @@ import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError, Refusal } from "../errors.js";
 import { startConsumer, type Consumer } from "../queue/consumer.js";
-import type { Assignment } from "../queue/jobs-in-hand.js";
+import type { JobContext } from "../queue/active-jobs.js";
 import type { Address } from "../queue/protocol.js";
-import { performStep, staysHere, type StepRequest, type Whereabouts } from "../queue/step-job.js";
+import { performStep, runsLocally, type StepRequest, type ObjectAddress } from "../queue/step-job.js";
 import { storageAt } from "../storage/open.js";
 import type { ArchiveStorage } from "../storage/storage.js";
 import { Content, type Place, readObject } from "../workspace/content.js";
@@ -31,7 +31,7 @@ export async function startWorker(config: Config, log: Logger): Promise<Consumer
       pipelines.push(await workspace.compile(pipeline));
     await workspace.spool.open(new AbortController().signal);
     await workspace.executor.standBy(
-      pipelines.flatMap((pipeline) => pipeline.nodes.filter((node) => !staysHere(node, pipeline))),
+      pipelines.flatMap((pipeline) => pipeline.nodes.filter((node) => !runsLocally(node, pipeline))),
     );
     const open = storagesOf(workspace);
     const consumer = await startConsumer<Request>({
@@ -39,7 +39,7 @@ export async function startWorker(config: Config, log: Logger): Promise<Consumer
       concurrency: { storage: STORAGE_JOBS, steps: workspace.processes },
       compile: (pipeline) => workspace.compile(pipeline),
       storageAt: open,
-      perform: (request, assignment) => perform(workspace, open, request, assignment),
+      perform: (request, context) => perform(workspace, open, request, context),
     });
     return { name, where: consumer.where, stop: () => consumer.stop().finally(() => workspace.close()) };
   } catch (error) {
@@ -52,10 +52,10 @@ async function perform(
   { spool, executor }: Workspace,
   open: (address: Address) => ArchiveStorage,
   request: Request,
-  assignment: Assignment,
+  context: JobContext,
 ): Promise<unknown> {
-  const { signal } = assignment;
-  const placeAt = (at: Whereabouts): Place => ({ storage: open(at), key: at.key });
+  const { signal } = context;
+  const placeAt = (at: ObjectAddress): Place => ({ storage: open(at), key: at.key });
   if (request.kind === "read") {
     const read = await readObject(placeAt(request.place), { spool, keep: false, signal });
     if (!read) return null;
@@ -69,7 +69,7 @@ async function perform(
   const content = new Content(file, request.places.map(placeAt), spool, signal);
   try {
     if (request.kind === "step") await content.waitForRoom();
-    if (request.kind === "step") return await performStep(request, assignment, executor, () => content.get());
+    if (request.kind === "step") return await performStep(request, context, executor, () => content.get());
     return await open(request.to).write(request.to.key, file.size, await content.opener(), signal);
   } finally {
     await content.dispose();

@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { codeOf, QuadmillError } from "../errors.js";
-import type { Subject } from "../pipeline/contract.js";
+import type { PipelineFile } from "../pipeline/contract.js";
 import { encodeKey } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
 import { mediaTypeOf, SNIFF_BYTES } from "../steps/media-type.js";
@@ -62,7 +62,7 @@ export class Content {
   }
 
   /** An object with these bytes, as the pipeline takes it. */
-  asFileOf({ mediaType, key, metadata }: Pick<Subject, "mediaType" | "key" | "metadata">): Subject {
+  asFileOf({ mediaType, key, metadata }: Pick<PipelineFile, "mediaType" | "key" | "metadata">): PipelineFile {
     const { sha256, size } = this.file;
     return { sha256, size, mediaType, key, metadata, places: this.places, content: () => this.get() };
   }

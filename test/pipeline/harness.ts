@@ -3,7 +3,7 @@ import { DataFactory } from "n3";
 import { onTestFinished } from "vitest";
 import type { PipelineInput } from "../../src/pipeline/define/builder.js";
 import { compilePipeline } from "../../src/pipeline/compile/compile.js";
-import type { Outcome, Subject } from "../../src/pipeline/contract.js";
+import type { Outcome, PipelineFile } from "../../src/pipeline/contract.js";
 import { createPool, type PoolOptions } from "../../src/pipeline/process/pool.js";
 import { createRunner, memoryResults, type RunnerOptions } from "../../src/pipeline/run/runner.js";
 import { builtInPipelines } from "../../src/steps/pipelines.js";
@@ -20,7 +20,7 @@ export const fact = (object: string, graph?: string) =>
     graph ? DataFactory.namedNode(graph) : undefined,
   );
 
-export function fileWith(text = "hello", overrides: Partial<Subject> = {}): Subject {
+export function fileWith(text = "hello", overrides: Partial<PipelineFile> = {}): PipelineFile {
   const bytes = Buffer.from(text);
   const sha256 = createHash("sha256").update(bytes).digest("hex");
   const content = async () => bytes;

@@ -6,7 +6,7 @@ import type { Module } from "../compile/compiled.js";
 import type { Definition } from "../define/guard.js";
 import { parseParams, type Params } from "../define/params.js";
 import { failureOf } from "../failure.js";
-import type { StepFailure } from "../run/results.js";
+import type { StepFailure } from "../results.js";
 import { killGroup } from "./kill-group.js";
 import type { ChildFunctions, DescribeRequest, ParentFunctions, PerformRequest, Reply } from "./messages.js";
 import type { Host } from "./perform.js";

@@ -6,7 +6,7 @@ import { totalmem } from "node:os";
 import { connect, type Remote } from "../../rpc.js";
 import type { Module } from "../compile/compiled.js";
 import { crashFailure, exitFailure, memoryFailure } from "../failure.js";
-import type { StepFailure } from "../run/results.js";
+import type { StepFailure } from "../results.js";
 import { killGroup } from "./kill-group.js";
 import { OVER_MEMORY_FD, type ChildFunctions, type ParentFunctions, type Reply } from "./messages.js";
 import type { Described, DescribeRequest, PerformRequest } from "./messages.js";

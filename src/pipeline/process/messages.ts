@@ -2,7 +2,7 @@
 import type { Module } from "../compile/compiled.js";
 import type { Description, Role } from "../define/describe.js";
 import type { Params } from "../define/params.js";
-import type { StepFailure } from "../run/results.js";
+import type { StepFailure } from "../results.js";
 import type { Host, Invocation, Performed } from "./perform.js";
 
 export interface DescribeRequest {

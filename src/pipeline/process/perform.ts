@@ -15,7 +15,7 @@ import { sha256 } from "../hash.js";
 import { isOutputLimit, OutputLimit, permanentIfTooLarge } from "./output-limit.js";
 import type { Params } from "../define/params.js";
 import type { Ask } from "../define/questions.js";
-import type { StepFailure } from "../run/results.js";
+import type { StepFailure } from "../results.js";
 import { readSpooled, Spool, type Spooled } from "./spool.js";
 import type { StepDefinition, StepFile, StepOutput } from "../define/step.js";
 import { watchInputs } from "./watch-inputs.js";

@@ -4,7 +4,7 @@ import { QuadmillError } from "../../errors.js";
 import { Child } from "./child.js";
 import type { CompiledStep, Module } from "../compile/compiled.js";
 import type { Attempt, Executor, Task } from "../executor.js";
-import { Semaphore } from "../run/semaphore.js";
+import { Semaphore } from "../semaphore.js";
 import type { Definition } from "../define/guard.js";
 import { withLinkedAbort } from "../linked-abort.js";
 import { parseParams, type Params } from "../define/params.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Attempt, Task } from "../executor.js";
 import { timeoutFailure } from "../failure.js";
 import type { Host, Invocation, Performed } from "./perform.js";
-import type { StepFailure } from "../run/results.js";
+import type { StepFailure } from "../results.js";
 import { readSpooled, Spool } from "./spool.js";
 
 /**

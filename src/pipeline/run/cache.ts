@@ -1,10 +1,10 @@
 // Finds and stores the result of a step on a file.
 import { createHash } from "node:crypto";
 import type { CompiledStep } from "../compile/compiled.js";
-import type { Subject } from "../contract.js";
+import type { PipelineFile } from "../contract.js";
 import type { Used } from "../executor.js";
 import { hashJson, sha256 } from "../hash.js";
-import type { NewResult, Result, ResultStore } from "./results.js";
+import type { NewResult, Result, ResultStore } from "../results.js";
 
 export interface CacheOptions {
   results: ResultStore;
@@ -39,7 +39,7 @@ export class Cache {
   /**
    * A hash of what every output of the step depends on. In `inputs`, a step that did not apply is undefined.
    */
-  scope(step: CompiledStep, file: Omit<Subject, "content">, inputs: (Result | undefined)[]): string {
+  scope(step: CompiledStep, file: Omit<PipelineFile, "content">, inputs: (Result | undefined)[]): string {
     return sha256(
       JSON.stringify([
         step.uuid,

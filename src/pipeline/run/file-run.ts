@@ -3,15 +3,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Statement } from "../../rdf/statement.js";
 import type { Cache } from "./cache.js";
 import type { CompiledStep, CompiledPipeline } from "../compile/compiled.js";
-import type { Outcome, Subject } from "../contract.js";
+import type { Outcome, PipelineFile } from "../contract.js";
 import { QuestionHandler, type QuestionContext } from "./question-handler.js";
 import type { Attempt, Executor, Task } from "../executor.js";
 import { oneLine } from "../failure.js";
-import { Semaphore } from "./semaphore.js";
+import { Semaphore } from "../semaphore.js";
 import { sha256 } from "../hash.js";
 import { retryDelayMs } from "../compile/policy.js";
 import { blocked, settled, skipped, type Ended } from "./progress.js";
-import type { Result, ResultStore, StepFailure } from "./results.js";
+import type { Result, ResultStore, StepFailure } from "../results.js";
 
 const MAX_VIOLATIONS = 20;
 
@@ -35,11 +35,11 @@ export class FileRun {
   /** The verdicts of guards that approved a step's output before it was stored, by guard id. */
   private readonly verdicts = new Map<string, Attempt>();
   private readonly branches: Semaphore;
-  private content?: ReturnType<Subject["content"]>;
+  private content?: ReturnType<PipelineFile["content"]>;
 
   constructor(
     private readonly context: RunContext,
-    private readonly file: Subject,
+    private readonly file: PipelineFile,
     /** Transient failures that copies of this file have just met, by scope. */
     private readonly gaveUp: Map<string, StepFailure>,
     private readonly controller: AbortController,

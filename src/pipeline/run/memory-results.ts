@@ -1,5 +1,5 @@
 import type { Statement } from "../../rdf/statement.js";
-import type { Result, ResultStore } from "./results.js";
+import type { Result, ResultStore } from "../results.js";
 
 /** Keeps every result for as long as the store itself is kept. */
 export function memoryResults(): ResultStore {

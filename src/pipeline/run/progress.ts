@@ -2,9 +2,9 @@
 // rules.
 import type { Cache } from "./cache.js";
 import type { CompiledStep } from "../compile/compiled.js";
-import type { Outcome, Subject } from "../contract.js";
+import type { Outcome, PipelineFile } from "../contract.js";
 import { oneLine } from "../failure.js";
-import type { Result, StepFailure } from "./results.js";
+import type { Result, StepFailure } from "../results.js";
 
 export interface Ended {
   /**
@@ -21,7 +21,7 @@ export interface Ended {
 /** The step's outcome if it is to be skipped; otherwise undefined. */
 export function skipped(
   step: CompiledStep,
-  file: Pick<Subject, "mediaType" | "key">,
+  file: Pick<PipelineFile, "mediaType" | "key">,
   stateOf: (id: string) => Ended["state"] | undefined,
 ): Ended | undefined {
   const outcome: Outcome = { node: step, status: "skipped", ms: 0, results: [] };

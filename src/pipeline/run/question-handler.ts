@@ -1,9 +1,9 @@
 // Answers, inside the run, the questions that one step asks while it works on one file.
 import { setMaxListeners } from "node:events";
 import type { CompiledStep } from "../compile/compiled.js";
-import { CallBudget } from "./meter.js";
+import { CallBudget } from "./call-budget.js";
 import type { Ask, Question, Replies, Usage } from "../define/questions.js";
-import type { AnswerStore } from "./results.js";
+import type { AnswerStore } from "../results.js";
 
 export interface QuestionContext {
   /** If left out, no answer is kept. */

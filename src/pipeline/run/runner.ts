@@ -3,11 +3,11 @@ import type { CompiledPipeline } from "../compile/compiled.js";
 import type { Runner } from "../contract.js";
 import type { QuestionContext } from "./question-handler.js";
 import type { Executor } from "../executor.js";
-import { Semaphore } from "./semaphore.js";
+import { Semaphore } from "../semaphore.js";
 import { withLinkedAbort } from "../linked-abort.js";
-import type { CallBudget } from "./meter.js";
+import type { CallBudget } from "./call-budget.js";
 import { predict } from "./predict.js";
-import type { StepFailure } from "./results.js";
+import type { StepFailure } from "../results.js";
 import { FileRun } from "./file-run.js";
 
 export { memoryResults } from "./memory-results.js";

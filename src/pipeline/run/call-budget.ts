@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Semaphore } from "./semaphore.js";
+import { Semaphore } from "../semaphore.js";
 import type { Halt } from "../define/questions.js";
 
 /** The failure code of a step that stopped because the run had made all the calls that it may. */

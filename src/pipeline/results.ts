@@ -1,4 +1,4 @@
-import type { Statement } from "../../rdf/statement.js";
+import type { Statement } from "../rdf/statement.js";
 
 export type ErrorClass = "validation" | "processing" | "timeout" | "connection";
 

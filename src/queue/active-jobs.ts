@@ -12,7 +12,7 @@ import { type Address, type JobData, packError, type Progress, type ToRun } from
 /** A run that has not been listening for this many ticks has died. After fewer, it may only be reconnecting. */
 const UNHEARD_TICKS = 5;
 
-export interface Assignment {
+export interface JobContext {
   pipeline: CompiledPipeline;
   transfer: ArchiveStorage;
   ask: (question: unknown) => Promise<unknown>;
@@ -25,7 +25,7 @@ export interface JobHandler<Request> {
   log: Logger;
   storageAt(address: Address): ArchiveStorage;
   /** Resolves to the reply. Must be idempotent: a request may be delivered twice. */
-  perform(request: Request, assignment: Assignment): Promise<unknown>;
+  perform(request: Request, context: JobContext): Promise<unknown>;
 }
 
 interface ActiveJob {
