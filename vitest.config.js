@@ -4,9 +4,25 @@ import { defineConfig } from "vitest/config";
 // No test may use the AWS account of whoever runs it, or reach an instance metadata address.
 for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
 
+// One mocks a module, and the other fills the AWS SDK's caches. Each needs a process of its own.
+const ISOLATED = ["test/storage/folder-deletion.test.ts", "test/storage/credentials.test.ts"];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    projects: [
+      // Files take turns in one process, so that the source is loaded and compiled once for each core.
+      {
+        extends: true,
+        test: {
+          name: "shared",
+          include: ["test/**/*.test.ts"],
+          exclude: ISOLATED,
+          isolate: false,
+          globalSetup: "test/support/shared-servers.ts",
+        },
+      },
+      { extends: true, test: { name: "isolated", include: ISOLATED } },
+    ],
     // One core is not held back: the tests mostly wait for other processes.
     maxWorkers: "100%",
     testTimeout: 120_000,

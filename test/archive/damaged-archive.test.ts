@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { quadmill } from "../support/cli.js";
 import { startProxy } from "../support/fault-proxy.js";
 import { describeWith } from "../support/needs.js";
 import { project, putAll, textsAt, textsIn } from "../support/project.js";
-import { startMinio } from "../support/s3-servers.js";
+import { sharedMinio } from "../support/shared-s3.js";
 import { scratch } from "../support/scratch.js";
 
 test("a damaged record is named by verify, and stops a rebuild until it is restored", async () => {
@@ -33,8 +33,7 @@ test("a damaged record is named by verify, and stops a rebuild until it is resto
 
 describeWith(["minio"], "storage that misbehaves", () => {
   let minio;
-  beforeAll(async () => void (minio = await startMinio()));
-  afterAll(() => minio?.stop());
+  beforeAll(async () => void (minio = await sharedMinio()));
 
   async function setUp(sourceIn: (bucket: string) => object, files = {}) {
     const bucket = await minio.makeBucket();

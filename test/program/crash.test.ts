@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { quadmill, spawnQuadmill } from "../support/cli.js";
 import { describeWith } from "../support/needs.js";
 import { putAll, textsAt, textsIn, withoutProvenance } from "../support/project.js";
-import { startMinio } from "../support/s3-servers.js";
+import { sharedMinio } from "../support/shared-s3.js";
 import { scratch, writeFiles } from "../support/scratch.js";
 import { startOxigraph } from "../support/sparql-servers.js";
 
@@ -172,8 +172,7 @@ test("what was deleted just before a kill is consumed, with its ledger or withou
 
 describeWith(["minio"], "on a versioned bucket", () => {
   test("kills lose nothing", options, async () => {
-    const minio = await startMinio();
-    onTestFinished(() => minio.stop());
+    const minio = await sharedMinio();
     await crashAgainstUndisturbed(() => buckets(minio));
   });
 });

@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { quadmill } from "../support/cli.js";
 import { conforms } from "../support/conforms.js";
 import { describeWith } from "../support/needs.js";
 import { putAll, withoutProvenance } from "../support/project.js";
-import { startMinio } from "../support/s3-servers.js";
+import { sharedMinio } from "../support/shared-s3.js";
 import { scratch } from "../support/scratch.js";
 
 const folder = resolve(process.env.QUADMILL_TEST_DATA ?? "", "documents/files");
@@ -71,8 +71,7 @@ describeWith(["QUADMILL_TEST_DATA", "sha256sum", "minio"], "the public documents
   );
 
   test("from MinIO are the same", { timeout: 300_000 }, async () => {
-    const minio = await startMinio();
-    onTestFinished(() => minio.stop());
+    const minio = await sharedMinio();
     const bucket = await minio.makeBucket();
     await putAll(
       minio,

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { AssumeRoleProvider } from "minio/dist/esm/AssumeRoleProvider.mjs";
 import { Parser } from "n3";
 import pMap from "p-map";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { quadmill, spawnDaemon } from "../support/cli.js";
 import { startProxy } from "../support/fault-proxy.js";
 import { sha256Of } from "../support/ledger.js";
 import { describeWith } from "../support/needs.js";
 import { collect, project, putAll, textsAt, textsIn } from "../support/project.js";
-import { startMinio, startSeaweed } from "../support/s3-servers.js";
+import { sharedMinio, sharedSeaweed } from "../support/shared-s3.js";
 import { scratch } from "../support/scratch.js";
 
 const digits = (content) => sha256Of(content).slice(0, 16);
@@ -83,8 +83,7 @@ function guardedDeletion(server, versioned: boolean) {
 
 describeWith(["minio"], "from MinIO", () => {
   let minio;
-  beforeAll(async () => void (minio = await startMinio()));
-  afterAll(() => minio?.stop());
+  beforeAll(async () => void (minio = await sharedMinio()));
 
   guardedDeletion(() => minio, true);
 
@@ -334,8 +333,7 @@ describeWith(["minio"], "from MinIO", () => {
 
 describeWith(["weed"], "from SeaweedFS", () => {
   let seaweed;
-  beforeAll(async () => void (seaweed = await startSeaweed()));
-  afterAll(() => seaweed?.stop());
+  beforeAll(async () => void (seaweed = await sharedSeaweed()));
 
   guardedDeletion(() => seaweed, false);
 });

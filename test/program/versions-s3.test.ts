@@ -2,12 +2,13 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { describeWith } from "../support/needs.js";
 import { project, putAll, textsAt } from "../support/project.js";
 import { startMinio } from "../support/s3-servers.js";
+import { sharedMinio } from "../support/shared-s3.js";
 import { hitsIn, labelling, versionsIn } from "../support/versions.js";
 
 describeWith(["minio"], "on MinIO", () => {
   let minio, other;
-  beforeAll(async () => void ([minio, other] = await Promise.all([startMinio(), startMinio()])));
-  afterAll(() => Promise.all([minio?.stop(), other?.stop()]));
+  beforeAll(async () => void ([minio, other] = await Promise.all([sharedMinio(), startMinio()])));
+  afterAll(() => other?.stop());
 
   const textsOf = async (server, bucket, prefix) =>
     Object.values(await textsAt(server, bucket, prefix)).sort();

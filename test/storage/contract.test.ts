@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import pMap from "p-map";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import type { S3Config } from "../../src/config/schema.js";
 import {
   connectorOf,
@@ -17,7 +17,8 @@ import {
 } from "../../src/storage/open.js";
 import { inScope } from "../../src/storage/scope.js";
 import { describeWith, which } from "../support/needs.js";
-import { startMinio, startSeaweed, type S3Server } from "../support/s3-servers.js";
+import type { S3Server } from "../support/s3-servers.js";
+import { sharedMinio, sharedSeaweed } from "../support/shared-s3.js";
 import { scratch, writeFiles } from "../support/scratch.js";
 import { bytesOf, expectedOf, keysOf, listAll, scopeOf, sha256, signal, textOf, write } from "./calls.js";
 import { raceOverwrites, versionsIn } from "./race.js";
@@ -238,12 +239,9 @@ function contract(newPlace: () => Promise<Place>) {
 }
 
 // It takes 20 s to start, most of that idle, so it does so while the other suites run.
-let seaweed: Promise<S3Server> | undefined;
 beforeAll(() => {
-  if (which("weed")) seaweed = startSeaweed();
-  seaweed?.catch(() => {});
+  if (which("weed")) sharedSeaweed().catch(() => {});
 });
-afterAll(async () => (await seaweed)?.stop());
 
 describe("a folder", () =>
   contract(async () => {
@@ -256,13 +254,12 @@ describe("a folder", () =>
   }));
 
 for (const [name, program, start, guarded] of [
-  ["MinIO", "minio", startMinio, ["versioned", "newly versioned"]],
-  ["SeaweedFS", "weed", () => seaweed!, ["plain", "versioned"]],
+  ["MinIO", "minio", sharedMinio, ["versioned", "newly versioned"]],
+  ["SeaweedFS", "weed", sharedSeaweed, ["plain", "versioned"]],
 ] as const) {
   describeWith([program], name, () => {
     let server: S3Server;
     beforeAll(async () => void (server = await start()));
-    afterAll(() => server?.stop());
 
     contract(async () => {
       const bucket = await server.makeBucket();

@@ -2,14 +2,15 @@ import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openInput, openRemover, storageAt } from "../../src/storage/open.js";
 import { partBytesFor } from "../../src/storage/s3/parts.js";
 import type { S3Storage } from "../../src/storage/s3/s3-storage.js";
 import { putInParts } from "../../src/storage/s3/upload.js";
 import { startProxy, type Intercepted, type Verdict } from "../support/fault-proxy.js";
 import { describeWith } from "../support/needs.js";
-import { startMinio, type S3Server } from "../support/s3-servers.js";
+import type { S3Server } from "../support/s3-servers.js";
+import { sharedMinio } from "../support/shared-s3.js";
 import { bytesOf, expectedOf, keysOf, listAll, scopeOf, sha256, signal, textOf, write } from "./calls.js";
 import { inChild } from "./child.js";
 import { versionsIn } from "./race.js";
@@ -31,8 +32,7 @@ test("any size up to 5 TiB fits S3's 10,000 parts of at most 5 GiB", () => {
 
 describeWith(["minio"], "S3 behind a faulty network", () => {
   let server: S3Server;
-  beforeAll(async () => void (server = await startMinio()));
-  afterAll(() => server?.stop());
+  beforeAll(async () => void (server = await sharedMinio()));
 
   async function setUp(files: Record<string, string | Buffer> = {}, { versioned = false, ...settings } = {}) {
     const bucket = await server.makeBucket({ versioned });

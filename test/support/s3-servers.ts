@@ -21,6 +21,9 @@ export interface S3Server {
   env: Record<string, string>;
   client: Client;
   makeBucket(options?: { versioned?: boolean }): Promise<string>;
+}
+
+export interface OwnS3Server extends S3Server {
   stop(): Promise<void>;
 }
 
@@ -32,35 +35,18 @@ export async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
-type Launch = (folder: string, ports: number[]) => { args: string[]; env?: Record<string, string> };
-
-async function start(program: string, launch: Launch, triesLeft = 2): Promise<S3Server> {
-  const folder = mkdtempSync(join(tmpdir(), `quadmill-${program}-`));
-  const ports = await freePorts(8);
-  const { args, env } = launch(folder, ports);
-  const log = openSync(join(folder, "log"), "w");
-  const child = spawn(program, args, {
-    cwd: folder,
-    env: { PATH: process.env.PATH, HOME: folder, ...env },
-    stdio: ["ignore", log, log],
-  });
-  closeSync(log);
-  await once(child, "spawn");
-  const exited = once(child, "exit");
-  const kill = () => child.kill("SIGKILL");
-  process.once("exit", kill);
-
-  const endpoint = `http://127.0.0.1:${ports[0]}`;
+export function s3ServerAt(port: number): S3Server {
+  const endpoint = `http://127.0.0.1:${port}`;
   const client = new Client({
     endPoint: "127.0.0.1",
-    port: ports[0],
+    port,
     useSSL: false,
     accessKey: ACCESS_KEY,
     secretKey: SECRET_KEY,
     region: REGION,
     retryOptions: { disableRetry: true },
   });
-  const server: S3Server = {
+  return {
     endpoint,
     client,
     s3: { endpoint, region: REGION, access_key_id: ACCESS_KEY, secret_access_key: SECRET_KEY },
@@ -76,6 +62,29 @@ async function start(program: string, launch: Launch, triesLeft = 2): Promise<S3
       if (versioned) await client.setBucketVersioning(name, { Status: "Enabled" });
       return name;
     },
+  };
+}
+
+type Launch = (folder: string, ports: number[]) => { args: string[]; env?: Record<string, string> };
+
+async function start(program: string, launch: Launch, triesLeft = 2): Promise<OwnS3Server> {
+  const folder = mkdtempSync(join(tmpdir(), `quadmill-${program}-`));
+  const ports = await freePorts(8);
+  const { args, env } = launch(folder, ports);
+  const log = openSync(join(folder, "log"), "w");
+  const child = spawn(program, args, {
+    cwd: folder,
+    env: { PATH: process.env.PATH, HOME: folder, ...env },
+    stdio: ["ignore", log, log],
+  });
+  closeSync(log);
+  await once(child, "spawn");
+  const exited = once(child, "exit");
+  const kill = () => child.kill("SIGKILL");
+  process.once("exit", kill);
+
+  const server: OwnS3Server = {
+    ...s3ServerAt(ports[0]),
     async stop() {
       process.off("exit", kill);
       kill();
@@ -92,7 +101,7 @@ async function start(program: string, launch: Launch, triesLeft = 2): Promise<S3
   while (child.exitCode === null && Date.now() < deadline) {
     try {
       // Twice: SeaweedFS serves one bucket at once, and may hold up the next for its first 15 s.
-      for (let n = 0; n < 2; n++) await client.putObject(await server.makeBucket(), "ready", "ready");
+      for (let n = 0; n < 2; n++) await server.client.putObject(await server.makeBucket(), "ready", "ready");
       return server;
     } catch {
       await setTimeout(100);
