@@ -6,6 +6,11 @@ import { chunksOf, read } from "./reading.js";
 
 const folder = join(process.env.QUADMILL_TEST_DATA ?? "", "documents");
 const bytesOf = (name: string) => readFileSync(join(folder, "files", name));
+const readings = new Map<string, ReturnType<typeof read>>();
+function readOnce(name: string) {
+  if (!readings.has(name)) readings.set(name, read(name, bytesOf(name)));
+  return readings.get(name)!;
+}
 const squeeze = (text: string) =>
   text
     .normalize("NFKC")
@@ -28,7 +33,7 @@ describeWith(["QUADMILL_TEST_DATA"], "public documents", () => {
       const phrases = expected.filter(([, phrase]) => !["ENCRYPTED", "SCANNED"].includes(phrase));
       const missed = [];
       for (const [name, phrase] of phrases) {
-        const value = await read(name, bytesOf(name));
+        const value = await readOnce(name);
         const chunks = (await chunksOf(value)).map(({ text }) => text);
         const bare = (texts: string[]) => texts.join("").replace(/\s/g, "");
         expect(bare(chunks) === bare(value.parts.map(({ text }) => text)), name).toBe(true);
@@ -40,12 +45,12 @@ describeWith(["QUADMILL_TEST_DATA"], "public documents", () => {
   );
 
   test("the encrypted files say so", async () => {
-    const codes = named("ENCRYPTED").map((name) => read(name, bytesOf(name)).catch(({ code }) => code));
+    const codes = named("ENCRYPTED").map((name) => readOnce(name).catch(({ code }) => code));
     expect(await Promise.all(codes)).toEqual(["encrypted", "encrypted", "encrypted"]);
   });
 
   test("the scans are marked as needing OCR", async () => {
-    const marks = named("SCANNED").map(async (name) => (await read(name, bytesOf(name))).needsOcr);
+    const marks = named("SCANNED").map(async (name) => (await readOnce(name)).needsOcr);
     expect(await Promise.all(marks)).toEqual([true, true]);
   });
 
@@ -53,8 +58,8 @@ describeWith(["QUADMILL_TEST_DATA"], "public documents", () => {
     // Markdown and CSV have no signature.
     const names = readdirSync(join(folder, "files")).filter((name) => !/\.(md|csv)$/.test(name));
     for (const name of names.filter((name) => bytesOf(name).length < 150_000)) {
-      const outcome = (as: string) => read(as, bytesOf(name)).catch(({ code }) => code);
-      expect(await outcome("unnamed"), name).toEqual(await outcome(name));
+      const outcome = (reading: ReturnType<typeof read>) => reading.catch(({ code }) => code);
+      expect(await outcome(read("unnamed", bytesOf(name))), name).toEqual(await outcome(readOnce(name)));
     }
   }, 60_000);
 

@@ -2,6 +2,8 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { DataFactory } from "n3";
+// While this thread holds Oxigraph's WebAssembly, each store's worker reuses its compiled code.
+import "oxigraph";
 import { onTestFinished } from "vitest";
 import { open, pipeline, step } from "../../src/index.js";
 import { scratch, writeFiles } from "./scratch.js";
