@@ -8,6 +8,7 @@ RUN npm ci && npm prune --omit=dev --ignore-scripts
 FROM node:22.22.0-bookworm-slim
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/package.json /app/LICENSE /app/
+COPY --from=build /app/models /app/models
 COPY --from=build /app/ontology /app/ontology
 COPY --from=build /app/config /app/config
 COPY --from=build /app/docs /app/docs
