@@ -1,6 +1,5 @@
 // The built-in patterns. They are few and strict: a wrong fact costs more than a missed one.
 import { schema, xsd } from "../../rdf/vocabulary.js";
-import type { Span } from "../entities/span.js";
 
 const NAME = String.raw`\p{Lu}[\p{L}.'’-]*(?: \p{Lu}[\p{L}.'’-]*){0,3}`;
 /** Others in a list, before or after the one in the slot. */
@@ -15,13 +14,16 @@ const KIND = String.raw`(?:an?|the) (?:(?!(?:not|no|former|by|to|for|with|from|t
 const eitherCase = (source: string) =>
   source.replace(/(?<![\w\\])[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 const ROLE = eitherCase(
-  String.raw`(?:(?:current|new|senior|deputy|acting|managing|executive|general|vice)[ -]){0,2}` +
+  String.raw`(?:(?:current|new|former|senior|deputy|acting|managing|executive|general|vice)[ -]){0,2}` +
     String.raw`(?:chief (?:\w+ ){0,2}(?:executive|officer)|CEO|CFO|CTO|COO|president|chair|chairman|chairwoman|` +
     String.raw`director|manager|engineer|employee|scientist|researcher|analyst|professor|spokesperson|head(?: of \w+)?)`,
 );
 const FOUNDED = "(?:co-?)?(?:founded|established)";
 const SEATED = "(?:based|headquartered|located)";
 const BOUGHT = "(?:acquired|bought|purchased)";
+
+/** The past tense alone does not say whether something still holds. */
+const UNTIL = String.raw`(?=\.?\s(?:from|until|between)\s)`;
 
 /** In "the son of X works for Y", X does not. */
 const ALONE = String.raw`(?<!\b(?:of|for|with|to|from|at|in|by|near) (?:the )?)`;
@@ -30,10 +32,13 @@ const WHOLE = String.raw`(?!['’]s?\s|-| (?:shares?|stock|bonds|products?|emplo
 
 const PATTERNS: Record<string, string[]> = {
   worksFor: [
-    `${ALONE}{subject:Person}${AND_AFTER}${THEN} (?:now |currently |also )?(?:works?|is working|is employed) (?:as ${KIND})?(?:for|at|by) (?:the )?{object:Organization}`,
+    `${ALONE}{subject:Person}${AND_AFTER}${THEN} (?:now |currently |also |no longer |formerly )?(?:works?|is working|is employed) (?:as ${KIND})?(?:for|at|by) (?:the )?{object:Organization}`,
     `${ALONE}{subject:Person}${THEN} is (?:an? |the )?${ROLE} (?:of|at) (?:the )?{object:Organization}`,
     `{subject:Person}, (?:an? |the )?${ROLE} (?:of|at) (?:the )?{object:Organization}`,
-    `(?<!(?:former|ex)[ -]){object:Organization}(?:['’]s?)? ${ROLE},? {subject:Person}`,
+    `{object:Organization}(?:['’]s?)? ${ROLE},? {subject:Person}`,
+    `${ALONE}{subject:Person}${THEN} (?:has been|became|was (?:appointed|named)) (?:an? |the )?${ROLE} (?:of|at) (?:the )?{object:Organization}`,
+    `${ALONE}{subject:Person}${THEN} (?:resigned|retired|stepped down) as ${ROLE} (?:of|at) (?:the )?{object:Organization}`,
+    `${ALONE}{subject:Person}${THEN} (?:was|worked|served) (?:as )?(?:(?:an? |the )?${ROLE} )?(?:of|at|for) (?:the )?{object:Organization}${UNTIL}`,
   ],
   founder: [
     `${ALONE}{object:Person}${AND_AFTER}${THEN} ${FOUNDED} (?:the )?{subject:Organization}`,
@@ -47,7 +52,7 @@ const PATTERNS: Record<string, string[]> = {
   ],
   parentOrganization: [
     `${ALONE}{subject:Organization}(?:${THEN} is|\\.?,) an? (?:wholly[ -]owned )?(?:subsidiary|division) of (?:the )?{object:Organization}`,
-    `${ALONE}{object:Organization}${THEN} (?:has )?(?:${BOUGHT}|acquires|owns) {subject:Organization}`,
+    `${ALONE}{object:Organization}${THEN} (?:has )?(?:${BOUGHT}|acquires|owns|sold) {subject:Organization}`,
     `${ALONE}{subject:Organization}${THEN} (?:(?:was|has been) ${BOUGHT}|is owned) ${DATE}by (?:the )?{object:Organization}`,
   ],
   memberOf: [`${ALONE}{subject:Person}(?:${IS}|,) a member of (?:the )?{object:Organization}`],
@@ -73,16 +78,3 @@ export const BUILT_IN_PATTERNS = [
     datatype: xsd("gYear"),
   },
 ];
-
-const DOUBT =
-  /\b(?:if|whether|unless|not|never|neither|nor|no|den(?:y|ies|ied)|false(?:ly)?|untrue|rumou?r(?:s|ed)?|alleged(?:ly)?|claim(?:s|ed)?|suppose)\b|n['’]t\b/i;
-
-/** Whether the span's sentence is a question, a hypothesis or a negation. */
-export function isInDoubt(text: string, { start, end }: Span): boolean {
-  const opening =
-    text
-      .slice(Math.max(0, start - 200), start)
-      .split(/[.!?;]\s|\n\s*\n/)
-      .at(-1) ?? "";
-  return DOUBT.test(opening) || /^[^.!\n]*\?/.test(text.slice(end, end + 200));
-}

@@ -4,9 +4,9 @@ import { schema } from "../../rdf/vocabulary.js";
 import { localName, tidyName } from "../entities/entity.js";
 import { iriParam } from "../entities/iri-param.js";
 import { NAME_KINDS } from "../entities/span.js";
-import type { EntitiesValue, Entity, Mention, MentionedChunk } from "../entities/value.js";
-import { BUILT_IN_PATTERNS, isInDoubt } from "./built-in.js";
-import type { Fact } from "./facts.js";
+import type { EntitiesValue, Entity, Mention } from "../entities/value.js";
+import { BUILT_IN_PATTERNS } from "./built-in.js";
+import type { Finding } from "./findings.js";
 import { compileTemplate, type Slot, type Template } from "./template.js";
 
 /** How far apart two mentions may be. It keeps the work linear in a table full of names. */
@@ -26,7 +26,8 @@ const ownPattern = z.strictObject({
 });
 
 export const patternParams = z.strictObject({
-  method: z.literal("patterns").default("patterns"),
+  method: z.enum(["learned", "patterns"]),
+  min_confidence: z.number().min(0).max(1).default(0),
   built_in: z.boolean().default(true),
   patterns: z.array(ownPattern).default([]),
 });
@@ -37,27 +38,11 @@ interface Rule {
   property: string;
   datatype?: string;
   template: Template;
-  builtIn: boolean;
+  ownPattern?: string;
 }
 
 const compiled = new WeakMap<PatternParams, Rule[]>();
-
-function rulesOf(params: PatternParams): Rule[] {
-  const rules = compiled.get(params) ?? [
-    ...params.patterns.map((own) => ({
-      ...own,
-      template: compileTemplate(own.pattern, own.ignore_case),
-      builtIn: false,
-    })),
-    ...(params.built_in ? BUILT_IN_PATTERNS : []).map((rule) => ({
-      ...rule,
-      template: compileTemplate(rule.pattern, false),
-      builtIn: true,
-    })),
-  ];
-  compiled.set(params, rules);
-  return rules;
-}
+let builtIn: Rule[] | undefined;
 
 interface Filler extends Mention {
   of: Entity;
@@ -76,7 +61,7 @@ function classesOf(entity: Entity, written: string): string[] {
 const fits = (slot: Slot | undefined, { classes }: Filler) =>
   slot?.classes.length === 0 || slot?.classes.some((name) => classes.includes(name));
 
-function* factsOf({ iri, text }: MentionedChunk, fillers: Filler[], rule: Rule): Generator<Fact> {
+function* matchesOf(text: string, fillers: Filler[], rule: Rule): Generator<Omit<Finding, "chunk">> {
   const { template, property, datatype } = rule;
   const [firstSlot, lastSlot] = template.slots;
   for (const [index, first] of fillers.entries()) {
@@ -91,21 +76,42 @@ function* factsOf({ iri, text }: MentionedChunk, fillers: Filler[], rule: Rule):
     }
     for (const last of lasts) {
       const match = template.match(text, first, last);
-      if (!match || (!lastSlot && !match.value) || (rule.builtIn && isInDoubt(text, match))) continue;
-      const [subject, other] = firstSlot?.role === "subject" ? [first.of, last.of] : [last.of, first.of];
-      const object = lastSlot ? other : { literal: tidyName(match.value ?? ""), datatype };
-      yield { subject, property, object, chunk: iri, evidence: text.slice(match.start, match.end) };
+      if (!match || (!lastSlot && !match.value)) continue;
+      const [subject, other] = firstSlot?.role === "subject" ? [first, last] : [last, first];
+      const object = lastSlot ? other.of : { literal: tidyName(match.value ?? ""), datatype };
+      const spans = { subject, object: lastSlot ? other : { start: match.end, end: match.end } };
+      yield { subject: subject.of, property, object, spans, evidence: match, ownPattern: rule.ownPattern };
     }
   }
 }
 
-export function factsByPatterns({ entities, chunks }: EntitiesValue, params: PatternParams): Fact[] {
+function findBy(rules: Rule[], { entities, chunks }: EntitiesValue): Finding[] {
+  if (rules.length === 0) return [];
   const byIri = new Map(entities.map((entity) => [entity.iri, entity]));
-  return chunks.flatMap((chunk) => {
-    const fillers = chunk.mentions.map((mention) => {
+  return chunks.flatMap(({ text, mentions }, chunk) => {
+    const fillers = mentions.map((mention) => {
       const of = byIri.get(mention.entity) as Entity;
-      return { ...mention, of, classes: classesOf(of, chunk.text.slice(mention.start, mention.end)) };
+      return { ...mention, of, classes: classesOf(of, text.slice(mention.start, mention.end)) };
     });
-    return rulesOf(params).flatMap((rule) => [...factsOf(chunk, fillers, rule)]);
+    return rules.flatMap((rule) =>
+      Array.from(matchesOf(text, fillers, rule), (found) => ({ ...found, chunk })),
+    );
   });
+}
+
+export function findByOwnPatterns(value: EntitiesValue, params: PatternParams): Finding[] {
+  const rules =
+    compiled.get(params) ??
+    params.patterns.map((own) => ({
+      ...own,
+      template: compileTemplate(own.pattern, own.ignore_case),
+      ownPattern: own.pattern,
+    }));
+  compiled.set(params, rules);
+  return findBy(rules, value);
+}
+
+export function findByBuiltInPatterns(value: EntitiesValue): Finding[] {
+  builtIn ??= BUILT_IN_PATTERNS.map((rule) => ({ ...rule, template: compileTemplate(rule.pattern, false) }));
+  return findBy(builtIn, value);
 }

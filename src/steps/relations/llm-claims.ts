@@ -6,6 +6,9 @@ import type { Entity } from "../entities/value.js";
 import type { Fact } from "./facts.js";
 import { type Class, LITERAL, type Ontology } from "./llm-ontology.js";
 import type { Claim } from "./llm-prompt.js";
+import { sentencesOf } from "./sentences.js";
+import { type Tenure, tenureOf } from "./tenure.js";
+import { wordingOf } from "./wording.js";
 
 const plainQuotes = (text: string) => text.replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 
@@ -18,6 +21,21 @@ function quoted(text: string, evidence: string): string | undefined {
   const places = Array.from(text.matchAll(/\s+|\S/g), ({ index }) => index);
   const at = plainQuotes(text).replace(/\s+/g, " ").indexOf(wanted);
   return at < 0 ? undefined : text.slice(places[at], places[at + wanted.length - 1]! + 1);
+}
+
+/** Read from the sentence that the model quoted, so that it is as sure as the quotation. */
+function tenureIn(text: string, fact: Fact, claim: Claim, propertyName: string): Tenure {
+  const from = text.indexOf(fact.evidence);
+  const to = from + fact.evidence.length;
+  const sentences = sentencesOf(text).filter(({ start, end }) => start < to && end > from);
+  const around = { start: sentences[0]?.start ?? from, end: sentences.at(-1)?.end ?? to };
+  const spanOf = (name: string) => {
+    const words = quoted(text.slice(around.start, around.end), name);
+    const start = words === undefined ? -1 : text.indexOf(words, around.start);
+    return words === undefined ? undefined : { start, end: start + words.length };
+  };
+  const [subject, object] = [spanOf(claim.subject), spanOf(claim.object)];
+  return object ? tenureOf(wordingOf(text, around, { subject, object }), fact, propertyName) : {};
 }
 
 /** `known` has what an earlier step found in the chunk, by its folded name, so that a gazetteer's IRIs are used. */
@@ -53,7 +71,7 @@ export function factsOf(
         : entity(claim.object, claim.object_class, property.objects);
     if (!subject || !object) continue;
     const fact = { subject, property: property.iri, object, chunk: chunk.iri, evidence };
-    facts.set(JSON.stringify(fact), fact);
+    facts.set(JSON.stringify(fact), { ...fact, ...tenureIn(chunk.text, fact, claim, property.name) });
   }
   return [...facts.values()];
 }

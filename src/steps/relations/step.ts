@@ -2,19 +2,40 @@ import { z } from "zod";
 import { PermanentError } from "../../errors.js";
 import { defineStep } from "../../pipeline/define/step.js";
 import { chunksInput } from "../chunk/value.js";
-import { entitiesInput } from "../entities/value.js";
-import { factsByPatterns, patternParams } from "./by-patterns.js";
-import { factQuads, type FactsValue } from "./facts.js";
+import { entitiesInput, type EntitiesValue } from "../entities/value.js";
+import {
+  findByBuiltInPatterns,
+  findByOwnPatterns,
+  type PatternParams,
+  patternParams,
+} from "./by-patterns.js";
+import { type Fact, factQuads, type FactsValue } from "./facts.js";
+import { factsOfFindings, type Finding } from "./findings.js";
 import { checkLlm, factsByLlm, LLM_SETTINGS, llmParams } from "./llm.js";
 
 const relationsParams = z.preprocess(
-  (given) => ({ method: "patterns", ...(given as object) }),
-  z.discriminatedUnion("method", [patternParams, llmParams], { error: 'expected "patterns" or "llm"' }),
+  (given) => ({ method: "learned", ...(given as object) }),
+  z.discriminatedUnion("method", [patternParams, llmParams], {
+    error: 'expected "learned", "patterns" or "llm"',
+  }),
 );
+
+async function findBuiltIn(value: EntitiesValue, params: PatternParams, own: Finding[]): Promise<Finding[]> {
+  if (!params.built_in) return [];
+  if (params.method === "patterns") return findByBuiltInPatterns(value);
+  const [{ findByLearning }, { findRelated }] = await Promise.all([
+    import("./learned/find.js"),
+    import("./related.js"),
+  ]);
+  const learned = findByLearning(value);
+  return [...learned, ...findRelated(value, [...own, ...learned])].filter(
+    ({ confidence = 1 }) => Number(confidence.toFixed(2)) >= params.min_confidence,
+  );
+}
 
 export default defineStep<z.infer<typeof relationsParams>, FactsValue>({
   type: "relations",
-  version: "1",
+  version: "2",
   params: relationsParams,
   takes: ({ method }) => (method === "llm" ? ["entities", "chunks"] : ["entities"]),
   gives: "facts",
@@ -28,19 +49,30 @@ export default defineStep<z.infer<typeof relationsParams>, FactsValue>({
   },
 
   async run({ id, file, inputs, params, ask, signal }) {
-    const output = (facts: FactsValue["facts"], extractor: string) => ({
-      value: { facts },
-      quads: factQuads(facts, { sha256: file.sha256, stepId: id, extractor }),
-    });
+    const output = (...found: [extractor: string, facts: Fact[]][]) => {
+      const all = found.flatMap(([, facts]) => facts);
+      function* quads() {
+        for (const [extractor, facts] of found)
+          yield* factQuads(facts, { sha256: file.sha256, stepId: id, extractor });
+      }
+      const value = { facts: all.filter(({ ended }) => !ended), ended: all.filter(({ ended }) => ended) };
+      return { value, quads: quads() };
+    };
     if (params.method === "llm")
-      return output(await factsByLlm({ inputs, ask, signal }, params), `llm:${params.model}`);
+      return output([`llm:${params.model}`, await factsByLlm({ inputs, ask, signal }, params)]);
     const found = entitiesInput(inputs);
     if (!found && chunksInput(inputs)) {
       throw new PermanentError(
         "invalid_pipeline",
-        'patterns relate entities, so "after" must name an entities step.',
+        'relations are between entities, so "after" must name an entities step.',
       );
     }
-    return found && output(factsByPatterns(found, params), "patterns");
+    if (!found) return undefined;
+    const own = findByOwnPatterns(found, params);
+    const builtIn = await findBuiltIn(found, params, own);
+    return output(
+      ["patterns", factsOfFindings(found, own)],
+      [params.method, factsOfFindings(found, builtIn)],
+    );
   },
 });
