@@ -1,4 +1,5 @@
 // The statement nodes behind facts: each quotes the words of one passage.
+import { endedFacts } from "./ended.js";
 import { properties, ref, select, type Term } from "./sparql.js";
 import { loadThings, type Thing, type Things } from "./things.js";
 
@@ -56,7 +57,8 @@ export async function backedFacts(
       `{ ${pattern} . ?statement rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o ; qm:chunk ?chunk }`,
   );
   const rows = await select<"s" | "p" | "o" | "first" | "count">(
-    `SELECT ?s ?p ?o (MIN(STR(?statement)) AS ?first) (COUNT(DISTINCT ?statement) AS ?count) { ${branches.join(" UNION ")} }
+    `SELECT ?s ?p ?o (MIN(STR(?statement)) AS ?first) (COUNT(DISTINCT ?statement) AS ?count) { ${branches.join(" UNION ")}
+      FILTER NOT EXISTS { ${endedFacts("?s", "?p", "?o")} } }
     GROUP BY ?s ?p ?o ORDER BY DESC(?count) ?s ?p ?o LIMIT ${limit}`,
     signal,
   );

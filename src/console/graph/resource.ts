@@ -1,4 +1,5 @@
 // What the graph says of one resource. However many triples it has, the page gets only the first few of each property.
+import { endedFacts } from "./ended.js";
 import { ref, select, type Term } from "./sparql.js";
 import { loadThings, type Things } from "./things.js";
 import { compact } from "./vocabulary.js";
@@ -38,10 +39,13 @@ export async function loadResource(
   signal: AbortSignal,
 ): Promise<Resource> {
   const it = ref(iri);
+  // Facts that have ended are left out by MINUS, so that they are looked up once and not for each value.
+  const current = (triple: [string, string, string]) =>
+    `${triple.join(" ")} MINUS { ${endedFacts(...triple)} }`;
   const counts = await select<"p" | "way" | "count">(
     `SELECT ?p ?way (COUNT(DISTINCT ?v) AS ?count) {
-      { ${it} ?p ?v BIND ("" AS ?way) }
-      UNION { ?v ?p ${it} BIND (IF(?p IN (${TIES.join()}) && ${IS_OURS}, "~", "^") AS ?way) }
+      { ${current([it, "?p", "?v"])} BIND ("" AS ?way) }
+      UNION { ${current(["?v", "?p", it])} BIND (IF(?p IN (${TIES.join()}) && ${IS_OURS}, "~", "^") AS ?way) }
     } GROUP BY ?p ?way ORDER BY ?way ?p LIMIT ${MAX_GROUPS}`,
     signal,
   );
@@ -55,7 +59,8 @@ export async function loadResource(
 
   const parts = groups.flatMap((group, index) => {
     if (isTie(group)) return [];
-    const pattern = group.incoming ? `?v ${ref(group.property)} ${it}` : `${it} ${ref(group.property)} ?v`;
+    const property = ref(group.property);
+    const pattern = current(group.incoming ? ["?v", property, it] : [it, property, "?v"]);
     const untied = group.incoming && TIES.includes(compact(group.property)) ? `FILTER NOT ${IS_OURS}` : "";
     const limit = limits.get(group.path) ?? FIRST_VALUES;
     return `{ SELECT DISTINCT (${index} AS ?group) ?v { ${pattern} ${untied} } ORDER BY ?v LIMIT ${limit} }`;
