@@ -13,6 +13,7 @@ import { linkQuads, mentionQuads } from "./quads.js";
 import { fullNames } from "./short-names.js";
 import { type Name, NAME_KINDS, type Span, withoutOverlaps } from "./span.js";
 import type { EntitiesValue, Entity } from "./value.js";
+import { valueQuads } from "./values/quads.js";
 
 const entitiesParams = z.strictObject({
   method: z.enum(["rules", "model", "none"]).default("rules"),
@@ -24,6 +25,7 @@ const entitiesParams = z.strictObject({
       error: "expected the path of a SKOS or CSV file, or a list of paths",
     })
     .default([]),
+  values: z.boolean().default(true),
   mentions: z.boolean().default(false),
   min_confidence: z.number().min(0).max(1).default(0),
 });
@@ -129,6 +131,7 @@ export default defineStep<Params, EntitiesValue>({
     const value = { entities: [...entities.values()], chunks };
     function* quads() {
       yield* linkQuads(value);
+      if (params.values) yield* valueQuads(value.chunks);
       if (params.mentions) yield* mentionQuads(value, file.sha256, id);
     }
     return { value, quads: quads() };

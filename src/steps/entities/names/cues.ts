@@ -12,7 +12,7 @@ export const FUNCTION_WORDS = wordSet(`
   not no yes all any both each either every few many more most much neither other several some such there here
   then than also however although though because while whereas whether once thus hence please dear hi hello hey
   thanks regards sincerely today yesterday tomorrow now ok oh re cc later earlier meanwhile afterwards instead
-  maybe perhaps`);
+  maybe perhaps former`);
 
 export const CALENDAR = wordSet(`
   january february march april may june july august september october november december jan feb mar apr jun jul
