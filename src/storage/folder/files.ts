@@ -72,7 +72,7 @@ export async function openFile(path: string, key: string, signal: AbortSignal): 
 }
 
 /** Whether the file has this hash, and did not change while it was hashed. */
-export async function holds(path: string, sha256: string, signal: AbortSignal): Promise<boolean> {
+export async function hasHash(path: string, sha256: string, signal: AbortSignal): Promise<boolean> {
   const opened = await openFile(path, path, signal);
   if (!opened) return false;
   try {

@@ -11,7 +11,7 @@ import { HOLDING_FOLDER } from "../scope.js";
 import type { HeldFile, Swept } from "../storage.js";
 import { cannotLink, makeFolder, syncFolder, writeNew } from "./durable.js";
 import { folderError, ifAbsent } from "./errors.js";
-import { holds, MAX_NAME_BYTES, pathOf } from "./files.js";
+import { hasHash, MAX_NAME_BYTES, pathOf } from "./files.js";
 
 /** A younger record without a file may belong to a deletion that another process is making now. */
 const ORPHAN_AFTER_MS = 60_000;
@@ -123,7 +123,7 @@ async function release(root: string, held: Held, ageMs: number, swept: Swept, si
   if (!stats) {
     // If its holding folder is missing, the file's disk is unmounted. Keep the record for when it is back.
     if (ageMs >= ORPHAN_AFTER_MS) await forget(root, held).catch(ifAbsent);
-  } else if (stats.isSymbolicLink() ? held.link : await holds(held.path, held.sha256, signal)) {
+  } else if (stats.isSymbolicLink() ? held.link : await hasHash(held.path, held.sha256, signal)) {
     await unlink(held.path);
     await forget(root, held);
     swept.unlinked++;

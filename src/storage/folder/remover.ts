@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute } from "node:path";
 import { pause } from "../retry.js";
 import type { Expected, Remover, RemoverOptions } from "../storage.js";
 import { folderError, ifAbsent, refusalOf } from "./errors.js";
-import { holds, pathOf, versionOf } from "./files.js";
+import { hasHash, pathOf, versionOf } from "./files.js";
 import { hold, restore } from "./holding.js";
 
 interface Folder {
@@ -52,7 +52,7 @@ async function isExpected(path: string, own: BigIntStats, expected: Expected, si
   if (versionOf(stats) === expected.version) return true;
   // Moving one hard link changes the ctime of all the others, so then the bytes decide.
   return (
-    expected.version.startsWith(`${stats.size}:${stats.mtimeNs}:`) && holds(path, expected.sha256, signal)
+    expected.version.startsWith(`${stats.size}:${stats.mtimeNs}:`) && hasHash(path, expected.sha256, signal)
   );
 }
 
