@@ -16,7 +16,7 @@ import type { EntitiesValue, Entity } from "./value.js";
 import { valueQuads } from "./values/quads.js";
 
 const entitiesParams = z.strictObject({
-  method: z.enum(["rules", "model", "none"]).default("rules"),
+  method: z.enum(["learned", "rules", "model", "none"]).default("learned"),
   model: nameModelParam,
   identifiers: z.boolean().default(true),
   patterns: z.array(labelledPattern.extend({ class: iriParam.optional() })).default([]),
@@ -75,7 +75,7 @@ const entityOf = (text: string, { start, end, kind, confidence }: Name): Found =
 
 export default defineStep<Params, EntitiesValue>({
   type: "entities",
-  version: "1",
+  version: "2",
   params: entitiesParams,
   takes: ["chunks"],
   gives: "entities",
@@ -108,7 +108,7 @@ export default defineStep<Params, EntitiesValue>({
         ...findPlaceholders(text).map((name) => entityOf(text, name)),
         ...identifiers(text).map((one) => (params.identifiers ? one : { ...one, entity: undefined })),
         ...gazetteer(text),
-        ...sure.map((name) => ({ ...entityOf(text, name), mayBeShort: name.kind === "Person" })),
+        ...sure.map((name) => ({ ...entityOf(text, name), mayBeShort: true })),
       ]);
       return { chunk, text, found };
     });
@@ -117,7 +117,7 @@ export default defineStep<Params, EntitiesValue>({
     const entities = new Map<string, Entity>();
     const chunks = passages.map(({ chunk, text, found }) => {
       const mentions = found.flatMap(({ entity: written, mayBeShort, ...mention }) => {
-        const entity = (mayBeShort && fullName(text, mention)) || written;
+        const entity = (mayBeShort && fullName(text, { ...mention, entity: written })) || written;
         if (!entity) return [];
         // A file gives an entity one label, and "Acme" is a better one than "ACME".
         const label = entities.get(entity.iri)?.label;

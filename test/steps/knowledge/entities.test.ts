@@ -161,7 +161,7 @@ test("mentions are left out unless asked for, count code points, and rules claim
   const stated = (quads, name) =>
     quads.filter((quad) => quad.predicate.value === qm(name)).map((quad) => quad.object.value);
   expect(stated((await entitiesOf(text)).quads, "start")).toEqual([]);
-  const { quads } = await entitiesOf(text, { mentions: true, min_confidence: 0.99 });
+  const { quads } = await entitiesOf(text, { method: "rules", mentions: true, min_confidence: 0.99 });
   expect(["start", "end", "confidence"].map((name) => stated(quads, name))).toEqual([
     ["3", "15"],
     ["8", "19"],

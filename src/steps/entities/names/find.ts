@@ -1,11 +1,11 @@
-// The choice between rules and a model, for every step that looks for names.
+// The choice of a method, for every step that looks for names.
 import { isFolder, modelFiles, modelParam } from "../../models/name.js";
 import type { Name } from "../span.js";
 
 const DEFAULT_MODEL = "Xenova/bert-base-NER";
 
 export interface NameParams {
-  method: "rules" | "model" | "none";
+  method: "learned" | "rules" | "model" | "none";
   model?: string;
 }
 
@@ -28,6 +28,7 @@ export async function findNames(
   signal: AbortSignal,
 ): Promise<Name[][]> {
   if (method === "none") return texts.map(() => []);
+  if (method === "learned") return (await import("./learned/tagger.js")).namesByTagger(texts);
   if (method === "rules") return (await import("./by-rules.js")).namesByRules(texts);
   return (await import("./by-model.js")).namesByModel(texts, model, signal);
 }

@@ -1,0 +1,169 @@
+// Words and marks, with what the layout of their lines says of them.
+import { hashText } from "../../../learned/hash.js";
+import { lookUp, tagBits, type WordEntry } from "../../../learned/words.js";
+import type { Span } from "../../span.js";
+import * as cues from "../cues.js";
+
+/** What is the same wherever a word is spelt this way. */
+export interface Spelling extends WordEntry {
+  text: string;
+  /** In lower case, without full stops. */
+  key: string;
+  hash: number;
+  /** Such as "Xx" for "Acme" and "XxX" for "AcmeTV". A mark is its own shape. */
+  shape: string;
+  capital: boolean;
+  word: boolean;
+}
+
+export interface Token extends Span {
+  spelling: Spelling;
+  /** How its line uses capitals. */
+  line: "prose" | "title" | "upper";
+  /** It would have a capital whatever it was. */
+  opens: boolean;
+  /** It follows a line's end that may have been meant. */
+  loose: boolean;
+}
+
+/** Stands for the end of a line that was ended on purpose, and for the ends of the text. */
+export const BREAK = "¶";
+
+const PART = String.raw`[\p{L}\p{N}][\p{L}\p{M}\p{N}\u00AD]*`;
+const JOINT = String.raw`[-&](?=\p{Lu})|['’](?!(?:[sSdmtT]|ll|re|ve)\b)`;
+/** Markdown's marks of emphasis are passed over. */
+const TOKEN = new RegExp(
+  String.raw`(?:\p{Lu}\.){2,}(?:\p{Lu}\b)?|\p{Lu}\.\p{Lu}\b|\d+(?:[.,]\d+)+|${PART}(?:(?:${JOINT})${PART})*|['’][sS]\b|[^\s*_\x60\\]`,
+  "gu",
+);
+/** In lower case even in a title. */
+const TITLE_WORDS = cues.wordSet("a an and as at but by for from in into of on or the to with");
+const MAX_SPELLINGS = 50_000;
+const MAX_WORD_CHARS = 64;
+const ENGLISH = tagBits("common", "english");
+
+const spellings = new Map<string, Spelling>();
+
+export function spellingOf(written: string): Spelling {
+  const known = spellings.get(written);
+  if (known) return known;
+  // A copy, as a slice would keep its whole text in memory.
+  const text = [...written.slice(0, MAX_WORD_CHARS)].join("");
+  const word = /^[\p{L}\p{N}]/u.test(text);
+  const plain = text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  const key = (word ? plain.replace(/[.\u00AD]/g, "") : plain).toLowerCase();
+  const shape = plain
+    .replace(/\p{Ll}+/gu, "x")
+    .replace(/\p{Lu}{2,}/gu, ({ length }) => (length > 4 ? "W" : "A"))
+    .replace(/(?![AW]$)\p{Lu}/gu, "X")
+    .replace(/^[AW]$/, (run) => (plain.length === 1 ? "X" : run))
+    .replace(/\d+/g, ({ length }) => (length === 4 ? "y" : "d"))
+    .slice(0, 5);
+  let entry = lookUp(key);
+  if (!entry.tags && !entry.guess) entry = lookUp(key.normalize("NFD").replace(/\p{M}/gu, ""));
+  const capital = /^(?:al-|d['’]|[eiu]|\d+)?\p{Lu}/u.test(text);
+  const spelling = { text, key, hash: hashText(key), shape, capital, word, ...entry };
+  if (spellings.size >= MAX_SPELLINGS) spellings.clear();
+  if (written.length <= MAX_WORD_CHARS) spellings.set(text, spelling);
+  return spelling;
+}
+
+export const isEnglish = ({ tags }: Spelling): boolean => (tags & ENGLISH) !== 0;
+
+function styleOf(tokens: Token[]): Token["line"] {
+  let [lower, capitalised, upper, long] = [0, 0, 0, 0];
+  for (const { spelling } of tokens) {
+    if (spelling.shape === "x") {
+      lower++;
+      if (!TITLE_WORDS.has(spelling.key) && !cues.PARTICLES.has(spelling.key)) return "prose";
+    } else if (spelling.capital && /x/.test(spelling.shape)) capitalised++;
+    else if (spelling.capital) [upper, long] = [upper + 1, long + Number(spelling.shape === "W")];
+  }
+  if (lower + capitalised === 0 && (upper > 1 || long > 0)) return "upper";
+  return lower < capitalised ? "title" : "prose";
+}
+
+interface Line {
+  text: string;
+  tokens: Token[];
+  style: Token["line"];
+}
+
+/** Whether the line at `index` goes on in the next: surely, perhaps or not. */
+function wrapOf(lines: Line[], index: number): "wrapped" | "loose" | undefined {
+  const [above, line, next] = [lines[index - 1], lines[index] as Line, lines[index + 1]];
+  const [last, first] = [line.tokens.at(-1)?.spelling, next?.tokens[0]?.spelling];
+  if (!last || !next || !first) return;
+  if (/^\s*[#|]/.test(line.text) || /^\s*(?:[#|•]|[-*+] |\d+[.)] )/.test(next.text)) return;
+  if (/^(?:[\p{L}-]+ )?[\p{L}-]+:/u.test(next.text.slice(0, 32))) return;
+  const stops = /[.!?]$/.test(next.text.slice(-1));
+  if ((line.style === "upper") !== (next.style === "upper") && !(line.style === "prose" && stops)) return;
+  if (first.shape === "x" || cues.LEGAL_FORMS.has(first.key) || last.text === "&") return "wrapped";
+
+  // A line was wrapped if the next word would hardly have fitted.
+  const width = Math.max(above?.text.length ?? 0, next.text.length);
+  const full = line.text.length + first.text.length + 1 >= 0.8 * width;
+  const long = full && line.text.length >= 40;
+  if (line.style === "prose") {
+    if (full) return long || stops || next.style === "prose" ? "wrapped" : "loose";
+    return last.capital && (stops || next.style === "prose") ? "wrapped" : undefined;
+  }
+  if (long && (line.style === "upper" || above?.style === "prose")) return "wrapped";
+  return long || (next.style === "prose" && (full || line.tokens.length <= 2)) ? "loose" : undefined;
+}
+
+/** Whether the full stop after this word is part of it. */
+function keepsStop({ key, shape, capital }: Spelling, text: string, after: number): boolean {
+  if (!capital) return false;
+  if (shape === "X" || cues.ABBREVIATIONS.has(key)) return true;
+  if (!cues.LEGAL_FORMS.has(key) && !/^(?:jr|sr|bros)$/.test(key)) return false;
+  return /^\s*(?:[\p{Ll},&('’<]|(?:Inc|Ltd|Chairman|President|Chief|CEO)\b)/u.test(
+    text.slice(after, after + 12),
+  );
+}
+
+function lineOf(text: string, offset: number, whole: string): Line {
+  const tokens: Token[] = [];
+  for (const { 0: written, index } of text.matchAll(TOKEN)) {
+    const [start, before] = [offset + index, tokens.at(-1)];
+    if (written === "." && before?.end === start && keepsStop(before.spelling, whole, start + 1)) continue;
+    // The marks of a quoted mail.
+    if (written === ">" && !before) continue;
+    const spelling = spellingOf(written);
+    tokens.push({ start, end: start + written.length, spelling, line: "prose", opens: false, loose: false });
+  }
+  const style = styleOf(tokens);
+  for (const token of tokens) token.line = style;
+  return { text: text.trimEnd(), tokens, style };
+}
+
+/** There are two breaks at each end, so that every word has two neighbours on both sides. */
+export function tokensOf(text: string): Token[] {
+  let offset = 0;
+  const lines = text
+    .split("\n")
+    .map((line) => lineOf(line, (offset += line.length + 1) - line.length - 1, text));
+  const spelling = spellingOf(BREAK);
+  const pause: Token = { start: 0, end: 0, spelling, line: "prose", opens: false, loose: false };
+  const tokens = [pause, pause];
+  for (const [index, line] of lines.entries()) {
+    const next = lines[index + 1];
+    for (const token of line.tokens) tokens.push(token);
+    const wrap = wrapOf(lines, index);
+    if (!wrap && line.tokens.length > 0) tokens.push(pause);
+    if (wrap === "loose") (next?.tokens[0] as Token).loose = true;
+    // A short line of prose can be all names.
+    if (wrap === "wrapped" && next && next.style !== line.style) {
+      for (const token of [...line.tokens, ...next.tokens]) token.line = "prose";
+    }
+  }
+  tokens.push(pause);
+
+  let opens = true;
+  for (const token of tokens) {
+    token.opens = opens;
+    const { word, text: mark } = token.spelling;
+    opens = !word && (/[¶.!?:|"“]/.test(mark) || opens);
+  }
+  return tokens;
+}
