@@ -138,7 +138,7 @@ export function run(memory: Memory, { settings, inbox, notes, outage, consume }:
       if (present?.consumed) change(memory, present, { state: "Consumed" });
       else if (present && on_removed === "keep") change(memory, present, { state: "Gone" });
       else if (present) drop(memory, present);
-      if (present && on_removed === "retract") {
+      if (present && !present.consumed && on_removed === "retract") {
         for (const version of versions)
           if (version.state === "Gone" && (version.standsIn || on_replaced === "keep")) drop(memory, version);
       }
