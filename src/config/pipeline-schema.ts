@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, size } from "./units.js";
+import { duration, size } from "./unit-schemas.js";
 
 const id = z
   .string()

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { pipelineSchema } from "./pipeline-schema.js";
-import { duration, size } from "./units.js";
+import { duration, size } from "./unit-schemas.js";
 
 export const DEFAULT_GRAPH = "http://ontology.naas.ai/graph/document";
 export const DEFAULT_PROCESSOR = "http://ontology.naas.ai/abi/document/FileIngestionProcessor";

@@ -1,13 +1,10 @@
-import { z } from "zod";
+// This file does not import Zod, which would nearly double the start of the store's worker.
 
-const MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const BYTES = { B: 1, KB: 1e3, MB: 1e6, GB: 1e9, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
+export const MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+export const BYTES = { B: 1, KB: 1e3, MB: 1e6, GB: 1e9, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
 
-const pattern = (units: object) => new RegExp(`^(\\d+(?:\\.\\d+)?) ?(${Object.keys(units).join("|")})?$`);
-
-function quantity(units: object, error: string) {
-  return z.union([z.number().nonnegative({ error }), z.string().regex(pattern(units), { error })], { error });
-}
+export const pattern = (units: object) =>
+  new RegExp(`^(\\d+(?:\\.\\d+)?) ?(${Object.keys(units).join("|")})?$`);
 
 function convert(value: number | string, units: Record<string, number>, bare: number): number {
   if (typeof value === "number") return Math.round(value * bare);
@@ -16,11 +13,9 @@ function convert(value: number | string, units: Record<string, number>, bare: nu
 }
 
 /** "500ms", "5s", "10m", "2h", "7d"; a bare number is seconds. */
-export const duration = quantity(MS, 'expected a duration such as "500ms", "5s", "10m", "2h" or "7d"');
-export type Duration = z.infer<typeof duration>;
+export type Duration = number | string;
 export const toMs = (value: Duration): number => convert(value, MS, 1000);
 
 /** "200MB", "1GiB"; a bare number is bytes. */
-export const size = quantity(BYTES, 'expected a size such as "500KB", "200MB" or "1GiB"');
-export type Size = z.infer<typeof size>;
+export type Size = number | string;
 export const toBytes = (value: Size): number => convert(value, BYTES, 1);

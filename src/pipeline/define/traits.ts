@@ -1,7 +1,7 @@
 // Checks what a definition declares about itself. Unchecked, a mistake there would show only as a stale
 // result or a leaked secret.
 import { z } from "zod";
-import { duration } from "../../config/units.js";
+import { duration } from "../../config/unit-schemas.js";
 import type { Definition } from "./guard.js";
 
 const names = z.array(z.string()).readonly().optional();

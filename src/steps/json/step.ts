@@ -1,6 +1,6 @@
 import { DataFactory } from "n3";
 import { z } from "zod";
-import { size } from "../../config/units.js";
+import { size } from "../../config/unit-schemas.js";
 import { messageOf, PermanentError } from "../../errors.js";
 import { defineStep, type StepFile } from "../../pipeline/define/step.js";
 import { TYPES } from "../media-type/names.js";

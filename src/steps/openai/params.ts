@@ -1,6 +1,7 @@
 // The params of every step that calls an OpenAI-compatible server.
 import { z } from "zod";
-import { duration, toMs } from "../../config/units.js";
+import { duration } from "../../config/unit-schemas.js";
+import { toMs } from "../../config/units.js";
 
 const URL_HELP = 'expected the address of the API, such as "http://127.0.0.1:11434/v1"';
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { size } from "../../config/units.js";
+import { size } from "../../config/unit-schemas.js";
 import { baseIri } from "../structured/base-iri.js";
 import { count, type Limit, maxQuads } from "../structured/limits.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { size } from "../../config/units.js";
+import { size } from "../../config/unit-schemas.js";
 
 const count = z.number().int().positive();
 
