@@ -3,12 +3,13 @@ import type { Workspace } from "../workspace/workspace.js";
 
 const GATHER_MS = 5;
 
-/** What one run sends to a remote store, and asks of it. With the embedded store, it does nothing. */
+/** What one run sends to the followers, and asks of a remote store. With neither, it does nothing. */
 export class Publisher {
-  /** The store failed in this run. Nothing more is sent or asked until `publish` is called. */
+  /** A follower failed in this run. Nothing more is sent or asked until `publish` is called. */
   down = false;
   /** A question about other programs' Files failed, so an object may have got our File in place of theirs. */
   unanswered = false;
+  /** The store is a server, so other programs may have Files in it. */
   readonly remote: boolean;
   #sending?: Promise<void>;
   #question?: { hashes: Set<string>; answer: Promise<Map<string, string>> };
@@ -23,7 +24,7 @@ export class Publisher {
 
   /** Starts sending what is committed, so that a long run's results appear in the store as it goes. */
   nudge(): void {
-    if (!this.remote || this.down) return;
+    if (this.workspace.followers.length === 0 || this.down) return;
     this.#sending ??= this.workspace
       .publish(this.signal)
       .catch(() => void (this.down = true))
@@ -34,9 +35,8 @@ export class Publisher {
     await this.#sending;
   }
 
-  /** Resolves once every commit so far is durable in the store. */
+  /** Resolves once every commit so far is durable in every follower. */
   async publish(): Promise<void> {
-    if (!this.remote) return;
     await this.#sending;
     this.down = true;
     await this.workspace.publish(this.signal);
