@@ -8,7 +8,7 @@ import type { Listed } from "../storage/storage.js";
 import { IdSet } from "../workspace/id-set.js";
 import { isAt, locationAt } from "../workspace/places.js";
 import type { Survey } from "./context.js";
-import { type Action, type KnownAction, plan, planUnlisted } from "./plan.js";
+import { type Action, type Known, type KnownAction, plan, planUnlisted } from "./plan.js";
 
 const MASS_REMOVAL_MIN_OBJECTS = 20;
 
@@ -69,8 +69,7 @@ export class Listing {
         for (const listed of others) {
           signal.throwIfAborted();
           summary.counts.listed++;
-          const versions = objects.versions(sourceId, listed.key);
-          const known = { object: versions.find(isPresent), newest: versions[0], stall: stallOf(listed.key) };
+          const known = { ...this.#objectsAt(listed.key), stall: stallOf(listed.key) };
           if (known.object) this.tickOff(known.object.id);
           const action = plan(listed, known, policy, Date.now());
           if (known.stall && !("object" in action)) this.stalledKeys.add(listed.key);
@@ -82,6 +81,15 @@ export class Listing {
       if (signal.aborted || codeOf(error) === undefined) throw error;
       summary.cutShort(error);
     }
+  }
+
+  /** Looks up only what the plan can use, since a first run comes here for every key. */
+  #objectsAt(key: string): Known {
+    const { ledger, profile, policy } = this.survey;
+    if (policy.olderVersions === "never")
+      return this.presentAtStart === 0 ? {} : { object: ledger.objects.present(profile.sourceId, key) };
+    const versions = ledger.objects.versions(profile.sourceId, key);
+    return { object: versions.find(isPresent), newest: versions[0] };
   }
 
   /** An action for each object that was not listed and may need one. */

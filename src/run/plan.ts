@@ -24,7 +24,7 @@ export interface Known {
   /** The object at the key. If the key was not listed, it may also be a consumed or gone one. */
   object?: StoredObject;
   stall?: Stall;
-  /** The key's newest version. */
+  /** The key's newest version. It matters only where older versions can surface. */
   newest?: StoredObject;
 }
 
