@@ -1,6 +1,6 @@
 import { Refusal } from "../errors.js";
 import { chunksOfFile } from "../ledger/search/chunks.js";
-import { hashesOf } from "../maintenance/forget.js";
+import { hashesOf } from "../workspace/choose-file.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export function fileText(workspace: Workspace, file: string): string {

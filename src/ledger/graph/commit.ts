@@ -1,5 +1,6 @@
 import { provenanceGraph } from "../../rdf/iri.js";
-import { updateIndex } from "../search/chunk-index.js";
+// Named in full, since the linter takes "../search/" for src/search/.
+import { updateIndex } from "../../ledger/search/chunk-index.js";
 import type { Database } from "../database.js";
 import {
   fileOwner,
