@@ -24,9 +24,9 @@ export async function forgetFile(
 ): Promise<Forgotten> {
   const hashes = hashesOf(workspace, file);
   const objects = () => hashes.flatMap((sha256) => workspace.ledger.objects.ofFile(sha256));
-  const holders = new Set(objects().map(({ sourceId }) => sourceId));
-  const sources = knownSources(workspace).filter(({ stored }) => stored && holders.has(stored.id));
-  return drop(workspace, sources, () => objects().filter(({ sourceId }) => holders.has(sourceId)), signal);
+  const sourceIds = new Set(objects().map(({ sourceId }) => sourceId));
+  const sources = knownSources(workspace).filter(({ stored }) => stored && sourceIds.has(stored.id));
+  return drop(workspace, sources, () => objects().filter(({ sourceId }) => sourceIds.has(sourceId)), signal);
 }
 
 export async function forgetSource(

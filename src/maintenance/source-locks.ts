@@ -11,13 +11,13 @@ export async function lockSources(
   sources: StoredSource[],
   signal: AbortSignal,
 ): Promise<() => void> {
-  const held: (() => void)[] = [];
-  const release = () => held.splice(0).forEach((unlock) => unlock());
+  const unlocks: (() => void)[] = [];
+  const release = () => unlocks.splice(0).forEach((unlock) => unlock());
   const patience = AbortSignal.timeout(PATIENCE_MS);
   // In one order, so that two callers cannot each wait for the other.
   for (const { id, name } of sources.toSorted((a, b) => a.id - b.id)) {
     try {
-      held.push(await waitForLock(dataDir, sourceLock(id), AbortSignal.any([signal, patience])));
+      unlocks.push(await waitForLock(dataDir, sourceLock(id), AbortSignal.any([signal, patience])));
     } catch (error) {
       release();
       throw patience.aborted

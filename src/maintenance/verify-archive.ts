@@ -64,10 +64,10 @@ export async function verifyArchive(
           : { code: "copy_missing", message: `${copy} is missing.` },
       );
       if (repair) {
-        const holders = ledger.objects.ofFile(sha256).filter(({ sourceId }) => sourceId === source.id);
+        const ofFile = ledger.objects.ofFile(sha256).filter(({ sourceId }) => sourceId === source.id);
         const content = new Content(
           { sha256, size },
-          holders.flatMap((holder) => placesOf(ledger, places, holder)),
+          ofFile.flatMap((each) => placesOf(ledger, places, each)),
           spool,
           signal,
         );

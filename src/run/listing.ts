@@ -13,10 +13,10 @@ import { type Action, type Known, type KnownAction, plan, planUnlisted } from ".
 const MASS_REMOVAL_MIN_OBJECTS = 20;
 
 export interface Removals {
-  /** Present objects that the listing covered and did not show. None, if they are held back. */
+  /** Present objects that the listing covered and did not show. None, if their removal is refused. */
   missing: Iterable<StoredObject>;
-  /** How many are held back, because so many are missing that it looks like a mistake. */
-  held: number;
+  /** How many removals are refused, because so many are missing that it looks like a mistake. */
+  refused: number;
   /** How many present objects the listing did not cover. */
   outside: number;
 }
@@ -111,19 +111,19 @@ export class Listing {
     }
   }
 
-  /** Call it only once the listing is complete. A removal that is held back makes the run partial. */
+  /** Call it only once the listing is complete. A refused removal makes the run partial. */
   removals(): Removals {
     let [count, outside] = [0, 0];
     for (const object of this.#notShown()) {
       if (object) count++;
       else outside++;
     }
-    if (count === 0) return { missing: [], held: 0, outside };
+    if (count === 0) return { missing: [], refused: 0, outside };
     const doubt = this.survey.source.options.allow_mass_removal ? undefined : this.#doubt(count);
-    if (doubt === undefined) return { missing: this.#missing(), held: 0, outside };
+    if (doubt === undefined) return { missing: this.#missing(), refused: 0, outside };
     const message = `${doubt}, so nothing was retracted. If they were removed on purpose, run again with --allow-mass-removal.`;
     this.survey.summary.leftUndone(new QuadmillError("mass_removal", message));
-    return { missing: [], held: count, outside };
+    return { missing: [], refused: count, outside };
   }
 
   *#missing(): Generator<StoredObject> {

@@ -67,9 +67,9 @@ async function performAll(
 
 function commitRemovals({ source, ledger, profile, committer }: RunContext, listing: Listing): void {
   const { sourceId } = profile;
-  const { missing, held, outside } = listing.removals();
-  ledger.sources.setUnlisted(sourceId, { held, outside });
-  if (held > 0) return;
+  const { missing, refused, outside } = listing.removals();
+  ledger.sources.setUnlisted(sourceId, { refused, outside });
+  if (refused > 0) return;
   for (const object of missing) committer.add({ kind: "remove", object });
   // Also for keys outside the filters: excluding a key that cannot be read is one way to mend it.
   for (const { key } of ledger.stalls.ofSource(sourceId))

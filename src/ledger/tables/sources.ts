@@ -130,9 +130,9 @@ export class Sources {
     this.db.write(() => this.db.run(sql, device ?? null, id));
   }
 
-  setUnlisted(id: number, { held, outside }: { held: number; outside: number }): void {
+  setUnlisted(id: number, { refused, outside }: { refused: number; outside: number }): void {
     const sql = "UPDATE sources SET held_removals = ?, outside_filters = ? WHERE id = ?";
-    this.db.write(() => this.db.run(sql, held, outside, id));
+    this.db.write(() => this.db.run(sql, refused, outside, id));
   }
 
   setRebuilding(id: number, rebuilding: boolean, from: string | null = null): void {
