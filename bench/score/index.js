@@ -2,7 +2,7 @@
 //   npm run score -- [--data FOLDER] [--model NAME_OR_FOLDER] [--no-model] [--every N] [TASK...]
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { scoreEntities } from "./entities.js";
+import { scoreCompanies, scoreEntities } from "./entities.js";
 import { readLines } from "./harness.js";
 import { scorePrivacy } from "./privacy.js";
 import { scoreBuiltIn, scoreOwnPatterns } from "./relations.js";
@@ -26,14 +26,14 @@ const byModel = {
 };
 const figures = ({ precision, recall }) => `precision ${precision.toFixed(1)}, recall ${recall.toFixed(1)}`;
 
-async function entities(params, target) {
-  const { whole, heldOut } = await scoreEntities(gold("ner-wikigold.jsonl"), params);
-  return [
-    `F1 ${whole.f1.toFixed(1)} (${figures(whole)})`,
-    `F1 ${heldOut.f1.toFixed(1)}`,
-    `F1 ${target}`,
-    whole.f1 >= target,
-  ];
+async function entities(source, params, target) {
+  const result = await scoreEntities(options.data, source, params);
+  return [`F1 ${result.f1.toFixed(1)} (${figures(result)})`, "", `F1 ${target}`, result.f1 >= target];
+}
+
+async function companies(params, target) {
+  const linked = await scoreCompanies(options.data, params);
+  return [`${linked.toFixed(1)}% linked`, "", `${target}%`, linked >= target];
 }
 
 async function privacy(params, target) {
@@ -57,9 +57,16 @@ async function relations(score) {
 }
 
 const ROWS = [
-  ["entities", "default", () => entities({}, 48)],
-  ["entities", "model", () => entities(byModel, 78)],
+  ["entities", "default", () => entities("wikigold", {}, 70)],
+  ["entities", "rules", () => entities("wikigold", { method: "rules" }, 48)],
+  ["entities", "model", () => entities("wikigold", byModel, 78)],
+  ["web-entities", "default", () => entities("ewt", {}, 70)],
+  ["web-entities", "rules", () => entities("ewt", { method: "rules" }, 48)],
+  ["web-entities", "model", () => entities("ewt", byModel, 70)],
+  ["companies", "default", () => companies({}, 85)],
+  ["companies", "rules", () => companies({ method: "rules" }, 0)],
   ["privacy", "default", () => privacy({}, 60)],
+  ["privacy", "rules", () => privacy({ method: "rules" }, 60)],
   ["privacy", "model", () => privacy(byModel, 80)],
   ["search", "default", () => search(false)],
   ["search", "model", () => search(true)],
@@ -69,7 +76,9 @@ const ROWS = [
 
 const unknown = tasks.find((task) => !ROWS.some(([name]) => name === task));
 if (unknown) {
-  console.error(`There is no task "${unknown}". The tasks are entities, privacy, search and relations.`);
+  console.error(
+    `There is no task "${unknown}". The tasks are ${[...new Set(ROWS.map(([name]) => name))].join(", ")}.`,
+  );
   process.exit(2);
 }
 

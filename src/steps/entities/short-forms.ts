@@ -6,8 +6,20 @@ import type { NameKind } from "./span.js";
 const SUFFIXES = cues.wordSet("jr sr ii iii iv");
 const ENDINGS = new Set([...cues.LEGAL_FORMS, ...cues.wordSet("company cos group holding holdings & and")]);
 const PLACE = tagBits("country", "region", "city", "place", "demonym");
-const GENERIC = cues.wordSet(`
-  first general national international federal united royal central global state public standard great world`);
+/** First words that do not tell one name from another. */
+const GENERIC = new Set([
+  ...cues.wordSet(
+    "first general national international federal united royal central global state public standard great world",
+  ),
+  ...[
+    cues.DIRECTIONS,
+    cues.ORGANIZATION_HEADS,
+    cues.TRADES,
+    cues.PLACE_OPENERS,
+    cues.PLACE_HEADS,
+    cues.CALENDAR,
+  ].flatMap((set) => [...set]),
+]);
 
 const isJoiner = (word: string) => word === "&" || cues.FUNCTION_WORDS.has(word) || cues.PARTICLES.has(word);
 
@@ -35,23 +47,15 @@ export function shortFormsOf(words: string[], kind: NameKind): string[] {
     ];
     return [...new Set(forms)].filter((form) => form.length > 1 && form !== words.join(" "));
   }
-  const core = coreOf(words).length;
-  return words.slice(0, -1).flatMap((word, index) => {
-    const form = words.slice(0, index + 1).join(" ");
+  const forms = [];
+  let form = "";
+  for (const [index, word] of words.slice(0, -1).entries()) {
+    form += index > 0 ? ` ${word}` : word;
     // "Houston" is not short for Houston Industries, nor "Bank" for Bank of Ireland.
-    if (isJoiner(word) || form.length < 2 || lookUp(form).tags & PLACE || words[index + 1] === "of")
-      return [];
-    const heads = [
-      GENERIC,
-      cues.DIRECTIONS,
-      cues.ORGANIZATION_HEADS,
-      cues.TRADES,
-      cues.PLACE_OPENERS,
-      cues.CALENDAR,
-    ];
-    if (cues.PLACE_HEADS.has(form) && core > 1) return [];
-    return index === 0 && core > 1 && heads.some((set) => set.has(word)) ? [] : [form];
-  });
+    if (isJoiner(word) || form.length < 2 || words[index + 1] === "of" || lookUp(form).tags & PLACE) continue;
+    if (index > 0 || !GENERIC.has(word) || coreOf(words).length === 1) forms.push(form);
+  }
+  return forms;
 }
 
 /** With and without the initials of small words and of the legal form. */

@@ -23,6 +23,7 @@ interface Full {
 
 /** The one that the others are short for, or else the one that has no more than a legal form added. */
 function chosen(bearers: Full[], short: string): Full | undefined {
+  if (bearers.length < 2) return bearers[0];
   if (bearers.length > MAX_BEARERS) return undefined;
   const fullestOf = (some: Full[]) =>
     some.find((full) =>
@@ -34,11 +35,18 @@ function chosen(bearers: Full[], short: string): Full | undefined {
 /** Gives the entity that a name is short for, if only one of its class in these passages fits. */
 export function fullNames(
   passages: Passage[],
-): (text: string, name: Span & { entity?: Entity }) => Entity | undefined {
+): (text: string, name: Span, entity?: Entity) => Entity | undefined {
   const bearers = new Map<string, Full[]>();
   const defined = new Map<string, Full>();
   const fulls = new Map<string, Full>();
-  const keyOf = (entity: Entity | undefined, name: string) => `${entity?.class} ${name}`;
+  const keyOf = (entity: Entity | undefined, name: string) => `${KINDS.get(entity?.class ?? "")} ${name}`;
+
+  // The first letters of what may be acronyms.
+  const capitals = new Set<string | undefined>();
+  for (const { found } of passages) {
+    for (const { entity } of found)
+      if (entity && !/\p{Ll}/u.test(entity.label)) capitals.add(foldName(entity.label)[0]);
+  }
 
   for (const { text, found } of passages) {
     for (const { start, end, entity } of found) {
@@ -51,7 +59,10 @@ export function fullNames(
         full = { entity, name, words, forms: shortFormsOf(words, kind) };
         fulls.set(keyOf(entity, name), full);
         // Two initials fit by chance too often.
-        const acronyms = kind === "Organization" ? acronymsOf(words).filter(({ length }) => length > 2) : [];
+        const acronyms =
+          kind === "Organization" && words.length > 1 && capitals.has(name[0])
+            ? acronymsOf(words).filter(({ length }) => length > 2)
+            : [];
         for (const form of [...full.forms, ...acronyms.map((acronym) => `(${acronym})`)]) {
           const known = bearers.get(keyOf(entity, form)) ?? [];
           if (known.length <= MAX_BEARERS) bearers.set(keyOf(entity, form), [...known, full]);
@@ -60,24 +71,26 @@ export function fullNames(
       // Acme Corp (AC), Acme Corp <ACM> or Acme Corp ("Acme").
       const [, short = ""] =
         /^\.?\s*[(<]["“]?(\p{Lu}[\p{L}&.-]{1,11})["”]?[)>]/u.exec(text.slice(end, end + 24)) ?? [];
+      if (!short) continue;
       const letters = foldName(short).replace(/\P{L}/gu, "");
       if (kind === "Organization" && letters.length < name.length && isAbbreviation(letters, name))
         defined.set(keyOf(entity, foldName(short)), full);
     }
   }
 
-  function fuller(entity: Entity | undefined, name: string, capitals: boolean): Full | undefined {
+  function fuller(entity: Entity | undefined, name: string, inCapitals: boolean): Full | undefined {
     const key = keyOf(entity, name);
-    const fitting = bearers.get(key) ?? (capitals ? bearers.get(keyOf(entity, `(${name})`)) : undefined);
+    const fitting = bearers.get(key) ?? (inCapitals ? bearers.get(keyOf(entity, `(${name})`)) : undefined);
     return defined.get(key) ?? chosen(fitting ?? [], name);
   }
 
-  return (text, { start, end, entity }) => {
-    // Mrs Okwell is likely to be someone else.
+  return (text, { start, end }, entity) => {
+    if (!KINDS.has(entity?.class ?? "")) return undefined;
     const written = text.slice(start, end);
-    if (/\b(?:Mrs|Lady)\.?\s$/i.test(text.slice(Math.max(0, start - 8), start))) return undefined;
     const full = fuller(entity, foldName(written), !/\p{Ll}/u.test(written));
-    return (full && (fuller(entity, full.name, false) ?? full))?.entity;
+    // Mrs Okwell is likely to be someone else.
+    if (!full || /\b(?:Mrs|Lady)\.?\s$/i.test(text.slice(Math.max(0, start - 8), start))) return undefined;
+    return (fuller(entity, full.name, false) ?? full).entity;
   };
 }
 

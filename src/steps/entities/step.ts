@@ -68,8 +68,11 @@ function identifiers(text: string): Found[] {
   }));
 }
 
-const entityOf = (text: string, { start, end, kind, confidence }: Name): Found => ({
-  ...{ start, end, confidence },
+const entityOf = (text: string, { start, end, kind, confidence }: Name, mayBeShort = false): Found => ({
+  start,
+  end,
+  confidence,
+  mayBeShort,
   entity: kind && namedEntity(schema(kind), text.slice(start, end)),
 });
 
@@ -108,7 +111,7 @@ export default defineStep<Params, EntitiesValue>({
         ...findPlaceholders(text).map((name) => entityOf(text, name)),
         ...identifiers(text).map((one) => (params.identifiers ? one : { ...one, entity: undefined })),
         ...gazetteer(text),
-        ...sure.map((name) => ({ ...entityOf(text, name), mayBeShort: true })),
+        ...sure.map((name) => entityOf(text, name, true)),
       ]);
       return { chunk, text, found };
     });
@@ -116,14 +119,15 @@ export default defineStep<Params, EntitiesValue>({
     const fullName = fullNames(passages);
     const entities = new Map<string, Entity>();
     const chunks = passages.map(({ chunk, text, found }) => {
-      const mentions = found.flatMap(({ entity: written, mayBeShort, ...mention }) => {
-        const entity = (mayBeShort && fullName(text, { ...mention, entity: written })) || written;
+      const mentions = found.flatMap((one) => {
+        const { start, end, confidence, mayBeShort } = one;
+        const entity = (mayBeShort && fullName(text, one, one.entity)) || one.entity;
         if (!entity) return [];
         // A file gives an entity one label, and "Acme" is a better one than "ACME".
         const label = entities.get(entity.iri)?.label;
         if (!label || (!/\p{Ll}/u.test(label) && /\p{Ll}/u.test(entity.label)))
           entities.set(entity.iri, entity);
-        return [{ entity: entity.iri, ...mention }];
+        return [{ entity: entity.iri, start, end, confidence }];
       });
       return { ...chunk, mentions };
     });

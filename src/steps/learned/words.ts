@@ -25,27 +25,30 @@ export interface WordEntry {
 const RECORD_BYTES = 11;
 const UNKNOWN: WordEntry = { tags: 0, cluster: 0, nameCluster: 0, guess: 0 };
 
-let table: Buffer | undefined;
+let table: DataView | undefined;
 
 export const tagBits = (...tags: WordTag[]): number =>
   tags.reduce((bits, tag) => bits | (1 << WORD_TAGS.indexOf(tag)), 0);
 
 /** Of a word or a phrase, in lower case and without full stops. */
 export function lookUp(key: string): WordEntry {
-  table ??= readFileSync(modelUrl("words.bin"));
+  if (!table) {
+    const { buffer, byteOffset, length } = readFileSync(modelUrl("words.bin"));
+    table = new DataView(buffer, byteOffset, length);
+  }
   const hash = hashText(key);
-  for (let low = 0, high = table.length / RECORD_BYTES; low < high;) {
+  for (let low = 0, high = table.byteLength / RECORD_BYTES; low < high;) {
     const middle = (low + high) >> 1;
     const at = middle * RECORD_BYTES;
-    const found = table.readInt32LE(at);
+    const found = table.getInt32(at, true);
     if (found < hash) low = middle + 1;
     else if (found > hash) high = middle;
     else {
       return {
-        tags: table.readUInt16LE(at + 4),
-        cluster: table.readUInt16LE(at + 6),
-        nameCluster: table.readUInt16LE(at + 8),
-        guess: table.readUInt8(at + 10),
+        tags: table.getUint16(at + 4, true),
+        cluster: table.getUint16(at + 6, true),
+        nameCluster: table.getUint16(at + 8, true),
+        guess: table.getUint8(at + 10),
       };
     }
   }

@@ -70,7 +70,7 @@ function replaced(text: string, findings: Finding[], { key }: Params): string {
 
 export default defineStep<Params, TextValue>({
   type: "deidentify",
-  version: "1",
+  version: "2",
   params: deidentifyParams,
   takes: ["text"],
   gives: "text",

@@ -107,10 +107,13 @@ export async function findPersonalData(
   const needsNames = params.kinds.some((kind) =>
     ["person", "organization", "place", "other_name"].includes(kind),
   );
-  const names = await findNames(texts, needsNames ? params : { method: "none" }, signal);
+  const names = (await findNames(texts, needsNames ? params : { method: "none" }, signal)).map((some) =>
+    // A model's names of other things are mostly titles and terms. The rules find those that may be a person's.
+    params.method === "rules" ? some : some.filter(({ kind }) => kind),
+  );
   // A model misses names that the rules know, and here a miss costs more than a false alarm.
   const more =
-    needsNames && params.method === "model" ? await findNames(texts, { method: "rules" }, signal) : [];
+    needsNames && params.method !== "rules" ? await findNames(texts, { method: "rules" }, signal) : [];
 
   const echoes = new Echoes();
   const people = new Map(

@@ -8,7 +8,7 @@ export const findParams = (kinds: readonly Kind[]) =>
   z.strictObject({
     kinds: z.array(z.enum(KINDS)).default([...kinds]),
     patterns: z.array(labelledPattern).default([]),
-    method: z.enum(["rules", "model"]).default("rules"),
+    method: z.enum(["learned", "rules", "model"]).default("learned"),
     model: nameModelParam,
   });
 

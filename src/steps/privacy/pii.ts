@@ -31,7 +31,7 @@ function* stringsOf(value: unknown): Generator<string> {
 
 export default defineGuard<FindParams>({
   type: "pii",
-  version: "1",
+  version: "2",
   params: findParams(IDENTIFYING),
   sensitive_inputs: true,
   ...nameTraits,

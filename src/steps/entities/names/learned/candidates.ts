@@ -1,7 +1,8 @@
 // The stretches of tokens that could be names. The model chooses among them.
 import { tagBits } from "../../../learned/words.js";
 import * as cues from "../cues.js";
-import { isEnglish, type Token } from "./tokens.js";
+import { isEnglish } from "./spelling.js";
+import type { Token } from "./tokens.js";
 
 /** Indexes of tokens, both inclusive. */
 export interface Stretch {
@@ -10,9 +11,14 @@ export interface Stretch {
 }
 
 const MAX_TOKENS = 9;
+/** A longer run of capitals is cut, so that its time and its odds stay in bounds. */
+const MAX_GROUP_TOKENS = 36;
 const JOINERS = cues.wordSet("of and & for the on - 's et und");
 const AFTER_COMMA = cues.wordSet("inc ltd llc llp lp jr sr");
+/** Legal forms that are nothing else. */
+export const ENDS_NAME = cues.wordSet("inc corp ltd llc llp plc gmbh ag nv");
 const LISTED = tagBits("given", "surname", "country", "region", "city", "organization");
+const GIVEN = tagBits("given");
 const WORD = tagBits("common", "english", "rare");
 
 function mayBeInName({ spelling }: Token): boolean {
@@ -34,21 +40,30 @@ export function* candidatesOf(tokens: Token[]): Generator<Stretch[]> {
   let reach = -1;
   for (let first = 0; first < tokens.length; first++) {
     const opener = at(first);
-    const ordinal = /^d.?x$/.test(opener.spelling.shape) && at(first + 1).spelling.capital;
+    const ordinal = opener.spelling.shape === "dx" && at(first + 1).spelling.capital;
     if (!ordinal && (!mayBeInName(opener) || isGrammar(opener))) continue;
-    if (first > reach && group.length > 0) {
+    const cut = first - (group[0]?.first ?? first) >= MAX_GROUP_TOKENS;
+    if (cut || (first > reach && group.length > 0)) {
+      if (cut) group = group.filter(({ last }) => last < first);
       yield group;
       group = [];
     }
     for (let last = first, joiners = 0; last < first + MAX_TOKENS && joiners <= 2; last++) {
       const token = at(last);
       const { key, word, shape } = token.spelling;
+      // "Acme Corp and Bolt Ltd" are two, but "Acme Co Ltd" and "Acme Corp of America" are one each.
+      const ended = last > first + 1 && ENDS_NAME.has(at(last - 1).spelling.key);
+      if (ended && key !== "of" && key !== "," && !cues.LEGAL_FORMS.has(key)) break;
       const closing =
         last > first &&
         joiners === 0 &&
         (shape === "d" ||
-          /^(?:plc|inc|ltd|llc)$/.test(key) ||
-          (!opener.spelling.capital && shape === "x" && !isEnglish(token.spelling)));
+          ENDS_NAME.has(key) ||
+          (last === first + 1 &&
+            !opener.spelling.capital &&
+            opener.spelling.tags & GIVEN &&
+            shape === "x" &&
+            !isEnglish(token.spelling)));
       // "Ban Ki-moon".
       const tail = word && at(last - 1).spelling.text === "-" && at(last - 2).end + 1 === token.start;
       if (last === first || mayBeInName(token) || closing || tail) {

@@ -1,20 +1,7 @@
 // Words and marks, with what the layout of their lines says of them.
-import { hashText } from "../../../learned/hash.js";
-import { lookUp, tagBits, type WordEntry } from "../../../learned/words.js";
 import type { Span } from "../../span.js";
 import * as cues from "../cues.js";
-
-/** What is the same wherever a word is spelt this way. */
-export interface Spelling extends WordEntry {
-  text: string;
-  /** In lower case, without full stops. */
-  key: string;
-  hash: number;
-  /** Such as "Xx" for "Acme" and "XxX" for "AcmeTV". A mark is its own shape. */
-  shape: string;
-  capital: boolean;
-  word: boolean;
-}
+import { type Spelling, spellingOf } from "./spelling.js";
 
 export interface Token extends Span {
   spelling: Spelling;
@@ -29,46 +16,18 @@ export interface Token extends Span {
 /** Stands for the end of a line that was ended on purpose, and for the ends of the text. */
 export const BREAK = "¶";
 
+const OPENERS = `${BREAK}.!?:|"“`;
+
 const PART = String.raw`[\p{L}\p{N}][\p{L}\p{M}\p{N}\u00AD]*`;
 const JOINT = String.raw`[-&](?=\p{Lu})|['’](?!(?:[sSdmtT]|ll|re|ve)\b)`;
 /** Markdown's marks of emphasis are passed over. */
 const TOKEN = new RegExp(
-  String.raw`(?:\p{Lu}\.){2,}(?:\p{Lu}\b)?|\p{Lu}\.\p{Lu}\b|\d+(?:[.,]\d+)+|${PART}(?:(?:${JOINT})${PART})*|['’][sS]\b|[^\s*_\x60\\]`,
+  // The first choice is a quick way for the commonest words.
+  String.raw`[A-Z]?[a-z]+(?=[ ,.])|(?:\p{Lu}\.){2,}(?:\p{Lu}\b)?|\p{Lu}\.\p{Lu}\b|\d+(?:[.,]\d+)+|${PART}(?:(?:${JOINT})${PART})*|['’][sS]\b|[^\s*_\x60\\]`,
   "gu",
 );
 /** In lower case even in a title. */
 const TITLE_WORDS = cues.wordSet("a an and as at but by for from in into of on or the to with");
-const MAX_SPELLINGS = 50_000;
-const MAX_WORD_CHARS = 64;
-const ENGLISH = tagBits("common", "english");
-
-const spellings = new Map<string, Spelling>();
-
-export function spellingOf(written: string): Spelling {
-  const known = spellings.get(written);
-  if (known) return known;
-  // A copy, as a slice would keep its whole text in memory.
-  const text = [...written.slice(0, MAX_WORD_CHARS)].join("");
-  const word = /^[\p{L}\p{N}]/u.test(text);
-  const plain = text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
-  const key = (word ? plain.replace(/[.\u00AD]/g, "") : plain).toLowerCase();
-  const shape = plain
-    .replace(/\p{Ll}+/gu, "x")
-    .replace(/\p{Lu}{2,}/gu, ({ length }) => (length > 4 ? "W" : "A"))
-    .replace(/(?![AW]$)\p{Lu}/gu, "X")
-    .replace(/^[AW]$/, (run) => (plain.length === 1 ? "X" : run))
-    .replace(/\d+/g, ({ length }) => (length === 4 ? "y" : "d"))
-    .slice(0, 5);
-  let entry = lookUp(key);
-  if (!entry.tags && !entry.guess) entry = lookUp(key.normalize("NFD").replace(/\p{M}/gu, ""));
-  const capital = /^(?:al-|d['’]|[eiu]|\d+)?\p{Lu}/u.test(text);
-  const spelling = { text, key, hash: hashText(key), shape, capital, word, ...entry };
-  if (spellings.size >= MAX_SPELLINGS) spellings.clear();
-  if (written.length <= MAX_WORD_CHARS) spellings.set(text, spelling);
-  return spelling;
-}
-
-export const isEnglish = ({ tags }: Spelling): boolean => (tags & ENGLISH) !== 0;
 
 function styleOf(tokens: Token[]): Token["line"] {
   let [lower, capitalised, upper, long] = [0, 0, 0, 0];
@@ -99,14 +58,16 @@ function wrapOf(lines: Line[], index: number): "wrapped" | "loose" | undefined {
   const stops = /[.!?]$/.test(next.text.slice(-1));
   if ((line.style === "upper") !== (next.style === "upper") && !(line.style === "prose" && stops)) return;
   if (first.shape === "x" || cues.LEGAL_FORMS.has(first.key) || last.text === "&") return "wrapped";
+  if (last.shape === "x" && TITLE_WORDS.has(last.key)) return "wrapped";
 
   // A line was wrapped if the next word would hardly have fitted.
   const width = Math.max(above?.text.length ?? 0, next.text.length);
   const full = line.text.length + first.text.length + 1 >= 0.8 * width;
   const long = full && line.text.length >= 40;
   if (line.style === "prose") {
-    if (full) return long || stops || next.style === "prose" ? "wrapped" : "loose";
-    return last.capital && (stops || next.style === "prose") ? "wrapped" : undefined;
+    const goesOn = stops || next.tokens.some(({ spelling }) => spelling.shape === "x");
+    if (full) return long || goesOn ? "wrapped" : "loose";
+    return last.capital && goesOn ? "wrapped" : undefined;
   }
   if (long && (line.style === "upper" || above?.style === "prose")) return "wrapped";
   return long || (next.style === "prose" && (full || line.tokens.length <= 2)) ? "loose" : undefined;
@@ -124,8 +85,10 @@ function keepsStop({ key, shape, capital }: Spelling, text: string, after: numbe
 
 function lineOf(text: string, offset: number, whole: string): Line {
   const tokens: Token[] = [];
-  for (const { 0: written, index } of text.matchAll(TOKEN)) {
-    const [start, before] = [offset + index, tokens.at(-1)];
+  for (let match; (match = TOKEN.exec(text));) {
+    const written = match[0];
+    const start = offset + match.index;
+    const before = tokens.at(-1);
     if (written === "." && before?.end === start && keepsStop(before.spelling, whole, start + 1)) continue;
     // The marks of a quoted mail.
     if (written === ">" && !before) continue;
@@ -155,6 +118,7 @@ export function tokensOf(text: string): Token[] {
     // A short line of prose can be all names.
     if (wrap === "wrapped" && next && next.style !== line.style) {
       for (const token of [...line.tokens, ...next.tokens]) token.line = "prose";
+      next.style = "prose";
     }
   }
   tokens.push(pause);
@@ -163,7 +127,7 @@ export function tokensOf(text: string): Token[] {
   for (const token of tokens) {
     token.opens = opens;
     const { word, text: mark } = token.spelling;
-    opens = !word && (/[¶.!?:|"“]/.test(mark) || opens);
+    opens = !word && (opens || OPENERS.includes(mark));
   }
   return tokens;
 }
