@@ -57,14 +57,14 @@ async function relations(score) {
 }
 
 const ROWS = [
-  ["entities", "default", () => entities("wikigold", {}, 70)],
   ["entities", "rules", () => entities("wikigold", { method: "rules" }, 48)],
+  ["entities", "default", () => entities("wikigold", {}, 70)],
   ["entities", "model", () => entities("wikigold", byModel, 78)],
-  ["web-entities", "default", () => entities("ewt", {}, 70)],
   ["web-entities", "rules", () => entities("ewt", { method: "rules" }, 48)],
+  ["web-entities", "default", () => entities("ewt", {}, 70)],
   ["web-entities", "model", () => entities("ewt", byModel, 70)],
-  ["companies", "default", () => companies({}, 85)],
   ["companies", "rules", () => companies({ method: "rules" }, 0)],
+  ["companies", "default", () => companies({}, 85)],
   ["privacy", "default", () => privacy({}, 60)],
   ["privacy", "rules", () => privacy({ method: "rules" }, 60)],
   ["privacy", "model", () => privacy(byModel, 80)],

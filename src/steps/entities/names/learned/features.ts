@@ -84,7 +84,7 @@ const STYLES = { prose: 0, title: 2, upper: 4 };
 /** The features of the candidate as a whole, and of pairs of its neighbours. */
 export function stretchFeatures(tokens: Token[], stretch: Stretch, key: string): number[] {
   const { first, last } = stretch;
-  const at = (index: number) => (tokens[index] ?? (tokens[0] as Token)).spelling;
+  const at = (index: number) => ((tokens[index] ?? tokens[0]) as Token).spelling;
   const { line, opens } = tokens[first] as Token;
   const head = at(first);
   const tail = at(last);

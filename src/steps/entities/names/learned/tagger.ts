@@ -3,7 +3,7 @@
 import { readWeights, scoresOf, type Weights } from "../../../learned/weights.js";
 import { tagBits } from "../../../learned/words.js";
 import type { Name } from "../../span.js";
-import { LEGAL_FORMS } from "../cues.js";
+import { CALENDAR, LEGAL_FORMS } from "../cues.js";
 import { candidatesOf, ENDS_NAME, type Stretch } from "./candidates.js";
 import { FileEvidence } from "./evidence.js";
 import { CLASSES, eachRole, keyOf, spellingFeatures, stretchFeatures } from "./features.js";
@@ -20,6 +20,7 @@ const LEGAL_FORM_GAIN = 2.5;
 const MIN_SCORE = -4.5;
 const MIN_SCORE_OF_WORDS = -4;
 
+const DEMONYM = tagBits("demonym");
 const GIVEN = tagBits("given");
 const LISTED = tagBits("organization", "country", "region", "city");
 
@@ -43,11 +44,15 @@ function classed(passages: { tokens: Token[]; names: Candidate[] }[]): Name[][] 
   );
 }
 
-/** Whether it has a legal form, and is not like the second half of "Marks and Spencer Plc". */
+/** Whether it has a legal form, and is not like the end of "Marks and Spencer Plc" or "Bank of Ohio Inc". */
 function isWholeCompany(tokens: Token[], { first, last }: Stretch): boolean {
   const at = (index: number) => (tokens[index] as Token).spelling;
   if (last === first || !(ENDS_NAME.has(at(last).key) || at(last).key === "co")) return false;
+  const { spelling: before, opens, line } = tokens[first - 1] as Token;
+  if (before.capital && line === "prose" && !opens && !(before.tags & DEMONYM) && !CALENDAR.has(before.key))
+    return false;
   const { capital, key, tags, rarity } = at(first - 2);
+  if (before.key === "of" && key === "bank") return false;
   const person = first > 2 && at(first - 3).capital && at(first - 3).tags & GIVEN;
   const known = person || LEGAL_FORMS.has(key) || (tags & LISTED && rarity === 3);
   return at(first - 1).key !== "and" || !capital || Boolean(known);
