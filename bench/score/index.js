@@ -3,6 +3,7 @@
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { scoreCompanies, scoreEntities } from "./entities.js";
+import { isHeldOut, scoreFacts } from "./facts.js";
 import { readLines } from "./harness.js";
 import { scorePrivacy } from "./privacy.js";
 import { scoreBuiltIn, scoreOwnPatterns } from "./relations.js";
@@ -56,6 +57,13 @@ async function relations(score) {
   return [`F1 ${result.f1.toFixed(1)} (${figures(result)}; ${result.found} facts)`, "", "", true];
 }
 
+async function facts(entities, target) {
+  const all = readLines(join(options.data, "rel-redocred.jsonl"));
+  const heldOut = all.filter((_, index) => isHeldOut(index));
+  const { f1, precision, report } = await scoreFacts(heldOut, entities);
+  return [report, "", `F1 ${target}, precision 65`, f1 >= target && precision >= 65];
+}
+
 const ROWS = [
   ["entities", "rules", () => entities("wikigold", { method: "rules" }, 48)],
   ["entities", "default", () => entities("wikigold", {}, 70)],
@@ -70,6 +78,8 @@ const ROWS = [
   ["privacy", "model", () => privacy(byModel, 80)],
   ["search", "default", () => search(false)],
   ["search", "model", () => search(true)],
+  ["relations", "default", () => facts({}, 45)],
+  ["relations", "model", () => facts(byModel, 50)],
   ["relations", "built-in patterns", () => relations(scoreBuiltIn)],
   ["relations", "a user's patterns", () => relations(scoreOwnPatterns)],
 ];

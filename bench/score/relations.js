@@ -62,7 +62,7 @@ async function foundBy(records, entities, relations) {
 }
 
 export async function scoreBuiltIn(records) {
-  const found = await foundBy(records, {}, {});
+  const found = await foundBy(records, {}, { method: "patterns" });
   return measure(
     records.map(({ triples }, index) => ({
       found: new Set(

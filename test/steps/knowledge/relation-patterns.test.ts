@@ -28,7 +28,11 @@ test.each([
   ["Initech Ltd is a small software company headquartered in Oslo.", ["Initech Ltd location Oslo"]],
   ["In 2020, Globex Corp acquired Initech Ltd.", ["Initech Ltd parentOrganization Globex Corp"]],
   ["Initech Ltd was acquired in May 2020 by Globex Corp.", ["Initech Ltd parentOrganization Globex Corp"]],
-  ["Marie Curie was born on 7 November 1867 in Warsaw.", ["Marie Curie birthPlace Warsaw"]],
+  [
+    "Marie Curie was born on 7 November 1867 in Warsaw.",
+    ["Marie Curie birthPlace Warsaw", "Marie Curie birthDate 1867-11-07"],
+  ],
+  ["Initech Ltd is a rival of Globex Corp based in Oslo.", ["Initech Ltd competitorOf Globex Corp"]],
   ["Oslo is the capital of Norway.", ["Oslo containedInPlace Norway"]],
 ])("%s", async (text, facts) => {
   expect(await factsOf(text)).toEqual(facts);
@@ -43,7 +47,6 @@ test.each([
   "The brother of Anna Berg works for Initech Ltd.",
   "Anna Berg is the former CEO of Initech Ltd.",
   "Globex Corp bought Initech Ltd's factory.",
-  "Initech Ltd is a rival of Globex Corp based in Oslo.",
   "Anna Berg\n\nworks for Initech Ltd.",
 ])("no fact is taken from %j", async (text) => {
   expect(await factsOf(text)).toEqual([]);
