@@ -2,6 +2,7 @@
 import { qm } from "../../rdf/vocabulary.js";
 import type { EntitiesValue, Entity, Mention } from "../entities/value.js";
 import type { Finding } from "./findings.js";
+import { referencesOf } from "./learned/references.js";
 import { verbBetween } from "./verb-phrase.js";
 
 /** A rule has no score of its own. This is about the share of its facts that were right (docs/knowledge.md). */
@@ -20,7 +21,9 @@ const ENDS_OBJECT =
 const isName = ({ class: type }: Entity) => !type?.startsWith(qm(""));
 
 /** `found` are the findings that have a property. No pair of theirs is related again in the same place. */
-export function findRelated({ entities, chunks }: EntitiesValue, found: Finding[]): Finding[] {
+export function findRelated(value: EntitiesValue, found: Finding[]): Finding[] {
+  const { entities, chunks } = value;
+  const references = referencesOf(value);
   const byIri = new Map(entities.map((entity) => [entity.iri, entity]));
   const pair = (chunk: number, ...iris: string[]) => `${chunk} ${iris.sort().join(" ")}`;
   const taken = new Set(
@@ -30,14 +33,22 @@ export function findRelated({ entities, chunks }: EntitiesValue, found: Finding[
   );
 
   return chunks.flatMap(({ text, mentions: all }, chunk) => {
-    const mentions = all.filter(({ entity }) => isName(byIri.get(entity)!));
+    // "She sued Bolt". "His" and "its" are never the subject, and as an object a pronoun is too often someone else.
+    const subjects = references[chunk]!.flatMap(({ start, end, entity }) =>
+      /^(?:s?he|it|the\s.+)$/is.test(text.slice(start, end)) ? { start, end, entity: entity.iri } : [],
+    );
+    const names = all.filter(({ entity }) => isName(byIri.get(entity)!));
+    const mentions = [...names, ...subjects].sort((a, b) => a.start - b.start);
     return mentions.flatMap((first, index) => {
       if (NO_SUBJECT.test(text.slice(Math.max(0, first.start - 60), first.start))) return [];
       for (const last of mentions.slice(index + 1, index + 2 + MAX_MENTIONS_BETWEEN)) {
         if (last.start - first.end > MAX_GAP_CHARS) break;
         const phrase = verbBetween(text.slice(first.end, last.start));
         if (!phrase) continue;
-        const unfit = first.entity === last.entity || taken.has(pair(chunk, first.entity, last.entity));
+        const unfit =
+          subjects.includes(last) ||
+          first.entity === last.entity ||
+          taken.has(pair(chunk, first.entity, last.entity));
         if (unfit || !ENDS_OBJECT.test(text.slice(last.end, last.end + 16))) break;
         const [subject, object]: Mention[] = phrase.passive ? [last, first] : [first, last];
         return {
