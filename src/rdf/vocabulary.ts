@@ -9,6 +9,8 @@ export const PREFIXES = {
   rdfs: "http://www.w3.org/2000/01/rdf-schema#",
   skos: "http://www.w3.org/2004/02/skos/core#",
   xsd: "http://www.w3.org/2001/XMLSchema#",
+  owl: "http://www.w3.org/2002/07/owl#",
+  sh: "http://www.w3.org/ns/shacl#",
 } as const;
 
 const namespace = (base: string) => (name: string) => base + name;
@@ -22,3 +24,5 @@ export const rdf = namespace(PREFIXES.rdf);
 export const rdfs = namespace(PREFIXES.rdfs);
 export const skos = namespace(PREFIXES.skos);
 export const xsd = namespace(PREFIXES.xsd);
+export const owl = namespace(PREFIXES.owl);
+export const sh = namespace(PREFIXES.sh);

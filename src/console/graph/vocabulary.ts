@@ -11,6 +11,8 @@ export const PREFIXES = {
   rdfs: "http://www.w3.org/2000/01/rdf-schema#",
   skos: "http://www.w3.org/2004/02/skos/core#",
   xsd: "http://www.w3.org/2001/XMLSchema#",
+  owl: "http://www.w3.org/2002/07/owl#",
+  sh: "http://www.w3.org/ns/shacl#",
 };
 
 /** Such as doc:File. An IRI of another vocabulary stays whole. */
