@@ -12,6 +12,7 @@ const rows = [
   ["maintenance"],
   ["reports", "search"],
   ["run"],
+  ["resolve"],
   ["archive", "workers"],
   ["workspace"],
   ["queue"],

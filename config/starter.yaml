@@ -5,7 +5,7 @@ sources:
   - name: documents
     input_path: ./documents # a folder, a file, or s3://bucket/prefix/
     schedule: "*/5 * * * *" # when the daemon runs it
-    pipeline: default # none, default, knowledge, or one under "pipelines"
+    pipeline: default # none, default, knowledge, resolved, or one under "pipelines"
     on_replaced: retract # when a file gets a new version, the old one's facts leave the graph
     # keep_last_good: true # unless the new version cannot be read
     # exclude: ["*.tmp", "~$*"] # the second is for Office's lock files

@@ -48,7 +48,7 @@ const withSourceFlags = (target: Command) =>
     .option("--output-path <location>", "the archive: a folder or s3://bucket/prefix")
     .option("--graph-name <iri>", "the named graph to write")
     .option("--processor-iri <iri>", "what each File is doc:processedBy")
-    .option("--pipeline <name>", "none, default, knowledge, or one in the configuration")
+    .option("--pipeline <name>", "none, default, knowledge, resolved, or one in the configuration")
     .option("--recursive", "read subfolders too (the default)")
     .option("--no-recursive", "read only the top level")
     .option("--include <glob>", "read only keys that match; may be repeated", repeated)

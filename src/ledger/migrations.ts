@@ -1,3 +1,4 @@
+import { RESOLVED_ENTITIES } from "./migration-2-resolve.js";
 import { IDENTITIES_AND_VERSIONS } from "./migration-2.js";
 
 /**
@@ -196,5 +197,5 @@ export const MIGRATIONS: readonly string[] = [
   -- Origins that have yet to be written to their archive.
   CREATE TABLE origins (id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, archive TEXT NOT NULL, origin TEXT NOT NULL) STRICT;
   `,
-  IDENTITIES_AND_VERSIONS,
+  IDENTITIES_AND_VERSIONS + RESOLVED_ENTITIES,
 ];

@@ -2,6 +2,7 @@ import { messageOf, Refusal } from "../errors.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { encodeKey, locationOf } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
+import { type Committing, resolveGraphs } from "../resolve/resolve-graphs.js";
 import type { Forgotten } from "../workspace/api.js";
 import { hashesOf } from "../workspace/choose-file.js";
 import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
@@ -92,6 +93,15 @@ async function drop(
       forgotten.objects += batch.length;
       present.push(...batch.filter(isPresent).slice(0, MAX_RETURNING - present.length));
     }
+    const committing: Committing = (change) =>
+      ledger.commit(undefined, (commit) => {
+        change(commit);
+        forgotten.quads_removed += commit.quads.removed;
+      });
+    await resolveGraphs(ledger, committing, signal).catch((error: unknown) => {
+      if (signal.aborted) throw error;
+      workspace.warn?.(messageOf(error));
+    });
     // The archive is told, or `rebuild` would bring them back.
     for (const archiving of archivings) {
       await writeOrigins({ ...archiving, forgotten: finish && true }).catch((error: unknown) => {

@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.js";
 import { type CompiledPipeline, twinsAcross } from "../pipeline/compile/compile.js";
+import { checkResolving } from "../resolve/settings.js";
 import { conflict, ownConflict } from "../workspace/conflicts.js";
 import { knownSources } from "../workspace/choose-source.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -41,6 +42,13 @@ export async function validate(
         ),
       );
     }
+  }
+  for (const [index, { settings }] of sources.entries()) {
+    const pipeline = pipelines.find(({ name }) => name === settings.pipeline);
+    if (!pipeline) continue;
+    await checkResolving(workspace, settings, pipeline, sources.slice(0, index)).catch((error: unknown) =>
+      problems.push(at(index, "pipeline") + messageOf(error)),
+    );
   }
   return { problems: [...new Set([...problems, ...twinsAcross(pipelines)])], pipelines };
 }

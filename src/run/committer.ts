@@ -1,3 +1,4 @@
+import type { Commit } from "../ledger/graph/commit.js";
 import { applyEdit, type Edit, type EditContext } from "./edits.js";
 
 const BATCH_EDITS = 1000;
@@ -29,12 +30,19 @@ export class Committer {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (this.#waiting.length === 0) return;
+    this.commit((commit) => {
+      for (const edit of this.#waiting.splice(0)) applyEdit(edit, commit, this.context);
+    });
+  }
+
+  /** For a change to the whole graph, which is no object's edit. */
+  commit(change: (commit: Commit) => void): void {
     const { ledger, runId, summary } = this.context;
     const { counts } = summary;
     const before = { ...counts };
     try {
       ledger.commit(runId, (commit) => {
-        for (const edit of this.#waiting.splice(0)) applyEdit(edit, commit, this.context);
+        change(commit);
         commit.settle();
         counts.quads_added += commit.quads.added;
         counts.quads_removed += commit.quads.removed;

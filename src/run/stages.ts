@@ -1,4 +1,4 @@
-// One run, stage by stage: list, plan, process, commit; then removals, older versions, the store, and deletion.
+// One run, stage by stage: list, plan, process, commit; then removals, older versions, entities, the store, and deletion.
 import { writeOrigins } from "../archive/write-origins.js";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import { inBatches, inParallel } from "../workspace/in-parallel.js";
@@ -36,6 +36,7 @@ export async function runStages(run: RunContext, tools: Tools): Promise<void> {
   await perform(listing.unlistedActions());
   for (let wanted; (wanted = arrangeVersions(run)).length > 0;) await perform(wanted);
 
+  await resolveEntities(run).catch(tolerate);
   await publishAndDelete(run, listing);
   committer.flush();
   await writeOrigins(archivingOf(run)).catch(tolerate);
@@ -95,6 +96,12 @@ function arrangeVersions({ source, ledger, profile, committer }: RunContext): Kn
     ledger.write(() => settled.forEach((key) => ledger.unsettled.remove(sourceId, key)));
   }
   return actions;
+}
+
+async function resolveEntities({ ledger, committer, signal }: RunContext): Promise<void> {
+  if (!ledger.resolution.isInUse()) return;
+  const { resolveGraphs } = await import("../resolve/resolve-graphs.js");
+  await resolveGraphs(ledger, (change) => committer.commit(change), signal);
 }
 
 async function publishAndDelete(run: RunContext, listing: Listing): Promise<void> {

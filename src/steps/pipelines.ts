@@ -34,13 +34,16 @@ export function defaultPipeline({
   return { steps: [...steps.values()], ...settings };
 }
 
+const KNOWLEDGE_STEPS = {
+  entities: { type: "entities", after: ["chunk"] },
+  relations: { type: "relations", after: ["entities"] },
+};
+
 export const builtInPipelines: Readonly<Record<string, PipelineConfig>> = {
   none: { steps: [] },
   default: defaultPipeline(),
-  knowledge: defaultPipeline({
-    steps: {
-      entities: { type: "entities", after: ["chunk"] },
-      relations: { type: "relations", after: ["entities"] },
-    },
+  knowledge: defaultPipeline({ steps: KNOWLEDGE_STEPS }),
+  resolved: defaultPipeline({
+    steps: { ...KNOWLEDGE_STEPS, resolve: { type: "resolve", after: ["relations"] } },
   }),
 };

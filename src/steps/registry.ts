@@ -13,6 +13,7 @@ export const registry: Registry = {
   embed: built("embed/step.js"),
   relations: built("relations/step.js"),
   entities: built("entities/step.js"),
+  resolve: built("resolve/step.js"),
   deidentify: built("privacy/deidentify.js"),
   pii: built("privacy/pii.js"),
   rdf: built("rdf/step.js"),

@@ -67,7 +67,13 @@ export interface FailedFile extends Problem {
 /** Objects of which the graph says something that a clean run would not. */
 export interface Staleness {
   reason:
-    "failed" | "content_unavailable" | "last_good" | "held_removal" | "outside_filters" | "settings_changed";
+    | "failed"
+    | "content_unavailable"
+    | "last_good"
+    | "held_removal"
+    | "outside_filters"
+    | "settings_changed"
+    | "unresolved";
   objects: number;
   /** The key of one of them, where one is known. */
   key?: string;

@@ -1,4 +1,5 @@
 import { provenanceGraph } from "../../rdf/iri.js";
+import type { Triple } from "../../rdf/statement.js";
 // Named in full, since the linter takes "../search/" for src/search/.
 import { updateIndex } from "../../ledger/search/chunk-index.js";
 import type { Database } from "../database.js";
@@ -6,6 +7,7 @@ import {
   fileOwner,
   fileProvenance,
   fragmentProvenance,
+  fragmentsOf,
   someObjectHasFile,
   nodesOwner,
   objectOwner,
@@ -15,7 +17,7 @@ import { allGraphs, type Graph } from "./graphs.js";
 import type { Link, NewObject, StoredObject } from "../tables/objects.js";
 import { sameOrigin } from "../tables/origins.js";
 import { originState } from "../tables/phases.js";
-import { readParts } from "../tables/results.js";
+import { fragmentParts, type Renames, renamesOf } from "./renames.js";
 import type { Tables } from "../tables/tables.js";
 
 /** The edits of one transaction: the only way in which the graph changes. */
@@ -29,6 +31,7 @@ export class Commit {
   readonly #keys = new Map<string, Pick<NewObject, "sourceId" | "key">>();
   /** Fragments that lost a reference but stayed. The step id that they bear may no longer be in use. */
   readonly #thinned = new Map<string, { graph: Graph; sha256: string; resultId: number }>();
+  #resolves?: boolean;
 
   constructor(
     private readonly db: Database,
@@ -107,6 +110,28 @@ export class Commit {
       this.db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, 0)", object.id, resultId, stepId);
       this.tables.results.relinked(resultId);
     }
+  }
+
+  /** Has all of a file's fragments in the graph point to these IRIs from now on. */
+  rename(graph: Graph, sha256: string, renames: Renames | undefined): void {
+    const { db } = this;
+    const before = renamesOf(db, graph, sha256);
+    if (JSON.stringify(before) === JSON.stringify(renames)) return;
+    this.#writer.watching([nodesOwner(db, graph, sha256)], () =>
+      this.tables.resolution.setRenames(graph.id, sha256, renames),
+    );
+    for (const id of fragmentsOf(db, graph, sha256)) {
+      this.#writer.count(graph, fragmentParts(db, id, "shared", renames), 1);
+      this.#writer.count(graph, fragmentParts(db, id, "shared", before), -1);
+    }
+  }
+
+  /** Replaces the fragment of the resolved entity whose fullest name is `head`. With no triples, the entity leaves. */
+  setEntity(graph: Graph, head: string, triples: Triple[]): void {
+    const before = this.tables.resolution.swapEntity(graph.id, head, triples);
+    if (before.join() === triples.join()) return;
+    this.#writer.count(graph, [triples], 1);
+    this.#writer.count(graph, [before], -1);
   }
 
   /** Points each edited key's versions to the newest. After it, `quads` is the whole change. */
@@ -198,8 +223,7 @@ export class Commit {
     this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
       this.db.run("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, 1)", fragment, stepId, this.runId),
     );
-    this.#writer.count(graph, readParts(this.db, resultId, "shared"), 1);
-    this.#moved.set(resultId, sha256);
+    this.#countFragment(graph, sha256, resultId, 1);
     this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), 1);
     this.#made(this.runId!, 1);
   }
@@ -225,13 +249,20 @@ export class Commit {
           -1,
         ),
       );
-      this.#writer.count(graph, readParts(this.db, resultId, "shared"), -1);
-      this.#moved.set(resultId, sha256);
+      this.#countFragment(graph, sha256, resultId, -1);
     }
     if (object.linkedTo !== null || someObjectHasFile(this.db, graph, sha256)) return;
     this.#writer.provenance(graph, fileProvenance(this.db, graph, sha256), -1);
     const remove = "DELETE FROM files WHERE graph_id = ? AND sha256 = ? RETURNING run_id";
     this.#made(this.db.value<number>(remove, graph.id, sha256)!, -1);
+  }
+
+  #countFragment(graph: Graph, sha256: string, resultId: number, sign: 1 | -1): void {
+    const resolves = (this.#resolves ??= this.tables.resolution.isInUse());
+    const renames = resolves ? renamesOf(this.db, graph, sha256) : undefined;
+    this.#writer.count(graph, fragmentParts(this.db, resultId, "shared", renames), sign);
+    this.#moved.set(resultId, sha256);
+    if (resolves) this.tables.resolution.fragmentMoved(graph.id, sha256, resultId);
   }
 
   #relink(objectId: number, oldLinks: Link[], links: Link[]): void {

@@ -8,7 +8,8 @@ import { doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
 import type { Graph } from "./graphs.js";
 import type { ObjectState } from "../tables/phases.js";
-import { nodePrefix, readParts } from "../tables/results.js";
+import { fragmentParts, renamesOf } from "./renames.js";
+import { nodePrefix } from "../tables/results.js";
 
 const TYPE = rdf("type");
 const STATES = { present: qm("Present"), consumed: qm("Consumed"), gone: qm("Gone") };
@@ -108,8 +109,11 @@ export function fragmentsOf(db: Database, graph: Graph, sha256: string): number[
 
 /** What a file's steps say about the nodes that they made for it. */
 export function nodesOwner(db: Database, graph: Graph, sha256: string): Owner {
-  const triples = () =>
-    new Set(fragmentsOf(db, graph, sha256).flatMap((id) => [...readParts(db, id, "nodes")].flat()));
+  const triples = () => {
+    const ids = fragmentsOf(db, graph, sha256);
+    const renames = ids.length > 0 ? renamesOf(db, graph, sha256) : undefined;
+    return new Set(ids.flatMap((id) => [...fragmentParts(db, id, "nodes", renames)].flat()));
+  };
   return { graph, prefix: nodePrefix(sha256), triples };
 }
 

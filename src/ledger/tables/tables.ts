@@ -4,6 +4,7 @@ import { ChangeLog } from "../graph/change-log.js";
 import type { Database } from "../database.js";
 import { Objects } from "./objects.js";
 import { Origins } from "./origins.js";
+import { Resolution } from "./resolution.js";
 import { Results } from "./results.js";
 import { Runs } from "./runs.js";
 import { Sources } from "./sources.js";
@@ -21,6 +22,7 @@ export class Tables {
   readonly archives: Archives;
   readonly origins: Origins;
   readonly unsettled: UnsettledKeys;
+  readonly resolution: Resolution;
   readonly log: ChangeLog;
 
   constructor(readonly db: Database) {
@@ -33,6 +35,7 @@ export class Tables {
     this.archives = new Archives(db);
     this.origins = new Origins(db, this.archives);
     this.unsettled = new UnsettledKeys(db);
+    this.resolution = new Resolution(db);
     this.log = new ChangeLog(db);
   }
 

@@ -8,6 +8,7 @@ import { toMs } from "../../config/units.js";
 import { Refusal, refusing } from "../../errors.js";
 import type { Profile, StoredSource } from "../../ledger/tables/sources.js";
 import type { CompiledPipeline } from "../../pipeline/compile/compile.js";
+import { checkResolving, type Resolving } from "../../resolve/settings.js";
 import { connectorOf, openArchive, openInput, openRemover, rootOf } from "../../storage/open.js";
 import type { ArchiveStorage, Reader, Remover, Scope } from "../../storage/storage.js";
 import type { IngestOptions } from "../../workspace/api.js";
@@ -33,6 +34,7 @@ export interface PreparedSource extends SourcePlaces {
   rebuild: boolean;
   pipeline: CompiledPipeline;
   rules: VersionRules;
+  resolving?: Resolving;
   reservedGraphs: string[];
   scope: Scope;
   device?: string;
@@ -83,6 +85,7 @@ export async function prepare(
   const stored = known ?? unconfigured.find((other) => ids?.includes(other.stored!.uid))?.stored;
   const others = named.filter((other) => !stored || other.stored?.id !== stored.id);
   refuseConflicts(settings, only !== undefined, others);
+  const resolving = await checkResolving(workspace, settings, pipeline, others);
 
   // A single file is checked when its turn comes, as those in subfolders are.
   if (settings.delete_from_input && only === undefined)
@@ -100,6 +103,7 @@ export async function prepare(
     scope: { recursive, include, exclude, only, without: foldersToLeaveOut(workspace, input.root, sources) },
     reservedGraphs: reservedGraphs(sources),
     rules: rulesOf(settings),
+    resolving,
   };
 }
 

@@ -2,6 +2,7 @@
 import { Refusal } from "../../errors.js";
 import { sourceLock, tryLock } from "../../ledger/lock.js";
 import type { NewSource, Profile } from "../../ledger/tables/sources.js";
+import { adoptResolving } from "../../resolve/settings.js";
 import { knownSources, remembered } from "../../workspace/choose-source.js";
 import type { Manifest } from "../../workspace/manifest.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -51,6 +52,7 @@ export function registerRun(
     workspace.keepLogForFollowers();
 
     const profile = ledger.sources.ensureProfile(profileOf(source, sourceId));
+    if (source.resolving) adoptResolving(ledger, profile.graph, source.resolving);
     const provenance = runProvenance(manifest, source.pipeline);
     const runId = ledger.runs.begin({
       uuid: manifest.run_id,

@@ -1,4 +1,5 @@
 import { fileOwner, fragmentsOf, objectOwner } from "../../ledger/graph/derived.js";
+import { fragmentParts, renamesOf } from "../../ledger/graph/renames.js";
 import { findGraph } from "../../ledger/graph/graphs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Profile } from "../../ledger/tables/sources.js";
@@ -27,7 +28,11 @@ export function withTriples(
 }
 
 /** A quad that two of the files assert comes twice. */
-function* quadsOfRun({ db, objects, results }: Ledger, profile: Profile, runId: number): Generator<string[]> {
+function* quadsOfRun(
+  { db, objects, resolution }: Ledger,
+  profile: Profile,
+  runId: number,
+): Generator<string[]> {
   const graph = findGraph(db, profile.graph);
   if (!graph) return;
   const line = (statement: string) => {
@@ -39,7 +44,11 @@ function* quadsOfRun({ db, objects, results }: Ledger, profile: Profile, runId: 
     yield [...objectOwner(db, graph, sha256, iri).triples()].map(line);
     if (files.size === files.add(sha256).size) continue;
     yield [...fileOwner(db, graph, sha256).triples()].map(line);
-    for (const id of fragmentsOf(db, graph, sha256))
-      for (const batch of results.statements({ id })) yield batch.map(line);
+    const renames = renamesOf(db, graph, sha256);
+    for (const id of fragmentsOf(db, graph, sha256)) {
+      for (const kind of ["nodes", "shared"] as const)
+        for (const batch of fragmentParts(db, id, kind, renames)) yield batch.map(line);
+    }
+    yield resolution.entitiesOfFile(graph.id, sha256).map(line);
   }
 }

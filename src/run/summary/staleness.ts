@@ -1,5 +1,6 @@
 // Where the graph holds something that a clean run would not. A run, `status` and `verify` all say it from here.
 import type { SourceConfig } from "../../config/schema.js";
+import { findGraph } from "../../ledger/graph/graphs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Profile, Settings, StoredSource } from "../../ledger/tables/sources.js";
 import { connectorOf, rootOf } from "../../storage/open.js";
@@ -19,6 +20,7 @@ const MESSAGES: Record<Staleness["reason"], string> = {
     'in the graph, but outside the source\'s include, exclude or recursive. Widen those, or remove with "quadmill forget".',
   settings_changed:
     'in the graph under earlier settings of the source or its pipeline. Run "quadmill ingest".',
+  unresolved: 'in a graph whose entities have yet to be resolved after a change. Run "quadmill ingest".',
 };
 
 /** What the next run would go by. */
@@ -73,6 +75,9 @@ export function staleness(ledger: Ledger, source: StoredSource, intended: Intend
       for (const { key } of objects.namingGraphs(source.id)) note("settings_changed", key);
   }
 
+  const graph = current && findGraph(ledger.db, current.graph);
+  if (graph && !ledger.resolution.isSettled(graph.id))
+    note("unresolved", undefined, objects.countOfProfile(current.id).count);
   note("held_removal", undefined, source.heldRemovals);
   for (const key of outsideFilters(ledger, source, intended.filters ?? intended.settings))
     note("outside_filters", key);

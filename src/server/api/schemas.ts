@@ -118,6 +118,7 @@ export const source = z
             "held_removal",
             "outside_filters",
             "settings_changed",
+            "unresolved",
           ]),
           objects: count,
           key: z.string().optional(),

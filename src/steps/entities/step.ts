@@ -132,7 +132,10 @@ export default defineStep<Params, EntitiesValue>({
       return { ...chunk, mentions };
     });
 
-    const value = { entities: [...entities.values()], chunks };
+    const fixed = passages.flatMap(({ found }) =>
+      found.flatMap(({ entity, mayBeShort }) => (entity && !mayBeShort ? entity.iri : [])),
+    );
+    const value = { entities: [...entities.values()], chunks, fixed: [...new Set(fixed)] };
     function* quads() {
       yield* linkQuads(value);
       if (params.values) yield* valueQuads(value.chunks);

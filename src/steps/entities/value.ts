@@ -25,6 +25,8 @@ export interface MentionedChunk extends Chunk {
 export interface EntitiesValue {
   entities: Entity[];
   chunks: MentionedChunk[];
+  /** The IRIs of the entities that were not found as names: the user's own, identifiers and surrogates. */
+  fixed?: string[];
 }
 
 /** The first input that is an entities value, whatever its step is called. */

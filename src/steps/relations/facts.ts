@@ -5,6 +5,7 @@ import { nodeIri } from "../../rdf/iri.js";
 import { qm, rdf, schema, xsd } from "../../rdf/vocabulary.js";
 import { entityQuads } from "../entities/entity.js";
 import type { Entity } from "../entities/value.js";
+import type { Evidence } from "../resolve/evidence.js";
 
 /** One with no datatype is a string. */
 export interface Literal {
@@ -37,6 +38,8 @@ export interface FactsValue {
   facts: Fact[];
   /** Kept apart, so that a later step which reads `facts` never takes one for current. */
   ended: Fact[];
+  /** For `resolve`, which follows this step and so does not see the entities themselves. */
+  names: Evidence;
 }
 
 export interface Origin {

@@ -3,6 +3,7 @@ import { PermanentError } from "../../errors.js";
 import { defineStep } from "../../pipeline/define/step.js";
 import { chunksInput } from "../chunk/value.js";
 import { entitiesInput, type EntitiesValue } from "../entities/value.js";
+import { evidenceOf } from "../resolve/evidence.js";
 import {
   findByBuiltInPatterns,
   findByOwnPatterns,
@@ -55,7 +56,11 @@ export default defineStep<z.infer<typeof relationsParams>, FactsValue>({
         for (const [extractor, facts] of found)
           yield* factQuads(facts, { sha256: file.sha256, stepId: id, extractor });
       }
-      const value = { facts: all.filter(({ ended }) => !ended), ended: all.filter(({ ended }) => ended) };
+      const value = {
+        facts: all.filter(({ ended }) => !ended),
+        ended: all.filter(({ ended }) => ended),
+        names: evidenceOf(entitiesInput(inputs), all),
+      };
       return { value, quads: quads() };
     };
     if (params.method === "llm")

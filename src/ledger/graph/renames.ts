@@ -1,0 +1,40 @@
+// `resolve` never changes a result. It gives a file a list of IRIs to replace, and the file's fragments are read
+// through that list. So taking a merge back is exact.
+import { splitStatement, splitTriple, type Statement } from "../../rdf/statement.js";
+import { rdf, schema } from "../../rdf/vocabulary.js";
+import type { Database } from "../database.js";
+import { fromJson } from "../packing.js";
+import { readParts } from "../tables/results.js";
+import type { Graph } from "./graphs.js";
+
+/** From an entity's IRI to its resolved entity's, both in angle brackets. */
+export type Renames = Record<string, string>;
+
+export const ENTITY_PREFIX = "<urn:quadmill:entity:";
+const TYPE = `<${rdf("type")}>`;
+const CLASSES = ["Person", "Organization", "Place"].map((kind) => `<${schema(kind)}>`);
+
+export function renamesOf(db: Database, graph: Graph, sha256: string): Renames | undefined {
+  const sql = "SELECT renames FROM resolved_files WHERE graph_id = ? AND sha256 = ?";
+  return fromJson(db.value<string | null>(sql, graph.id, sha256) ?? null);
+}
+
+function renamed(statement: Statement, renames: Renames): Statement[] {
+  // Another graph is resolved on its own.
+  if (!statement.includes(ENTITY_PREFIX) || splitStatement(statement).graph !== undefined) return [statement];
+  const [subject, predicate, object] = splitTriple(statement);
+  // The resolved entity states its own class, which may not be this file's.
+  if (subject in renames && predicate === TYPE && CLASSES.includes(object)) return [];
+  return [`${renames[subject] ?? subject} ${predicate} ${renames[object] ?? object}`];
+}
+
+/** One kind of a result's statements, as its fragment has them. */
+export function* fragmentParts(
+  db: Database,
+  resultId: number,
+  kind: "nodes" | "shared",
+  renames: Renames | undefined,
+): Generator<Statement[]> {
+  for (const batch of readParts(db, resultId, kind))
+    yield renames ? batch.flatMap((statement) => renamed(statement, renames)) : batch;
+}

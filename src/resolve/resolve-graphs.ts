@@ -1,0 +1,34 @@
+// Brings the entities of every graph up to date, in short commits. Any of them may be the last: the rest stays queued.
+import { setImmediate } from "node:timers/promises";
+import type { Commit } from "../ledger/graph/commit.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { updateLinks } from "./link.js";
+import { Resolver } from "./resolver.js";
+
+const BATCH_MS = 100;
+
+/** Makes one commit. */
+export type Committing = (edit: (commit: Commit) => void) => void;
+
+export async function resolveGraphs(
+  ledger: Ledger,
+  committing: Committing,
+  signal: AbortSignal,
+): Promise<void> {
+  const { resolution } = ledger;
+  const failures: unknown[] = [];
+  for (const graph of resolution.graphs()) {
+    // If the query fails, its last answer stands, and the rest is still resolved.
+    await updateLinks(ledger, graph, signal).catch((error: unknown) => failures.push(error));
+    while (resolution.hasQueued(graph.id)) {
+      signal.throwIfAborted();
+      committing((commit) => {
+        const resolver = new Resolver(ledger, commit, graph);
+        const until = performance.now() + BATCH_MS;
+        while (resolver.next() && performance.now() < until);
+      });
+      await setImmediate();
+    }
+  }
+  if (failures.length > 0) throw failures[0];
+}
