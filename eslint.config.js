@@ -13,7 +13,7 @@ const rows = [
   ["reports", "search"],
   ["run"],
   ["resolve"],
-  ["archive", "workers"],
+  ["archive", "workers", "rules"],
   ["workspace"],
   ["queue"],
   ["steps", "store"],

@@ -1,5 +1,6 @@
 import { RESOLVED_ENTITIES } from "./migration-2-resolve.js";
 import { IDENTITIES_AND_VERSIONS } from "./migration-2.js";
+import { RULES } from "./migration-2-rules.js";
 
 /**
  * Entry n takes a ledger from format n to format n + 1. Never edit one that was released: add another,
@@ -197,5 +198,5 @@ export const MIGRATIONS: readonly string[] = [
   -- Origins that have yet to be written to their archive.
   CREATE TABLE origins (id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, archive TEXT NOT NULL, origin TEXT NOT NULL) STRICT;
   `,
-  IDENTITIES_AND_VERSIONS + RESOLVED_ENTITIES,
+  IDENTITIES_AND_VERSIONS + RESOLVED_ENTITIES + RULES,
 ];

@@ -4,8 +4,10 @@ import { ChangeLog } from "../graph/change-log.js";
 import type { Database } from "../database.js";
 import { Objects } from "./objects.js";
 import { Origins } from "./origins.js";
+import { Readings } from "./readings.js";
 import { Resolution } from "./resolution.js";
 import { Results } from "./results.js";
+import { Rules } from "./rules.js";
 import { Runs } from "./runs.js";
 import { Sources } from "./sources.js";
 import { Stalls } from "./stalls.js";
@@ -19,6 +21,8 @@ export class Tables {
   readonly results: Results;
   readonly answers: Answers;
   readonly runs: Runs;
+  readonly rules: Rules;
+  readonly readings: Readings;
   readonly archives: Archives;
   readonly origins: Origins;
   readonly unsettled: UnsettledKeys;
@@ -32,6 +36,8 @@ export class Tables {
     this.answers = new Answers(db);
     this.results = new Results(db, this.answers);
     this.runs = new Runs(db);
+    this.rules = new Rules(db);
+    this.readings = new Readings(db);
     this.archives = new Archives(db);
     this.origins = new Origins(db, this.archives);
     this.unsettled = new UnsettledKeys(db);

@@ -22,17 +22,25 @@ export interface EngineCalls {
   isUsable(): boolean;
 }
 
-export interface Engine {
+export interface Engine<Calls extends object = EngineCalls> {
   worker: Worker;
-  calls: Remote<EngineCalls>;
+  calls: Remote<Calls>;
   /** Ends the worker. A call that is under way rejects with `reason`. */
   stop(reason: Error): Promise<unknown>;
 }
 
-export function startEngine(setup: EngineSetup): Engine {
+export const startEngine = (setup: EngineSetup): Engine =>
+  startWorker("#dist/store/embedded/worker.js", setup, storeFailed);
+
+/** Starts a module in a thread. If that dies, calls reject with what `workerFailed` makes of the cause. */
+export function startWorker<Calls extends object>(
+  module: string,
+  setup: unknown,
+  workerFailed: (cause: unknown) => Error,
+): Engine<Calls> {
   let worker: Worker;
   try {
-    const entry = createRequire(import.meta.url).resolve("#dist/store/embedded/worker.js");
+    const entry = createRequire(import.meta.url).resolve(module);
     // The worker must not inherit the host program's flags: `--input-type`, for one, would stop it from starting.
     worker = new Worker(entry, { workerData: setup, execArgv: [] });
   } catch (error) {
@@ -44,7 +52,7 @@ export function startEngine(setup: EngineSetup): Engine {
   worker.on("exit", (code) => end(workerFailed(`it exited with code ${code}`)));
   return {
     worker,
-    calls: connect<EngineCalls>(worker, {}, ended),
+    calls: connect<Calls>(worker, {}, ended),
     stop(reason) {
       end(reason);
       return worker.terminate();
@@ -52,5 +60,5 @@ export function startEngine(setup: EngineSetup): Engine {
   };
 }
 
-const workerFailed = (cause: unknown) =>
+const storeFailed = (cause: unknown) =>
   new QuadmillError("store_failed", `The embedded store's worker failed: ${messageOf(cause)}`, { cause });
