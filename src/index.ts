@@ -24,6 +24,7 @@ export type {
   IngestOptions,
   ObjectDiff,
   Quadmill,
+  RuleStatus,
   Run,
   Status,
 } from "./workspace/api.js";

@@ -33,6 +33,11 @@ export function countsText(counts: Counts): string {
   return [...Object.entries(always), ...others].map(([word, value]) => `${number(value)} ${word}`).join(", ");
 }
 
+/** What a rule's graph holds. */
+export function outputText({ triples, violations }: { triples: number; violations?: number }): string {
+  return `${violations === undefined ? "" : `${counted(violations, "violation")}, `}${counted(triples, "triple")}`;
+}
+
 export function problemText({ key, step, code, message }: Problem): string {
   const place = [key, step && `(step ${step})`].filter(Boolean).join(" ");
   return `${place ? `${place}: ` : ""}${message} [${code}]`;
@@ -55,6 +60,12 @@ export function summary(manifest: Manifest, most = Infinity): string[] {
     lines.push(
       `  ${id}: ${counted(computed, "chunk")} computed, ${number(reused)} reused${calls > 0 ? spent : ""}`,
     );
+  }
+
+  for (const [name, rule] of Object.entries(manifest.rules ?? {})) {
+    const change =
+      rule.added + rule.removed > 0 ? ` (${number(rule.added)} added, ${number(rule.removed)} removed)` : "";
+    lines.push(`  rule ${name}: ${rule.status}; ${outputText(rule)}${change}`);
   }
 
   for (const [label, problems] of [

@@ -5,6 +5,7 @@ import type { z } from "zod";
 import { Refusal } from "../errors.js";
 import { expandVariables } from "./environment.js";
 import { refusal, schemaProblems, valueAt, wording, type ConfigProblem } from "./problems.js";
+import { rulesProblems } from "./rule-schema.js";
 import { configSchema, sourceSchema, type Config, type ConfigInput, type SourceConfig } from "./schema.js";
 import {
   locationProblem,
@@ -55,6 +56,7 @@ function check(data: unknown, baseDir: string, unset: ConfigProblem[], locate?: 
   const found = [
     ...schemaProblems(configSchema, data, parsed.error?.issues ?? []),
     ...sourcesProblems(valueAt(data, ["sources"])),
+    ...rulesProblems(valueAt(data, ["rules"])),
   ];
   const dataDir = valueAt(data, ["data_dir"]);
   if (typeof dataDir === "string" && /^[a-z][a-z\d+.-]+:\/\//i.test(dataDir)) {

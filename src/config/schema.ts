@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { pipelineSchema } from "./pipeline-schema.js";
+import { ruleSchema } from "./rule-schema.js";
 import { duration, size } from "./unit-schemas.js";
 
 export const DEFAULT_GRAPH = "http://ontology.naas.ai/graph/document";
@@ -127,6 +128,8 @@ export const configSchema = z.strictObject({
   keep_runs: z.int().min(2).default(200),
   sources: z.array(sourceSchema).default([]),
   pipelines: z.record(z.string(), pipelineSchema).default({}),
+  /** Applied to the whole graph after each run, in this order. */
+  rules: z.array(ruleSchema).optional(),
 });
 
 export type S3Config = z.infer<typeof s3Schema>;

@@ -12,6 +12,8 @@ const RULES = {
     "SELECT count(*) FROM links WHERE result_id NOT IN (SELECT id FROM results)",
   "answers that results hold are missing":
     "SELECT count(*) FROM answer_holds WHERE answer_id NOT IN (SELECT id FROM answers)",
+  "triples of rules are missing from their graphs": `SELECT count(*) FROM rule_triples t JOIN rules r ON r.id = rule_id
+    WHERE NOT EXISTS (SELECT 1 FROM shared WHERE graph_id = (SELECT id FROM graphs WHERE iri = r.graph) AND triple = t.triple)`,
   "fragments are held by other objects than counted": `SELECT count(*) FROM (
       SELECT graph_id, result_id, -holders AS n FROM fragments UNION ALL
       SELECT g.id, result_id, 1 FROM links JOIN objects o ON o.id = object_id

@@ -3,6 +3,7 @@ import type { StoredObject } from "../ledger/tables/objects.js";
 import { encodeKey, locationOf } from "../rdf/iri.js";
 import { pathOf } from "../rdf/path.js";
 import { type Committing, resolveGraphs } from "../resolve/resolve-graphs.js";
+import { applyRules } from "../rules/apply.js";
 import type { Forgotten } from "../workspace/api.js";
 import { hashesOf } from "../workspace/choose-file.js";
 import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
@@ -88,6 +89,7 @@ async function drop(
       ledger.commit(undefined, (commit) => {
         for (const object of batch) commit.drop(object, { forgotten: true });
         commit.settle();
+        ledger.rules.noteForgetting();
         forgotten.quads_removed += commit.quads.removed;
       });
       forgotten.objects += batch.length;
@@ -118,6 +120,13 @@ async function drop(
   } finally {
     release();
   }
+  await applyRules(workspace, {
+    signal,
+    onOutcome({ counts, error }) {
+      forgotten.quads_removed += counts.removed;
+      if (error) workspace.warn?.(error.message);
+    },
+  });
   await workspace.publish(signal);
 
   for (const { stored, settings } of sources) {

@@ -1,11 +1,12 @@
 import { messageOf } from "../errors.js";
 import { type CompiledPipeline, twinsAcross } from "../pipeline/compile/compile.js";
 import { checkResolving } from "../resolve/settings.js";
+import { ruleProblems } from "../rules/check.js";
 import { conflict, ownConflict } from "../workspace/conflicts.js";
 import { knownSources } from "../workspace/choose-source.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** Every problem of the configured sources and pipelines. No source, archive or store is asked anything. */
+/** Every problem of the configured sources, pipelines and rules. No source, archive or store is asked anything. */
 export async function validate(
   workspace: Workspace,
 ): Promise<{ problems: string[]; pipelines: CompiledPipeline[] }> {
@@ -50,5 +51,6 @@ export async function validate(
       problems.push(at(index, "pipeline") + messageOf(error)),
     );
   }
+  problems.push(...(await ruleProblems(workspace, knownSources(workspace))));
   return { problems: [...new Set([...problems, ...twinsAcross(pipelines)])], pipelines };
 }

@@ -39,7 +39,7 @@ export async function verifySteps(
   const pipeline = await workspace.compile(settings.pipeline);
   // A language model would be paid again, and need not say the same twice.
   const answers = { recall: ledger.answers.peek.bind(ledger.answers), keep: () => [] };
-  const reserved = reservedGraphs(knownSources(workspace));
+  const reserved = reservedGraphs(workspace, knownSources(workspace));
   const findings: StepFinding[] = [];
   const find = (code: string, message: string) => findings.push({ code, message, repaired: false });
 

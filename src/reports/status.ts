@@ -3,6 +3,7 @@ import { isPresent } from "../ledger/tables/phases.js";
 import type { Failure } from "../ledger/tables/objects.js";
 import type { FailedFile, SourceStatus, Staleness, Status } from "../workspace/api.js";
 import { type KnownSource, knownSources, reservedGraphs, sourceNamed } from "../workspace/choose-source.js";
+import { ruleStatuses } from "../rules/status.js";
 import { failureToShow } from "../run/failure.js";
 import { manifestsOf } from "./history.js";
 import { staleness } from "../run/summary/staleness.js";
@@ -12,10 +13,12 @@ const iso = (ms: number | null | undefined) =>
   typeof ms === "number" ? new Date(ms).toISOString() : undefined;
 
 export function status(workspace: Workspace, count = countSource): Status {
+  const rules = ruleStatuses(workspace);
   return {
     sources: knownSources(workspace).map((source) => sourceStatus(workspace, source, count)),
     quads: workspace.ledger.size().quads,
     backlog: workspace.backlog(),
+    ...(rules.length > 0 && { rules }),
   };
 }
 
@@ -62,7 +65,11 @@ export function staleOf(workspace: Workspace, id: number, compiledId?: string): 
   const { settings } = known.find((source) => source.stored?.id === id)!;
   const [last] = manifestsOf(workspace, id, 1);
   const pipelineId = compiledId ?? (last?.pipeline === settings.pipeline ? last.pipeline_id : undefined);
-  return staleness(workspace.ledger, stored, { settings, pipelineId, reservedGraphs: reservedGraphs(known) });
+  return staleness(workspace.ledger, stored, {
+    settings,
+    pipelineId,
+    reservedGraphs: reservedGraphs(workspace, known),
+  });
 }
 
 function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: string; failure: Failure }> {

@@ -120,7 +120,7 @@ async function work(workspace: Workspace, run: RunContext, tools: Tools): Promis
   followReservedGraphs(run);
   const otherLedgers = await otherLedgersInStore(workspace, run);
 
-  await runStages(run, tools);
+  await runStages(workspace, run, tools);
 
   if (rebuilding) await finishRebuild(workspace, run, otherLedgers);
   else if (otherLedgers.length > 0) warnOfOtherLedger(run, "store");

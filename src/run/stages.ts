@@ -1,12 +1,15 @@
-// One run, stage by stage: list, plan, process, commit; then removals, older versions, entities, the store, and deletion.
+// One run, stage by stage: list, plan, process, commit; then removals, older versions, entities, rules, the store,
+// and deletion.
 import { writeOrigins } from "../archive/write-origins.js";
 import { codeOf, messageOf, QuadmillError } from "../errors.js";
 import { inBatches, inParallel } from "../workspace/in-parallel.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { archivingOf, rethrowIfFatal, type RunContext } from "./context.js";
 import { deleteObjects, releaseHeldFiles, settleIntents } from "./delete.js";
 import { Listing } from "./listing.js";
 import type { Action, KnownAction } from "./plan.js";
 import { processAction, type Tools } from "./process.js";
+import { runRules } from "./rules-stage.js";
 import { arrangeKey } from "./versions.js";
 
 /** After this many objects in a row could not reach their storage, the rest would only wait in vain too. */
@@ -14,7 +17,7 @@ const OUTAGE_OBJECTS = 64;
 const OUTAGE =
   /^(storage_unavailable|endpoint_unreachable|bad_credentials|bucket_not_found|folder_not_found)$/;
 
-export async function runStages(run: RunContext, tools: Tools): Promise<void> {
+export async function runStages(workspace: Workspace, run: RunContext, tools: Tools): Promise<void> {
   const { ledger, profile, summary, committer } = run;
   const tolerate = (error: unknown) => {
     rethrowIfFatal(run, error);
@@ -37,6 +40,7 @@ export async function runStages(run: RunContext, tools: Tools): Promise<void> {
   for (let wanted; (wanted = arrangeVersions(run)).length > 0;) await perform(wanted);
 
   await resolveEntities(run).catch(tolerate);
+  await runRules(workspace, run);
   await publishAndDelete(run, listing);
   committer.flush();
   await writeOrigins(archivingOf(run)).catch(tolerate);

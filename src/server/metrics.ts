@@ -9,6 +9,7 @@ import type { Service } from "./service.js";
 
 const STATUSES = ["succeeded", "partial", "failed"];
 const OUTCOMES = ["executed", "cached", "skipped", "failed"] as const;
+const RULE_STATES = ["current", "behind", "failed"];
 const CHANGES = ["ingested", "duplicates", "updated", "retracted", "gone", "deleted"] as const;
 
 const settings = (registry: Registry, name: string, help: string, labelNames: string[]) => ({
@@ -71,7 +72,7 @@ function runCounters(registry: Registry) {
 }
 
 /** Made afresh for each scrape, so that a source that was forgotten leaves no series behind. */
-function gauges({ sources, quads, backlog }: SourceList): Registry {
+function gauges({ sources, quads, backlog, rules = [] }: SourceList): Registry {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labels: string[]) =>
     new Gauge(settings(registry, name, help, labels));
@@ -94,6 +95,14 @@ function gauges({ sources, quads, backlog }: SourceList): Registry {
     for (const [state, count] of Object.entries(facts.objects)) objects.set({ source, state }, count);
     files.set({ source }, facts.files);
     failed.set({ source }, facts.failed);
+  }
+  const triples = gauge("rule_triples", "Triples in a rule's graph.", "rule");
+  const violations = gauge("rule_violations", "Violations in a rule's SHACL report.", "rule");
+  const states = gauge("rule_state", "1 for the state that a rule is in.", "rule", "state");
+  for (const { name: rule, ...facts } of rules) {
+    triples.set({ rule }, facts.triples);
+    if (facts.violations !== undefined) violations.set({ rule }, facts.violations);
+    for (const state of RULE_STATES) states.set({ rule, state }, Number(state === facts.state));
   }
   return registry;
 }

@@ -22,7 +22,8 @@ type Params = z.infer<typeof params>;
 
 const IGNORED = { violation: [`${SH}Warning`, `${SH}Info`], warning: [`${SH}Info`], info: [] as string[] };
 
-async function readShapes({ shapes }: Params): Promise<Quad[]> {
+/** `key` is the setting that names the files. */
+export async function readShapes({ shapes }: Pick<Params, "shapes">, key = "shapes"): Promise<Quad[]> {
   const files = [shapes].flat().map(async (path) => {
     try {
       return new Parser({ baseIRI: "urn:quadmill:shapes" }).parse(
@@ -37,7 +38,7 @@ async function readShapes({ shapes }: Params): Promise<Quad[]> {
   // The validator silently skips some kinds of shape, and the data would then seem to satisfy them.
   const has = (...predicates: string[]) =>
     quads.some(({ predicate }) => predicates.includes(predicate.value));
-  if (has(OWL_IMPORTS)) throw new Error('owl:imports is not followed; list each file under "shapes" instead');
+  if (has(OWL_IMPORTS)) throw new Error(`owl:imports is not followed; list each file under "${key}" instead`);
   if (has(...["sparql", "select", "ask", "js", "target"].map((name) => SH + name))) {
     throw new Error("the shapes use SHACL-SPARQL or another extension; only SHACL Core is checked");
   }

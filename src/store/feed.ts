@@ -74,7 +74,14 @@ export function goalOf(view: GraphView): Goal {
     const triple = view.witness(graph);
     return triple ? { graph, triple } : [];
   });
-  return { ledgerId: view.ledgerId, head: view.head(), sources: view.sources(), graphs, samples };
+  return {
+    ledgerId: view.ledgerId,
+    head: view.head(),
+    sources: view.sources(),
+    graphs,
+    ruleGraphs: view.ruleGraphs(),
+    samples,
+  };
 }
 
 /** `view` is frozen by `snapshot` at `goal`. All that will be sent is copied, and the view thawed, before sending. */

@@ -14,6 +14,8 @@ export interface Goal {
   sources: { root: string; graph: string }[];
   /** The sources' graphs, now or formerly, that are still in use. */
   graphs: string[];
+  /** The graphs that rules own. */
+  ruleGraphs: string[];
   /** A triple of each of those graphs. A follower at `head` that lacks one has lost data. May be empty. */
   samples: { graph: string; triple: Triple }[];
 }

@@ -1,3 +1,4 @@
+import { graphOfRule } from "../config/rule-schema.js";
 import type { Config } from "../config/schema.js";
 import { EmbeddedStore } from "./embedded/embedded-store.js";
 import { queryLimits } from "./query-limits.js";
@@ -19,6 +20,7 @@ export function openStore({ dataDir, config, warn }: StoreOptions): { store: Sto
   const limits = queryLimits(config.query);
   if (!config.store) return { store: new EmbeddedStore({ dataDir, limits, warn }) };
   const configuredGraphs = config.sources.map((source) => source.graph_name);
-  const remote = new RemoteStore({ dataDir, limits, config: config.store, configuredGraphs });
+  const ruleGraphs = config.rules?.map(graphOfRule);
+  const remote = new RemoteStore({ dataDir, limits, config: config.store, configuredGraphs, ruleGraphs });
   return { store: remote, remote };
 }

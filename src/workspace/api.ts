@@ -97,11 +97,26 @@ export interface SourceStatus {
   last_success_at?: string;
 }
 
+export interface RuleStatus {
+  name: string;
+  graph_name: string;
+  /** False for a rule that the next run will take out. */
+  configured: boolean;
+  /** "behind": the rule, or something that it reads, has changed since it last ran. */
+  state: "current" | "behind" | "failed";
+  triples: number;
+  /** Only for a SHACL report. */
+  violations?: number;
+  error?: { code: string; message: string };
+}
+
 export interface Status {
   sources: SourceStatus[];
   quads: number;
   /** Entries of the change log that a remote store has yet to receive. */
   backlog: number;
+  /** Only if there are any. */
+  rules?: RuleStatus[];
 }
 
 export interface ObjectDiff {
@@ -170,7 +185,7 @@ export interface FileContent {
 
 export interface Quadmill {
   readonly config: Config;
-  /** Checks the sources and pipelines, touching no data. */
+  /** Checks the sources, pipelines and rules, touching no data. */
   validate(): Promise<{ problems: string[]; pipelines: CompiledPipeline[] }>;
   /**
    * One run of one source; with no choice, of the only configured one. Rejects with a Refusal if it cannot

@@ -1,4 +1,5 @@
 // Which source a call means, and with which settings.
+import { graphOfRule } from "../config/rule-schema.js";
 import { createHash } from "node:crypto";
 import { resolveSource } from "../config/load.js";
 import { DEFAULT_GRAPH, type SourceConfig, sourceSchema } from "../config/schema.js";
@@ -56,8 +57,13 @@ export function knownSources({ config, ledger }: Workspace): KnownSource[] {
 }
 
 /** The sources' provenance graphs, which no step may write into. */
-export const reservedGraphs = (sources: Pick<KnownSource, "settings">[]): string[] =>
-  [...new Set(sources.map(({ settings }) => provenanceGraph(settings.graph_name)))].sort();
+export const reservedGraphs = ({ config }: Workspace, sources: Pick<KnownSource, "settings">[]): string[] =>
+  [
+    ...new Set([
+      ...sources.map(({ settings }) => provenanceGraph(settings.graph_name)),
+      ...(config.rules ?? []).map(graphOfRule),
+    ]),
+  ].sort();
 
 export function sourceNamed(workspace: Workspace, name: string): KnownSource {
   const known = knownSources(workspace);

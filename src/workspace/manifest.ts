@@ -40,6 +40,18 @@ export interface StepCounts {
   usage?: Usage;
 }
 
+export interface RuleCounts {
+  /** "unchanged": nothing that it reads had changed. "removed": it is no longer configured. */
+  status: "executed" | "unchanged" | "failed" | "removed";
+  /** In its graph after this run. */
+  triples: number;
+  added: number;
+  removed: number;
+  /** Only for a SHACL report: its results of severity sh:Violation. */
+  violations?: number;
+  ms: number;
+}
+
 export interface Problem {
   /** Null for a problem of the run as a whole. */
   key: string | null;
@@ -67,6 +79,8 @@ export interface Manifest {
   ms: number;
   counts: Counts;
   steps: Record<string, StepCounts>;
+  /** By name. Only if the run came to any rule. */
+  rules?: Record<string, RuleCounts>;
   /** The first 1,000 of each; `status` lists every failed file. */
   errors: Problem[];
   warnings: Problem[];

@@ -3,10 +3,10 @@ import type { Config } from "../../config/schema.js";
 import { findDaemon } from "../../daemon/client.js";
 import { readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
-import type { FailedFile, SourceStatus } from "../../workspace/api.js";
+import type { FailedFile, RuleStatus, SourceStatus } from "../../workspace/api.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson } from "../output.js";
-import { counted, countsText, moment, number, problemText } from "../summary.js";
+import { counted, countsText, moment, number, outputText, problemText } from "../summary.js";
 
 type Scheduled = SourceStatus & {
   schedule?: string;
@@ -47,6 +47,7 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
       }
       await print("");
     }
+    if (status.rules) await print(...status.rules.flatMap(ruleLines), "");
     const backlog =
       status.backlog > 0 ? `; the store has yet to receive ${counted(status.backlog, "change")}` : "";
     const serving = daemon ? `A daemon is running at ${daemon}` : "No daemon is running.";
@@ -99,6 +100,15 @@ function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
     `${source.name}${source.running ? " (running)" : ""}${source.configured ? "" : " (not in the configuration)"}`,
     ...Object.entries(facts).flatMap(([label, text]) => (text ? [`  ${label.padEnd(13)} ${text}`] : [])),
     ...source.stale.map(({ message }) => `  ${"stale".padEnd(13)} ${message}`),
+  ];
+}
+
+function ruleLines(rule: RuleStatus): string[] {
+  const { name, configured, state, graph_name, error } = rule;
+  const until = state === "behind" ? `, until the next run${configured ? "" : " removes it"}` : "";
+  return [
+    `rule ${name}: ${state}${until}; ${outputText(rule)} in ${graph_name}`,
+    ...(error ? [`  ${error.message} [${error.code}]`] : []),
   ];
 }
 

@@ -29,8 +29,9 @@ export async function run(flags: GlobalFlags & { mermaid?: boolean }): Promise<n
       "",
     );
   }
+  const rules = config.rules?.length ? `, ${counted(config.rules.length, "rule")}` : "";
   await print(
-    `The configuration is valid: ${counted(config.sources.length, "source")}, ${counted(pipelines.length, "pipeline")}.`,
+    `The configuration is valid: ${counted(config.sources.length, "source")}, ${counted(pipelines.length, "pipeline")}${rules}.`,
   );
   return 0;
 }

@@ -18,6 +18,7 @@ import type { Link, NewObject, StoredObject } from "../tables/objects.js";
 import { sameOrigin } from "../tables/origins.js";
 import { originState } from "../tables/phases.js";
 import { fragmentParts, type Renames, renamesOf } from "./renames.js";
+import type { StoredRule } from "../tables/rules.js";
 import type { Tables } from "../tables/tables.js";
 
 /** The edits of one transaction: the only way in which the graph changes. */
@@ -132,6 +133,19 @@ export class Commit {
     if (before.join() === triples.join()) return;
     this.#writer.count(graph, [triples], 1);
     this.#writer.count(graph, [before], -1);
+  }
+
+  /** Makes these triples a rule's whole output, and gives the size of the difference. */
+  derive(
+    { id, graph }: StoredRule,
+    triples: readonly Triple[],
+    violations?: number,
+  ): { added: number; removed: number } {
+    if (graph === null) return { added: 0, removed: 0 };
+    const { added, removed } = this.tables.rules.replaceOutput(id, triples, violations ?? null);
+    this.#writer.count(this.#writer.graph(graph), [removed], -1);
+    this.#writer.count(this.#writer.graph(graph), [added], 1);
+    return { added: added.length, removed: removed.length };
   }
 
   /** Points each edited key's versions to the newest. After it, `quads` is the whole change. */

@@ -49,8 +49,11 @@ export interface GraphView {
   /** The quads in all graphs, and the characters that they take as N-Quads. Cheap. */
   size(): { quads: number; chars: number };
 
-  /** Sources' graphs, graphs that RDF files name, and provenance graphs, for as long as they are in use. Some may be empty. */
+  /** Sources' graphs, graphs that RDF files name or rules own, and provenance graphs, for as long as they are in use. Some may be empty. */
   graphs(): { sources: string[]; named: string[]; provenance: string[] };
+
+  /** The graphs that rules have claimed, empty ones too. */
+  ruleGraphs(): string[];
 
   /** Every source, with the IRI of its folder or prefix. */
   sources(): { name: string; root: string; graph: string }[];

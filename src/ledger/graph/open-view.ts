@@ -57,6 +57,7 @@ export function openView(dataDir: string): GraphView {
       named: withRole("named"),
       provenance: withRole("provenance"),
     }),
+    ruleGraphs: () => tables.rules.all().flatMap(({ graph }) => graph ?? []),
     sources: () =>
       sources.all().map(({ name, root, settings }) => ({ name, root, graph: settings.graph_name })),
     close: () => void db.sqlite.close(),

@@ -9,6 +9,7 @@ import { Refusal, refusing } from "../../errors.js";
 import type { Profile, StoredSource } from "../../ledger/tables/sources.js";
 import type { CompiledPipeline } from "../../pipeline/compile/compile.js";
 import { checkResolving, type Resolving } from "../../resolve/settings.js";
+import { refuseBadRules } from "../../rules/check.js";
 import { connectorOf, openArchive, openInput, openRemover, rootOf } from "../../storage/open.js";
 import type { ArchiveStorage, Reader, Remover, Scope } from "../../storage/storage.js";
 import type { IngestOptions } from "../../workspace/api.js";
@@ -86,6 +87,10 @@ export async function prepare(
   const others = named.filter((other) => !stored || other.stored?.id !== stored.id);
   refuseConflicts(settings, only !== undefined, others);
   const resolving = await checkResolving(workspace, settings, pipeline, others);
+  const sources = [{ settings }, ...others];
+  const rebuilt =
+    rebuild || stored?.rebuilding ? { root: input.root, graph: settings.graph_name } : undefined;
+  await refuseBadRules(workspace, { sources, rebuilt }, signal);
 
   // A single file is checked when its turn comes, as those in subfolders are.
   if (settings.delete_from_input && only === undefined)
@@ -97,11 +102,10 @@ export async function prepare(
   const acceptsArchive = toRestore.length > 0;
   if (archive && !acceptsArchive) await refusing(() => checkArchive(ledger, archive, signal));
 
-  const sources = [{ settings }, ...others];
   return {
     ...{ settings, stored, options, rebuild, pipeline, ...places, device, archive, acceptsArchive, remover },
     scope: { recursive, include, exclude, only, without: foldersToLeaveOut(workspace, input.root, sources) },
-    reservedGraphs: reservedGraphs(sources),
+    reservedGraphs: reservedGraphs(workspace, sources),
     rules: rulesOf(settings),
     resolving,
   };

@@ -1,8 +1,8 @@
 import { type RunContext, storedSource } from "../context.js";
 
 /**
- * A quad that names a provenance graph goes to its source's graph instead. When another source comes or goes, the
- * provenance graphs change, so the steps that named any graph are looked at again.
+ * A quad that names a provenance graph or a rule's graph goes to its source's graph instead. When a source or a rule
+ * comes or goes, those graphs change, so the steps that named any graph are looked at again.
  */
 export function followReservedGraphs(run: RunContext): void {
   const { source, ledger, committer } = run;

@@ -3,6 +3,7 @@ import { codeOf, messageOf } from "../../errors.js";
 import type { Failure } from "../../ledger/tables/objects.js";
 import type { Outcome } from "../../pipeline/contract.js";
 import type { Usage } from "../../pipeline/define/questions.js";
+import type { RuleOutcome } from "../../rules/apply.js";
 import { isTransient } from "../failure.js";
 import type { Counts, Manifest, Problem, StepCounts } from "../../workspace/manifest.js";
 import type { PreparedSource } from "../start/prepare.js";
@@ -101,6 +102,13 @@ export class ManifestBuilder {
     const step = this.manifest.steps[stepId]!;
     const usage = (step.usage ??= { calls: 0, input_tokens: 0, output_tokens: 0, computed: 0, reused: 0 });
     for (const [name, count] of Object.entries(spent)) usage[name as keyof Usage] += count;
+  }
+
+  rule({ name, counts, error }: RuleOutcome): void {
+    (this.manifest.rules ??= {})[name] = counts;
+    this.counts.quads_added += counts.added;
+    this.counts.quads_removed += counts.removed;
+    if (error) this.leftUndone(error);
   }
 
   /** A permanent failure that is not `fresh` is counted, but the run still succeeds. */

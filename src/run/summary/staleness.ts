@@ -98,7 +98,7 @@ function fits(profile: Profile, { settings, pipelineId }: Intended): boolean {
   );
 }
 
-/** Whether some file's quads are in a graph that has become a provenance graph since the source's last run. */
+/** Whether some file's quads are in a graph that has become a provenance graph or a rule's since the source's last run. */
 function namesReservedGraph(ledger: Ledger, { reservedGraphs }: StoredSource, reserved: string[]): boolean {
   const before = JSON.parse(reservedGraphs ?? "[]") as string[];
   return reserved.some((graph) => !before.includes(graph) && ledger.hasImportsIn(graph));

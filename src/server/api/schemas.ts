@@ -49,6 +49,33 @@ const step = z
   })
   .meta({ id: "Step" });
 
+const violations = count
+  .optional()
+  .describe("Only for a SHACL report: its results of severity sh:Violation.");
+
+const ruleCounts = z
+  .object({
+    status: z.enum(["executed", "unchanged", "failed", "removed"]),
+    triples: count.describe("In its graph after this run."),
+    added: count,
+    removed: count,
+    violations,
+    ms: count,
+  })
+  .meta({ id: "RuleCounts" });
+
+const rule = z
+  .object({
+    name: z.string(),
+    graph_name: z.string(),
+    configured: z.boolean().describe("False for a rule that the next run will take out."),
+    state: z.enum(["current", "behind", "failed"]),
+    triples: count,
+    violations,
+    error: apiError.optional(),
+  })
+  .meta({ id: "Rule" });
+
 export const runSummary = z
   .object({
     run_id: z.string(),
@@ -77,6 +104,7 @@ export const runSummary = z
       quads_removed: count,
     }),
     steps: z.record(z.string(), step).describe("The pipeline as it was in this run, by id."),
+    rules: z.record(z.string(), ruleCounts).optional().describe("By name, if the run came to any."),
     waiting_for: z
       .string()
       .optional()
@@ -139,6 +167,7 @@ export const sourceList = z.object({
   sources: z.array(source),
   quads: count.describe("In all graphs."),
   backlog: count.describe("Commits that a remote store has yet to receive."),
+  rules: z.array(rule).optional().describe("Left out if there are none."),
 });
 export const sourceParams = z.object({ name: z.string() });
 

@@ -30,10 +30,19 @@ export async function ledgersNaming(
   signal: AbortSignal,
 ): Promise<string[]> {
   const pattern = `?ledger <${qm("root")}> <${root}> ; <${qm("graph")}> <${graph}>`;
-  const rows = await endpoint.select(
-    `SELECT ?ledger { GRAPH <${provenanceGraph(graph)}> { ${pattern} } }`,
+  return ledgersWhere(endpoint, `GRAPH <${provenanceGraph(graph)}> { ${pattern} }`, signal);
+}
+
+/** The ledgers that write to this graph, for a source or for a rule. */
+export const ledgersClaiming = (endpoint: Endpoint, graph: string, signal: AbortSignal): Promise<string[]> =>
+  ledgersWhere(
+    endpoint,
+    `GRAPH ?g { { ?ledger <${qm("graph")}> <${graph}> } UNION { ?ledger <${qm("ruleGraph")}> <${graph}> } }`,
     signal,
   );
+
+async function ledgersWhere(endpoint: Endpoint, pattern: string, signal: AbortSignal): Promise<string[]> {
+  const rows = await endpoint.select(`SELECT DISTINCT ?ledger { ${pattern} }`, signal);
   return rows
     .flatMap(({ ledger }) =>
       ledger?.startsWith(LEDGER) ? [decodeURIComponent(ledger.slice(LEDGER.length))] : [],
@@ -43,7 +52,7 @@ export async function ledgersNaming(
 
 export class Marker {
   readonly #subject: string;
-  /** In the provenance graph of each source's graph, the marker names that graph and its sources' roots. */
+  /** In the provenance graph of each source's graph, the marker names that graph, its sources' roots and the rules' graphs. */
   readonly #facts = new Set<string>();
   #graphs: string[] = [];
   #found: string[] = [];
@@ -55,13 +64,14 @@ export class Marker {
   }
 
   /** Sets what the next update will say of the ledger. */
-  describe({ sources, graphs }: Goal): void {
+  describe({ sources, graphs, ruleGraphs }: Goal): void {
     this.#graphs = [...new Set([...sources.map(({ graph }) => graph), ...graphs])];
     if (this.#graphs.length === 0) this.#graphs.push(DEFAULT_GRAPH);
     this.#facts.clear();
     for (const graph of this.#graphs) {
       this.#facts.add(this.#line(rdf("type"), `<${qm("Ledger")}>`, graph));
       this.#facts.add(this.#line(qm("graph"), `<${graph}>`, graph));
+      for (const owned of ruleGraphs) this.#facts.add(this.#line(qm("ruleGraph"), `<${owned}>`, graph));
     }
     for (const { root, graph } of sources) this.#facts.add(this.#line(qm("root"), `<${root}>`, graph));
   }

@@ -20,7 +20,7 @@ import { wellFormed } from "../xml-results.js";
 import { Comparison, type Difference } from "./comparison.js";
 import { Endpoint, readText } from "./endpoint.js";
 import { foreignFiles } from "./foreign-files.js";
-import { dropMarker, isMarkerQuad, ledgersNaming } from "./marker.js";
+import { dropMarker, isMarkerQuad, ledgersClaiming, ledgersNaming } from "./marker.js";
 import { loadSpeller, readGraph } from "./read-graph.js";
 import { mayCallService } from "./service-clause.js";
 import { StoreFollower } from "./store-follower.js";
@@ -32,6 +32,8 @@ export interface RemoteOptions {
   limits: QueryLimits;
   /** The configured sources' graphs, so that a machine with no ledger can query them too. */
   configuredGraphs: readonly string[];
+  /** The same for the configured rules. */
+  ruleGraphs?: readonly string[];
 }
 
 /** Any SPARQL 1.1 server, through standard Query and Update. Other programs and ledgers may write to it too. */
@@ -104,6 +106,13 @@ export class RemoteStore implements Store {
     return (await ledgersNaming(this.#endpoint, source, signal)).filter((id) => id !== own);
   }
 
+  /** The ids of other ledgers whose marker says that they write to this graph. */
+  async otherClaimants(graph: string, signal: AbortSignal): Promise<string[]> {
+    checkGraphName(graph);
+    const own = withView(this.#options.dataDir, (view) => view.ledgerId);
+    return (await ledgersClaiming(this.#endpoint, graph, signal)).filter((id) => id !== own);
+  }
+
   /** Removes a ledger's marker, and none of its quads. */
   dropMarker(ledgerId: string, signal: AbortSignal): Promise<void> {
     return this.#endpoint.update(dropMarker(ledgerId), signal);
@@ -173,9 +182,9 @@ export class RemoteStore implements Store {
     // A request that names no graph would get the server's own default, which may be everything on it.
     if (sources.length === 0) sources.push(DEFAULT_GRAPH);
     const provenance = new Set([...known.provenance, ...sources.map(provenanceGraph)]);
-    const defaultGraphs = [...new Set([...sources, ...known.named])].filter(
-      (graph) => !provenance.has(graph),
-    );
+    const defaultGraphs = [
+      ...new Set([...sources, ...known.named, ...(this.#options.ruleGraphs ?? [])]),
+    ].filter((graph) => !provenance.has(graph));
     return { defaultGraphs, namedGraphs: [...defaultGraphs, ...provenance] };
   }
 
