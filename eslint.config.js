@@ -11,6 +11,7 @@ const rows = [
   ["library"],
   ["maintenance"],
   ["reports", "search"],
+  ["lookup"],
   ["run"],
   ["resolve"],
   ["archive", "workers", "rules"],

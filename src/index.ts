@@ -10,6 +10,7 @@ export const runStep: typeof RunStep = async (...args) =>
   (await import("./steps/run-step.js")).runStep(...args);
 
 export { PermanentError, QuadmillError, Refusal } from "./errors.js";
+export { EntityRefusal } from "./lookup/refusal.js";
 export { pipeline, step } from "./pipeline/define/builder.js";
 export { defineGuard } from "./pipeline/define/guard.js";
 export { defineStep } from "./pipeline/define/step.js";
@@ -29,6 +30,7 @@ export type {
   Status,
 } from "./workspace/api.js";
 export type { FileContent, Hit, SearchOptions } from "./workspace/api.js";
+export type * from "./workspace/lookup-api.js";
 export type { Manifest } from "./workspace/manifest.js";
 export type { Configuration, OpenOptions } from "./library/open.js";
 export type { PipelineBuilder } from "./pipeline/define/builder.js";

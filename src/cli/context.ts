@@ -22,7 +22,10 @@ export function configOf({ config: file, dataDir }: GlobalFlags): Config {
 
 export async function withQuadmill<T>(config: Config, work: (quadmill: Quadmill) => Promise<T>): Promise<T> {
   const { open } = await import("../library/open.js");
-  const quadmill = await open(config, { warn });
+  const quadmill = await open(config, {
+    warn,
+    askFirst: async (request) => (await import("../daemon/client.js")).queryDaemon(config, request),
+  });
   try {
     return await work(quadmill);
   } finally {

@@ -88,10 +88,11 @@ command("query [sparql]", "answer a SPARQL query", () => import("./commands/quer
   )
   .option("--graph <iri>", "query this graph alone; may be repeated", repeated);
 
-command("search <text...>", "find the passages that match a text best", () => import("./commands/search.js"))
+command("search [text...]", "find the passages that match a text best", () => import("./commands/search.js"))
   .allowUnknownOption()
   .option("--limit <count>", "how many to print", wholeNumber(1, 1000), 10)
   .option("--graph <iri>", "search this graph alone")
+  .option("--entity <name>", "only the passages about this entity; the text may then be left out")
   .option("--json", "print one JSON object a line");
 
 command("export", "print the graph", () => import("./commands/export.js"))

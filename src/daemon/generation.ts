@@ -6,7 +6,7 @@ import { QuadmillError } from "../errors.js";
 import type { Quadmill } from "../workspace/api.js";
 import { open } from "../library/open.js";
 import { Ingester } from "./ingester.js";
-import { Reader } from "./reader.js";
+import { type DaemonCalls, Reader } from "./reader.js";
 
 export interface Generation {
   config: Config;
@@ -33,7 +33,8 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
     throw error;
   }
 
-  const readers = { reports: new Reader(config, log), search: new Reader(config, log) };
+  const calls: DaemonCalls = { query: ({ sparql, ...options }) => quadmill.query(sparql, options) };
+  const readers = { reports: new Reader(config, log, calls), search: new Reader(config, log, calls) };
   const [runs, requests] = [new Set<Promise<unknown>>(), new Set<Promise<unknown>>()];
   let cutOff = false;
   const endRequests = async (graceMs: number) => {

@@ -4,11 +4,17 @@ import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import { QuadmillError } from "../errors.js";
 import type { Reports } from "../server/service.js";
+import type { QueryAnswer, QueryRequest } from "../store/store.js";
 import { type Child, rethrowForUsers, startChild } from "./child.js";
 
 /** What the daemon calls in a reading process. */
 export interface ReaderCalls {
   read(request: { config: Config; report: keyof Reports; argument: unknown }): unknown;
+}
+
+/** What a reading process calls in the daemon, whose store has the graph loaded. */
+export interface DaemonCalls {
+  query(request: QueryRequest): Promise<QueryAnswer>;
 }
 
 const MAX_WAITING = 256;
@@ -22,6 +28,7 @@ export class Reader {
   constructor(
     private readonly config: Config,
     private readonly log: Logger,
+    private readonly daemon: DaemonCalls,
   ) {}
 
   /** Rejects as soon as `signal` aborts. A request that is still waiting by then is never sent. */
@@ -61,7 +68,7 @@ export class Reader {
   }
 
   #start(): Child<ReaderCalls> {
-    const child = startChild<ReaderCalls>("reader", this.log);
+    const child = startChild<ReaderCalls>("reader", this.log, this.daemon);
     void child.ended.then(() => (this.#child = undefined));
     return child;
   }

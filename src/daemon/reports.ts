@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.js";
 import type { Quadmill } from "../workspace/api.js";
 import { failurePage, fileEntry, filePage, numberIn, runPage } from "../reports/browse.js";
 import { manifestById } from "../reports/history.js";
-import { open } from "../library/open.js";
+import { open, type OpenOptions } from "../library/open.js";
 import { countSource, status } from "../reports/status.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { Reports } from "../server/service.js";
@@ -14,7 +14,7 @@ const LARGE_SOURCE = 20_000;
 const CACHE_FACTOR = 10;
 const MAX_HITS = 1000;
 
-export function openReports(config: Config): Reports {
+export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]): Reports {
   const workspace = new Workspace(config, config.pipelines);
   let searcher: Promise<Quadmill> | undefined;
 
@@ -37,12 +37,12 @@ export function openReports(config: Config): Reports {
     files: (paging) => filePage(workspace, paging),
     file: (sha256) => fileEntry(workspace, sha256),
     failures: (paging) => failurePage(workspace, paging),
-    async search({ q, graph, limit, after }) {
+    async search({ q, graph, entity, limit, after }) {
       const start = Math.min(numberIn(after) ?? 0, MAX_HITS);
       const end = Math.min(start + limit, MAX_HITS);
       const hits = await (
-        await (searcher ??= open(config))
-      ).search(q, { graph, limit: Math.min(end + 1, MAX_HITS) });
+        await (searcher ??= open(config, { askFirst }))
+      ).search(q, { graph, entity, limit: Math.min(end + 1, MAX_HITS) });
       return { hits: hits.slice(start, end), next: hits.length > end ? String(end) : undefined };
     },
   };

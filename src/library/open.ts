@@ -5,6 +5,8 @@ import { backUp } from "../ledger/backup.js";
 import { type PipelineInput, toPipelineConfig } from "../pipeline/define/builder.js";
 import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import type { Quadmill } from "../workspace/api.js";
+import { type Ask, selector } from "../lookup/select.js";
+import type { QueryRequest } from "../store/store.js";
 import { download } from "./download.js";
 import { forgetFile, forgetSource } from "../maintenance/forget.js";
 import { diff, manifestById, manifestsOf, sourceIdOf } from "../reports/history.js";
@@ -22,13 +24,19 @@ export interface OpenOptions {
   dataDir?: string;
   /** Called with each warning, such as that the embedded store nears its limit. */
   warn?: (message: string) => void;
+  /**
+   * Is asked first for the queries of `entity`, `paths` and `search`, so that a graph which another process has loaded
+   * is not loaded again. Where it gives undefined, this handle's store answers.
+   * @internal
+   */
+  askFirst?: (request: QueryRequest) => Promise<{ body: string } | undefined>;
 }
 
 /** Takes the path of a configuration file, or its content. Nothing is created until something is ingested. */
 // eslint-disable-next-line @typescript-eslint/require-await -- a bad configuration rejects, like any later failure
 export async function open(
   given?: string | Configuration | Config,
-  { dataDir, warn }: OpenOptions = {},
+  { dataDir, warn, askFirst }: OpenOptions = {},
 ): Promise<Quadmill> {
   const checked = check(given);
   const config = dataDir === undefined ? checked : { ...checked, data_dir: resolve(dataDir) };
@@ -48,6 +56,7 @@ export async function open(
     working.add(promise);
     return promise.finally(() => working.delete(promise));
   };
+  const ask: Ask = async (request) => (await askFirst?.(request)) ?? workspace.store.query(request);
 
   return {
     config,
@@ -61,7 +70,28 @@ export async function open(
     ) => workspace.store.query({ ...options, sparql, resultsType, graphType }),
     search: (text, options = {}) =>
       tracked(
-        async (signal) => (await import("../search/search.js")).search(workspace, text, options, signal),
+        async (signal) => (await import("../search/search.js")).search(workspace, ask, text, options, signal),
+        options.signal,
+      ),
+    entity: (name, options = {}) =>
+      tracked(
+        async (signal) =>
+          (await import("../lookup/entity.js")).lookUpEntity(
+            selector(ask, options.graph, signal),
+            name,
+            options,
+          ),
+        options.signal,
+      ),
+    paths: (from, to, options = {}) =>
+      tracked(
+        async (signal) =>
+          (await import("../lookup/paths.js")).findPaths(
+            selector(ask, options.graph, signal),
+            from,
+            to,
+            options,
+          ),
         options.signal,
       ),
     text: (file) => tracked(async () => (await import("../search/file-text.js")).fileText(workspace, file)),

@@ -18,6 +18,8 @@ const STATUS: Record<string, number> = {
   unknown_source: 404,
   unknown_run: 404,
   unknown_file: 404,
+  unknown_entity: 404,
+  ambiguous_entity: 409,
   content_unavailable: 410,
   result_too_large: 422,
   store_denied: 502,

@@ -1,6 +1,7 @@
 // The daemon's HTTP side. Each family of routes is a function of the app and the service.
 import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import type { Logger } from "pino";
+import { EntityRefusal } from "../lookup/refusal.js";
 import { guardAccess } from "./access.js";
 import { apiRoutes } from "./api/routes.js";
 import { consoleRoutes } from "./console.js";
@@ -34,8 +35,9 @@ export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): 
     const fields = { route: request.routeOptions.url, status, code };
     if (code === "internal_error") log.error({ ...fields, err: error }, "a request failed");
     else if (status >= 500) log.warn(fields, message);
+    const candidates = error instanceof EntityRefusal ? error.candidates : undefined;
     if (status === 503) reply.header("retry-after", "1");
-    return reply.code(status).type("application/json").send({ code, message });
+    return reply.code(status).type("application/json").send({ code, message, candidates });
   });
   app.setNotFoundHandler(() => {
     throw new HttpError(

@@ -24,7 +24,7 @@ export interface Reports {
   files(paging: FilePaging): FilePage;
   file(sha256: string): FileEntry;
   failures(paging: Paging): FailurePage;
-  search(paging: Omit<Paging, "source"> & { q: string; graph?: string }): Promise<HitPage>;
+  search(paging: Omit<Paging, "source"> & { q: string; graph?: string; entity?: string }): Promise<HitPage>;
 }
 
 export interface Service {

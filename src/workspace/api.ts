@@ -4,6 +4,7 @@ import type { DatasetCore } from "@rdfjs/types";
 import type { CompiledPipeline } from "../pipeline/compile/compile.js";
 import type { Config, SourceConfig } from "../config/schema.js";
 import type { QueryAnswer, QueryRequest } from "../store/store.js";
+import type { Entity, EntityOptions, PathOptions, Paths } from "./lookup-api.js";
 import type { Manifest, Problem } from "./manifest.js";
 
 /** A configured source by name, or a location. The other keys override the source's settings. */
@@ -154,6 +155,8 @@ export interface SearchOptions {
   limit?: number;
   /** Only the chunks in this graph. */
   graph?: string;
+  /** Only the chunks about this entity, named as for `entity`. The text may then be empty. */
+  entity?: string;
   signal?: AbortSignal;
 }
 
@@ -196,6 +199,13 @@ export interface Quadmill {
   query(sparql: string, options?: Partial<Omit<QueryRequest, "sparql">>): Promise<QueryAnswer>;
   /** The chunks that match best, current ones first. Any text is a valid search; one with no word in it finds nothing. */
   search(text: string, options?: SearchOptions): Promise<Hit[]>;
+  /**
+   * An entity by any of its names or IRIs, with its facts, their citations, and its neighbours. Rejects with the
+   * EntityRefusal "unknown_entity" or "ambiguous_entity".
+   */
+  entity(name: string, options?: EntityOptions): Promise<Entity>;
+  /** The chains of facts between two entities, named as for `entity`. */
+  paths(from: string, to: string, options?: PathOptions): Promise<Paths>;
   /**
    * A file's chunks in order, less their overlap, with a blank line between them; "" if it has none. The file
    * is named as for `forget`. Rejects with the Refusal "unknown_file" or "ambiguous_file".

@@ -25,7 +25,14 @@ test("an assistant can learn the vocabulary, query, search and read, and change 
   };
 
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(["describe_vocabulary", "sparql", "search", "read_text"]);
+  expect(tools.map(({ name }) => name)).toEqual([
+    "describe_vocabulary",
+    "sparql",
+    "search",
+    "read_text",
+    "entity",
+    "paths",
+  ]);
   expect(tools.every(({ annotations }) => annotations.readOnlyHint)).toBe(true);
 
   const [vocabulary] = await answer("describe_vocabulary");

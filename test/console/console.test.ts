@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { quadmill, spawnDaemon } from "../support/cli.js";
 import { describeWith } from "../support/needs.js";
 import { scratch, writeFiles } from "../support/scratch.js";
+import { COUNCIL, MERGED } from "../lookup/graph.js";
 import {
   card,
   downloaded,
@@ -27,6 +28,7 @@ const ODD_FILES = {
   "odd/links.ttl": `@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
     <javascript:alert(3)> rdfs:label "${HTML} wombat" ; rdfs:comment "=1+1" ; rdfs:seeAlso <javascript:alert(4)>, <data:text/html,hi> .
     <urn:x:note> <https://schema.org/mentions> <urn:x:hub> ; rdfs:label "A note" .
+    ${MERGED}
     ${Array.from({ length: 30 }, (_, n) => `<urn:x:hub> <urn:x:hasPart> <urn:x:part${n}> .`).join("\n")}`,
 };
 
@@ -63,6 +65,18 @@ describeWith(["chromium"], "the console", () => {
     expect((await quadmill(["ingest"], { cwd })).code).toBe(1);
   });
   afterAll(() => rmSync(cwd, { recursive: true, force: true }));
+
+  test("a merged IRI leads to its node, which has its preferred name and says why each spelling was merged", async () => {
+    const { url } = await spawnDaemon([], { cwd });
+    const page = await open(url, resource("urn:quadmill:entity:Organization:wtc"));
+    await title(page).toBe("World Tea Council");
+    expect(page.url()).toContain(resource(COUNCIL));
+    await textOf(card(page, "Also known as")).toContain("WTC (acronym; joined to World Tea Council)");
+    await textOf(card(page, "Also known as")).toContain(
+      "World Tea Council (the same name, found with another class)",
+    );
+    await textOf(card(page, "Facts")).not.toContain("WTC");
+  });
 
   test("a question leads, by keyboard, to a company, its facts, and the passages that back them", async () => {
     const page = await open((await spawnDaemon([], { cwd })).url);

@@ -24,11 +24,20 @@ const FIRST_VALUES = 12;
 export const MAX_GROUPS = 100;
 
 /**
- * These link our own passages and statements to the resource, and are shown as passages and statements. When anything
+ * These link our own passages, statements and merged IRIs to the resource, and are shown as such. When anything
  * else uses these properties, they are shown as facts.
  */
-const TIES = ["schema:mentions", "doc:isChunkOf", "rdf:subject", "rdf:object", "qm:entity", "qm:chunk"];
-const IS_OURS = "EXISTS { { ?v doc:isChunkOf ?file } UNION { ?v qm:chunk ?chunk } }";
+const TIES = [
+  "schema:mentions",
+  "doc:isChunkOf",
+  "rdf:subject",
+  "rdf:object",
+  "qm:entity",
+  "qm:chunk",
+  "owl:sameAs",
+];
+const IS_OURS =
+  "EXISTS { { ?v doc:isChunkOf ?file } UNION { ?v qm:chunk ?chunk } UNION { ?v qm:mergeReason ?reason } }";
 
 export const isTie = ({ path }: Group) => path.startsWith("~");
 
@@ -74,6 +83,14 @@ export async function loadResource(
 }
 
 export const groupAt = ({ groups }: Resource, path: string) => groups.find((group) => group.path === path);
+
+/** For an IRI of which nothing is said but that it was merged: the node that stands for it. */
+export function mergedInto(resource: Resource): string | undefined {
+  const [node, another] = groupAt(resource, "owl:sameAs")?.values ?? [];
+  // Another graph may use the IRI as it is, or have merged it into another node.
+  const isOld = groupAt(resource, "qm:mergeReason") && !groupAt(resource, "rdfs:label") && !another;
+  return isOld ? node?.value : undefined;
+}
 
 /** Quadmill's own bookkeeping, and plain values, are details. What links two things is a fact. */
 export const isDetail = ({ path, values }: Group) =>

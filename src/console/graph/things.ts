@@ -12,9 +12,9 @@ export interface Thing {
 export type Things = (iri: string) => Thing;
 
 /** Properties that name a thing, best first. A file is shown by its file name, which is how its owner knows it. */
-export const NAMING = ["rdfs:label", "skos:prefLabel", "schema:name", "doc:name", "dcterms:title"];
+export const NAMING = ["skos:prefLabel", "rdfs:label", "schema:name", "doc:name", "dcterms:title"];
 
-const PARTS = ["rdf:type", "qm:key", "qm:evidence", "doc:isChunkOf", "doc:chunk_index"];
+const PARTS = ["rdf:type", "qm:spelling", "qm:key", "qm:evidence", "doc:isChunkOf", "doc:chunk_index"];
 
 export async function loadThings(iris: string[], signal: AbortSignal): Promise<Things> {
   const of = await properties(iris, [...NAMING, ...PARTS], signal);
@@ -27,7 +27,9 @@ export async function loadThings(iris: string[], signal: AbortSignal): Promise<T
       const place = Number(of(iri, "doc:chunk_index")[0] ?? 0) + 1;
       return `Passage ${place} of ${ofFile(file, "doc:name")[0] ?? "a file"}`;
     }
-    const given = [...NAMING, "qm:key", "qm:evidence"].flatMap((property) => of(iri, property));
+    const given = [...NAMING, "qm:spelling", "qm:key", "qm:evidence"].flatMap((property) =>
+      of(iri, property),
+    );
     const name = given.find((text) => text.trim());
     // The end of a web address or of a hash says too little.
     return name ?? (compact(iri) !== iri || iri.startsWith("urn:quadmill:entity:") ? tail(iri) : iri);

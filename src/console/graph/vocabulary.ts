@@ -50,7 +50,8 @@ const WORDS = new Map(
     "schema:alumniOf": "studied at",
     "schema:spouse": "is married to",
     "schema:containedInPlace": "lies in",
-    "skos:prefLabel": "name",
+    "owl:sameAs": "is the same as",
+    "skos:prefLabel": "preferred name",
     "skos:altLabel": "also called",
   }),
 );

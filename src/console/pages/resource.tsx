@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { api } from "../api.js";
 import { bytes, capitalised, fullTime, shortened } from "../format.js";
 import { loadNeighbours } from "../graph/neighbours.js";
@@ -9,18 +9,20 @@ import {
   isTie,
   loadResource,
   MAX_GROUPS,
+  mergedInto,
   type Resource,
 } from "../graph/resource.js";
 import { ref, type Term } from "../graph/sparql.js";
 import { compact, inWords } from "../graph/vocabulary.js";
 import { Action } from "../parts/action.js";
+import { Aliases } from "../parts/aliases.js";
 import { More, OwnFacts, StatedFacts } from "../parts/facts.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
 import { Icon } from "../parts/icon.js";
 import { passagesFor, PassagesOf } from "../parts/passages-of.js";
 import { Picture } from "../parts/picture.js";
 import { Chips, kindOf, Value } from "../parts/thing.js";
-import { href } from "../route.js";
+import { href, resourceHref } from "../route.js";
 import { useLoad } from "../use-load.js";
 
 interface Props {
@@ -33,6 +35,12 @@ export function ResourcePage({ iri }: { iri: string }) {
   const [limits, setLimits] = useState(new Map<string, number>());
   const load = useLoad((signal) => loadResource(iri, limits, signal), [limits]);
   const onMore = ({ path, values }: Group) => setLimits(new Map(limits).set(path, values.length + 50));
+  const node = load.data && mergedInto(load.data);
+  useEffect(() => {
+    // In place of this page, so that Back does not lead here again.
+    if (node) location.replace(resourceHref(node));
+  }, [node]);
+  if (node) return null;
   return (
     <Loaded load={load}>{(resource) => <Described iri={iri} resource={resource} onMore={onMore} />}</Loaded>
   );
@@ -88,6 +96,7 @@ function Described(props: Props) {
               {(thing.look === "file" || thing.look === "passage") && (
                 <StatedFacts iri={iri} isFile={thing.look === "file"} />
               )}
+              {groupAt(resource, "~owl:sameAs") && <Aliases iri={iri} />}
               <Details {...props} />
             </div>
             {passages && <PassagesOf iri={iri} choice={passages} />}

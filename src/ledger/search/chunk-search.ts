@@ -23,6 +23,8 @@ export type ChunkState = "current" | "replaced" | "gone";
 export interface Among {
   graph?: string;
   onlyCurrent?: boolean;
+  /** Only these rows. */
+  ids?: number[];
 }
 
 /**
@@ -41,11 +43,13 @@ const hasState = (state: ChunkState) => `EXISTS (SELECT 1 FROM (${STATES}) WHERE
 /** A condition on a row `c` of chunks. It takes the parameters of `amongParams`. */
 export const AMONG = `(:graph IS NULL OR EXISTS (SELECT 1 FROM fragments f
   WHERE f.graph_id = (SELECT id FROM graphs WHERE iri = :graph) AND f.sha256 = c.sha256 AND f.result_id = c.result_id))
-  AND (NOT :onlyCurrent OR ${hasState("current")})`;
+  AND (NOT :onlyCurrent OR ${hasState("current")})
+  AND (:ids IS NULL OR c.id IN (SELECT value FROM json_each(:ids)))`;
 
-export const amongParams = ({ graph, onlyCurrent }: Among): object => ({
+export const amongParams = ({ graph, onlyCurrent, ids }: Among): object => ({
   graph: graph ?? null,
   onlyCurrent: onlyCurrent ? 1 : 0,
+  ids: ids ? JSON.stringify(ids) : null,
 });
 
 /** The best of the states that a row gets from the objects that publish it. Undefined if it has left the index. */
@@ -64,6 +68,33 @@ export function matchWords(db: Database, expression: string, among: Among, limit
      WHERE chunk_words MATCH :expression AND ${AMONG} ORDER BY score DESC, c.sha256, c.name LIMIT :limit`,
     { expression, limit, ...amongParams(among) },
   );
+}
+
+/** The rows of these chunks, in the same order. An IRI that the index does not have gives none. */
+export function rowsOfChunks(
+  db: Database,
+  iris: string[],
+  graph: string | undefined,
+): { id: number; chunk: string }[] {
+  const ids = new Map(iris.map((iri) => [iri, [] as number[]]));
+  for (const sha256 of new Set(iris.flatMap((iri) => /^urn:sha256:(\w{64})#/.exec(iri)?.[1] ?? []))) {
+    const rows = db.all<{ id: number; name: string }>(
+      `SELECT DISTINCT c.id, c.name FROM fragments f CROSS JOIN chunks c ON c.result_id = f.result_id
+       WHERE f.graph_id IN (SELECT id FROM graphs WHERE :graph IS NULL OR iri = :graph) AND f.sha256 = :sha256`,
+      { sha256, graph: graph ?? null },
+    );
+    for (const { id, name } of rows) ids.get(`${fileIri(sha256)}#${name}`)?.push(id);
+  }
+  return [...ids].flatMap(([chunk, own]) => own.map((id) => ({ id, chunk })));
+}
+
+export function chunkIris(db: Database, ids: number[]): string[] {
+  return db
+    .all<{ sha256: string; name: string }>(
+      "SELECT sha256, name FROM chunks WHERE id IN (SELECT value FROM json_each(?))",
+      JSON.stringify(ids),
+    )
+    .map(({ sha256, name }) => `${fileIri(sha256)}#${name}`);
 }
 
 /** The BM25 score of a chunk of average length that has each term once, by FTS5's formula. */

@@ -3,6 +3,7 @@ import type { FastifyInstance } from "fastify";
 import { HttpError } from "../http-error.js";
 import type { Service } from "../service.js";
 import { sendFile } from "./download.js";
+import { LOOKUP_ROUTES } from "./lookup.js";
 import { openApiDocument } from "./openapi.js";
 import { route } from "./route.js";
 import * as schemas from "./schemas.js";
@@ -123,12 +124,13 @@ const ROUTES = [
     {
       id: "search",
       path: "/api/search",
-      summary: "The passages that best match a text, best first",
+      summary: "The passages that best match a text, or are about an entity, best first",
       query: schemas.searchQuery,
       body: schemas.hitPage,
     },
-    ({ service, query, signal }) => service.read("search", query, signal),
+    ({ service, query, signal }) => service.read("search", { ...query, q: query.q ?? "" }, signal),
   ),
+  ...LOOKUP_ROUTES,
 ];
 
 export function apiRoutes(app: FastifyInstance, service: Service): void {

@@ -4,7 +4,7 @@ import { z } from "zod";
 const count = z.int().nonnegative();
 const time = z.string().meta({ format: "date-time" });
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/, { error: "expected 64 hex digits, in lower case" });
-const limit = (usual: number, most: number) => z.coerce.number().int().min(1).max(most).default(usual);
+export const limit = (usual: number, most: number) => z.coerce.number().int().min(1).max(most).default(usual);
 
 const paging = {
   limit: limit(50, 1000),
@@ -13,8 +13,20 @@ const paging = {
 const ofSource = { source: z.string().optional().describe("Only this source.") };
 const next = z.string().optional().describe("Give it as `after` for the next page. Left out on the last.");
 
+export const thing = z
+  .object({
+    iri: z.string(),
+    name: z.string().describe("Its IRI, if it has no name."),
+    types: z.array(z.string()),
+  })
+  .meta({ id: "Thing" });
+
 export const apiError = z
-  .object({ code: z.string().describe("Stable: programs may depend on it."), message: z.string() })
+  .object({
+    code: z.string().describe("Stable: programs may depend on it."),
+    message: z.string(),
+    candidates: z.array(thing).optional().describe("From /api/entity and /api/paths: what a name may mean."),
+  })
   .meta({ id: "Error" });
 
 const problem = z
@@ -246,10 +258,17 @@ export const hit = z
   })
   .meta({ id: "Hit" });
 
-export const searchQuery = z.strictObject({
-  q: z.string().max(10_000).describe("Any text."),
-  graph: z.string().optional().describe("Only this graph."),
-  limit: limit(10, 100),
-  after: paging.after,
-});
+export const searchQuery = z
+  .strictObject({
+    q: z.string().max(10_000).optional().describe("Any text. It may be left out if `entity` is given."),
+    entity: z
+      .string()
+      .max(2000)
+      .optional()
+      .describe("Only the passages about this entity, by a name or its IRI."),
+    graph: z.string().optional().describe("Only this graph."),
+    limit: limit(10, 100),
+    after: paging.after,
+  })
+  .refine(({ q, entity }) => (q ?? entity) !== undefined, { path: ["q"], error: "give q, or entity" });
 export const hitPage = z.object({ hits: z.array(hit), next });

@@ -27,6 +27,6 @@ export type ApiFile = z.infer<typeof schemas.file>;
 export type FailurePage = z.infer<typeof schemas.failurePage>;
 export type Failure = z.infer<typeof schemas.failure>;
 
-/** GET /api/search?q&graph&limit&after */
+/** GET /api/search?q&entity&graph&limit&after */
 export type HitPage = z.infer<typeof schemas.hitPage>;
 export type Hit = z.infer<typeof schemas.hit>;
