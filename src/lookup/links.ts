@@ -32,27 +32,31 @@ const NOT_FACTS = [
   ..."sh:focusNode sh:value sh:resultPath sh:sourceShape".split(" "),
 ].join(", ");
 
+/** A fact has ended if a statement says so, unless another starts it later. "~" sorts after every date. */
+const ENDED = `(MAX(IF(BOUND(?ending), COALESCE(STR(?end), "~"), "")) > MAX(COALESCE(STR(?start), "")))`;
+
 /**
- * One row for each fact, with ?near, ?p, ?far, ?statements and ?endings. An ended fact may have no plain triple, and
- * one from a table has no statement, so both are read. A fact has ended if a statement says so, unless another starts
- * it later. The parts are grouped, not joined, so that each is looked up once.
+ * One row for each fact, with ?near, ?p, ?far, ?statements and ?ended. An ended fact may have no plain triple, and
+ * one from a table has no statement, so both are read. The parts are grouped and not joined: Oxigraph would read all
+ * of a hub's statements again for each one that ends.
  */
 function linkQuery({ near, incoming, includeEnded, property, filter = "true" }: Reach, tag = ""): string {
   const [subject, object] = incoming ? ["?far", "?near"] : ["?near", "?far"];
   const [toNear, toFar] = incoming ? ["rdf:object", "rdf:subject"] : ["rdf:subject", "rdf:object"];
   const p = property ? iriTerm(property) : "?p";
   const start = values("?near", near);
-  const parts = `rdf:predicate ${p} ; ${toFar} ?far`;
-  return `SELECT ${tag} ?near ?p ?far (COUNT(DISTINCT ?statement) AS ?statements) (COUNT(?ending) AS ?endings) {
+  const parts = `${toNear} ?near ; rdf:predicate ${p} ; ${toFar} ?far`;
+  // Mentions may outnumber facts by far, so they are the first to be dropped.
+  const isFact = `IF(sameTerm(?p, schema:mentions) && STRSTARTS(STR(${subject}), "urn:sha256:"), false,
+    ?p NOT IN (${NOT_FACTS}) && !isBlank(?far) && ${filter})`;
+  return `SELECT ${tag} ?near ?p ?far (COUNT(DISTINCT ?statement) AS ?statements) (${ENDED} AS ?ended) {
     { ${start} ${subject} ${p} ${object} }
-    UNION { ${start} ?statement ${toNear} ?near ; ${parts} ; qm:chunk ?chunk }
-    UNION { ${start} ?ending ${toNear} ?near ; qm:ended true ; ${parts} FILTER NOT EXISTS {
-      ?ending schema:endDate ?end . ?again ${toFar} ?far ; ${toNear} ?near ; rdf:predicate ${p} ; schema:startDate ?start
-      FILTER (STR(?start) >= STR(?end) && NOT EXISTS { ?again qm:ended true }) } }
+    UNION { ${start} ?statement ${parts} ; qm:chunk ?chunk }
+    UNION { ${start} ?ending ${parts} ; qm:ended true OPTIONAL { ?ending schema:endDate ?end } }
+    UNION { ${start} ?begun ${parts} ; schema:startDate ?start FILTER NOT EXISTS { ?begun qm:ended true } }
     ${property ? `BIND (${p} AS ?p)` : ""}
-    FILTER (!(?p = schema:mentions && STRSTARTS(STR(${subject}), "urn:sha256:"))
-      && ?p NOT IN (${NOT_FACTS}) && !isBlank(?far) && ${filter})
-  } GROUP BY ?near ?p ?far ${includeEnded ? "" : "HAVING (COUNT(?ending) = 0)"}`;
+    FILTER (${isFact})
+  } GROUP BY ?near ?p ?far ${includeEnded ? "" : `HAVING (!${ENDED})`}`;
 }
 
 /** How many facts each property has, the commonest first. */
@@ -70,17 +74,17 @@ export async function countLinks(
 
 /** For each reach, its first facts: current ones before ended ones, and those with most statements first. */
 export async function loadLinks(select: Select, reaches: Reach[], limit: number): Promise<Link[][]> {
-  const found = await selectEach<Reach, "near" | "p" | "statements" | "endings", "far">(
+  const found = await selectEach<Reach, "near" | "p" | "statements" | "ended", "far">(
     select,
     reaches,
     (reach, tag) =>
-      `${linkQuery(reach, tag)} ORDER BY (?endings > 0) DESC(?statements) STR(?far) ?p ?near LIMIT ${limit}`,
+      `${linkQuery(reach, tag)} ORDER BY ?ended DESC(?statements) STR(?far) ?p ?near LIMIT ${limit}`,
   );
   return found.map((rows, index) =>
     rows
-      .flatMap(({ near, p, far, statements, endings }): Link[] => {
+      .flatMap(({ near, p, far, statements, ended }): Link[] => {
         if (!far || !isNode(p) || (far.type === "uri" && !isNode(far))) return [];
-        const counts = { statements: Number(statements.value), ended: Number(endings.value) > 0 };
+        const counts = { statements: Number(statements.value), ended: ["true", "1"].includes(ended.value) };
         return [{ near: near.value, far, property: p.value, incoming: reaches[index]!.incoming, ...counts }];
       })
       .sort(bestFirst),

@@ -4,7 +4,7 @@ import { compact } from "../../lookup/things.js";
 /** Prefixed names say the same in fewer tokens. The ends of a fact need no classes: `neighbours` and `nodes` have them. */
 function shorter(key: string, value: unknown): unknown {
   if (key === "property") return compact(value as string);
-  if (key === "types" || key === "properties") return (value as string[]).map(compact);
+  if (key === "types" || key === "properties") return (value as string[] | undefined)?.map(compact);
   return key === "subject" || key === "object" ? { ...(value as object), types: undefined } : value;
 }
 
