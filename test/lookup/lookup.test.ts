@@ -1,6 +1,7 @@
+import { Parser } from "n3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeWith } from "../support/needs.js";
-import { project } from "../support/project.js";
+import { oneStep, project } from "../support/project.js";
 import { startFuseki, startOxigraph } from "../support/sparql-servers.js";
 import { COUNCIL, MERGED, NEWS, PREFIXES } from "./graph.js";
 
@@ -232,4 +233,31 @@ test("a search about an entity keeps to its passages, with or without words, and
   expect(await found("")).toEqual(["deal.txt current", "note.txt current", "boss.txt replaced"]);
   expect(await found("harbour calm Monday")).toEqual(["note.txt current", "boss.txt replaced"]);
   await expect(mill.search("", { entity: "Nobody" })).rejects.toMatchObject({ code: "unknown_entity" });
+});
+
+test("after resolve, each spelling gives the facts and passages of them all", async () => {
+  const { mill } = await project(
+    { ...NEWS, "in/deal.txt": "Globex Corporation acquired Initech Ltd." },
+    { sources: [{ pipeline: "resolved" }] },
+  );
+  await mill.ingest();
+  const globex = await mill.entity("globex corp");
+  expect(globex).toEqual(await mill.entity("Globex Corporation"));
+  expect(globex).toMatchObject({ name: "Globex Corporation", merges: [{ reason: "spelling" }], mentions: 2 });
+  expect(globex.facts.map(({ citations }) => citations[0].name)).toEqual(["deal.txt", "boss.txt"]);
+  expect(await mill.search("", { entity: globex.merges[0].iri })).toHaveLength(2);
+  expect((await mill.paths("Initech Ltd", "Maria Lopez")).paths).toMatchObject([{ nodes: { length: 3 } }]);
+});
+
+test("words find a passage about an entity that is in too many to list", async () => {
+  const chunks = async ({ file }) => {
+    const chunk = (name: string, text: string, about: string) =>
+      `<${file.iri}#words/${name}> a doc:Chunk ; doc:content "${text}" ; schema:mentions :${about} .`;
+    const turtle = `${PREFIXES} ${many(10_000, (n) => chunk(`a${n}`, "hay", "hub"))}
+      ${chunk("y", "another needle", "other")} ${chunk("z", "the needle", "hub")}`;
+    return { value: [], quads: new Parser().parse(turtle) };
+  };
+  const { mill } = await project({ "in/a.txt": "a" }, { pipelines: { p: oneStep(chunks) } });
+  await mill.ingest();
+  expect(await mill.search("needle", { entity: "urn:x:hub" })).toMatchObject([{ text: "the needle" }]);
 });
