@@ -4,12 +4,13 @@ import { parseArgs } from "node:util";
 import { huge, large, small, unchanged } from "./buckets.js";
 import { documents } from "./documents.js";
 import { scale } from "./folders.js";
+import { resolve } from "./resolve.js";
 import { help } from "./start-up.js";
 import { embedded, remote } from "./stores.js";
 import { turtle } from "./turtle.js";
 
 const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded };
-const all = { ...usual, huge };
+const all = { ...usual, huge, resolve };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

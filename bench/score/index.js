@@ -7,6 +7,7 @@ import { isHeldOut, scoreFacts } from "./facts.js";
 import { readLines } from "./harness.js";
 import { scorePrivacy } from "./privacy.js";
 import { scoreBuiltIn, scoreOwnPatterns } from "./relations.js";
+import { articlesOf, measurePairs, passagesOf, resolvedNames } from "./resolve.js";
 import { scoreSearch } from "./search.js";
 
 const { values: options, positionals: tasks } = parseArgs({
@@ -64,6 +65,16 @@ async function facts(entities, target) {
   return [report, "", `F1 ${target}, precision 65`, f1 >= target && precision >= 65];
 }
 
+async function pairs(files) {
+  const { precision, unlike, recall, missed } = measurePairs(await resolvedNames(files));
+  return [
+    `precision ${precision.toFixed(1)} (${unlike.toFixed(1)} where the names differ); joins ${recall.toFixed(1)}% of the ${missed} pairs that exact names miss`,
+    "",
+    "precision 97, joins 50",
+    precision >= 97 && recall >= 50,
+  ];
+}
+
 const ROWS = [
   ["entities", "rules", () => entities("wikigold", { method: "rules" }, 48)],
   ["entities", "default", () => entities("wikigold", {}, 70)],
@@ -82,6 +93,8 @@ const ROWS = [
   ["relations", "model", () => facts(byModel, 50)],
   ["relations", "built-in patterns", () => relations(scoreBuiltIn)],
   ["relations", "a user's patterns", () => relations(scoreOwnPatterns)],
+  ["resolve", "KnowledgeNet", () => pairs(articlesOf(gold("rel-knowledgenet.jsonl")))],
+  ["resolve", "CORE", () => pairs(passagesOf(gold("rel-core.jsonl")))],
 ];
 
 const unknown = tasks.find((task) => !ROWS.some(([name]) => name === task));

@@ -11,7 +11,7 @@ export function articlesOf(sentences) {
       if (wikidata) article.names.push({ start: start + shift, end: end + shift, id: wikidata });
     article.text += `${text.trimEnd()} `;
   }
-  return [...articles.values()];
+  return [...articles.values()].filter(({ names }) => names.length > 0);
 }
 
 /** Each passage is a file. Only some companies have their full name given, and that is their identity. */
@@ -25,9 +25,10 @@ export function passagesOf(records) {
   const passages = new Map();
   for (const record of records) {
     const names = passages.get(record.text) ?? passages.set(record.text, []).get(record.text);
-    for (const { start, end, name } of ends(record)) if (fullNames.has(name)) names.push({ start, end, id: name });
+    for (const { start, end, name } of ends(record))
+      if (fullNames.has(name)) names.push({ start, end, id: name });
   }
-  return [...passages].map(([text, names]) => ({ text, names }));
+  return [...passages].flatMap(([text, names]) => (names.length > 0 ? { text, names } : []));
 }
 
 /** Each name of each file once, with the node that it became. */
@@ -43,8 +44,14 @@ export async function resolvedNames(files) {
     "?mention qm:chunk ?chunk ; qm:start ?start ; qm:end ?end ; qm:entity ?node .",
   );
   return files.flatMap(({ text, names }, file) => {
-    const offset = (content, points) => text.indexOf(content) + [...content].slice(0, Number(points)).join("").length;
-    const nodes = new Map(rows[file].map(({ content, start, end, node }) => [`${offset(content, start)} ${offset(content, end)}`, node]));
+    const offset = (content, points) =>
+      text.indexOf(content) + [...content].slice(0, Number(points)).join("").length;
+    const nodes = new Map(
+      rows[file].map(({ content, start, end, node }) => [
+        `${offset(content, start)} ${offset(content, end)}`,
+        node,
+      ]),
+    );
     const found = names.flatMap(({ start, end, id }) => {
       const [name, node] = [text.slice(start, end).toLowerCase(), nodes.get(`${start} ${end}`)];
       return node ? [[`${id} ${name}`, { file, id, name, node }]] : [];
@@ -64,9 +71,15 @@ export function* pairsSharing(key, names) {
 
 /** In per cent. `unlike` is the precision of only the pairs that are spelled differently. */
 export function measurePairs(names) {
-  const share = (pairs, key) => (100 * pairs.filter(([a, b]) => a[key] === b[key]).length) / Math.max(1, pairs.length);
+  const share = (pairs, key) =>
+    (100 * pairs.filter(([a, b]) => a[key] === b[key]).length) / Math.max(1, pairs.length);
   const differing = (pairs) => pairs.filter(([a, b]) => a.name !== b.name);
   const joined = [...pairsSharing("node", names)];
   const missed = differing([...pairsSharing("id", names)]);
-  return { precision: share(joined, "id"), unlike: share(differing(joined), "id"), recall: share(missed, "node"), missed: missed.length };
+  return {
+    precision: share(joined, "id"),
+    unlike: share(differing(joined), "id"),
+    recall: share(missed, "node"),
+    missed: missed.length,
+  };
 }

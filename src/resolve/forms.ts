@@ -1,5 +1,6 @@
 // The forms of a name. Two names of one form are one thing, and a name may also be known by shorter forms.
 import { foldName } from "../steps/entities/entity.js";
+import { KNOWN_ACRONYMS, KNOWN_SHORT_FORMS } from "./known-forms.js";
 
 /** "rival" joins nothing. It only shows that the form could be short for this name too. */
 export type ShortFormReason =
@@ -31,8 +32,6 @@ const DESCRIPTORS = wordSet(`
   group holdings holding international industries enterprises technologies systems motor motors airlines airways
   pharmaceuticals laboratories petroleum resources university and`);
 const MINOR = wordSet("of and the for de in on at");
-/** Any other two letters are the initials of too much. */
-const SHORT_ACRONYMS = wordSet("us uk un eu");
 
 export function formOf(name: string, kind?: string): string {
   const words = foldName(name)
@@ -73,9 +72,11 @@ export function shortFormsOf(form: string, kind: string, aliases: string[]): Map
     if (bare.length < words.length && bare.at(-1) === "and") add(bare.slice(0, -1), "legal form");
   }
   for (const alias of aliases) add([formOf(alias)], "used in a file");
+  for (const short of KNOWN_SHORT_FORMS.get(form) ?? []) add([short], "short form");
+  for (const acronym of KNOWN_ACRONYMS.get(form) ?? []) add([acronym], "acronym");
   for (const spelled of [bare, words]) {
     const acronym = spelled.flatMap((word) => (MINOR.has(word) ? [] : [...word][0])).join("");
-    if (spelled.length > 1 && (acronym.length > 2 || SHORT_ACRONYMS.has(acronym))) add([acronym], "acronym");
+    if (spelled.length > 1 && acronym.length > 2) add([acronym], "acronym");
   }
   if (kind === "Organization") {
     add(withoutEnding(bare, DESCRIPTORS), "short form");
