@@ -55,10 +55,10 @@ const OWL: Level = {
     ...["equivalentClass", "equivalentProperty", "inverseOf"].map((name) => readOf(owl(name))),
     ...["SymmetricProperty", "TransitiveProperty"].map((name) => membersOf(owl(name))),
   ],
-  // Equivalent classes and properties are among those of RDFS by then.
   mentions: [
     ...RDFS.mentions,
-    either("owl:inverseOf", "?property"),
+    either("owl:equivalentClass", "?class"),
+    either("owl:equivalentProperty|owl:inverseOf", "?property"),
     "{ ?property a owl:SymmetricProperty } UNION { ?property a owl:TransitiveProperty }",
   ],
 };

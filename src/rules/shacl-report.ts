@@ -49,8 +49,10 @@ export async function shaclReport(
  * anything that many resources point to. That limit is only needed where recursive shapes meet a cycle in the data.
  */
 async function validate(shapes: Quad[], data: DatasetCore) {
+  // The library's types leave this option out.
+  const unlimited: object = { maxNodeChecks: 0 };
   try {
-    return await new Validator(factory.dataset(shapes), { maxNodeChecks: 0 }).validate(data);
+    return await new Validator(factory.dataset(shapes), unlimited).validate(data);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return new Validator(factory.dataset(shapes)).validate(data);

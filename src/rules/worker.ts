@@ -31,7 +31,7 @@ function sortedBatches(): string[][] {
 async function derive(task: Task, loaded: Reads, maxTriples: number): Promise<Derived> {
   let derived: Derived;
   if (task.kind === "infer")
-    derived = (await import("./infer.js")).infer(sortedBatches(), task.level, maxTriples);
+    derived = (await import("./infer.js")).infer(sortedBatches(), task.level, loaded, maxTriples);
   else if (task.kind === "shacl")
     derived = await (await import("./shacl-report.js")).shaclReport(quads.sort(), task, loaded);
   else {

@@ -24,6 +24,11 @@ const STEP = `export default async ({ file }) => {
   ].map((triple) => ({ ...triple, graph: { termType: "DefaultGraph", value: "" } }))) };
 };`;
 
+/** Each round both adds to its output and takes from it. */
+const RULE = `CONSTRUCT { ?word <urn:uses> ?files } {
+  SELECT ?word (COUNT(*) AS ?files) { ?file <urn:has> ?word } GROUP BY ?word
+}`;
+
 /** Some are duplicates, of this round and of earlier ones. One is large enough to be spooled. */
 const filesOf = (round: number) => ({
   ...Object.fromEntries(
@@ -62,7 +67,12 @@ function commandsOn(place, store?) {
     { name: "in", ...place.source, delete_from_input: true, settle: 0, hold: 0, pipeline: "p" },
   ];
   const pipelines = { p: { steps: [{ id: "words", type: "./words.mjs" }] } };
-  const cwd = scratch({ "quadmill.yaml": JSON.stringify({ sources, pipelines, store }), "words.mjs": STEP });
+  const rules = [{ name: "uses", construct: "uses.rq" }];
+  const cwd = scratch({
+    "quadmill.yaml": JSON.stringify({ sources, pipelines, rules, store }),
+    "words.mjs": STEP,
+    "uses.rq": RULE,
+  });
   const succeed = async (...args: string[]) => {
     const { code, stdout, stderr } = await quadmill(args, { cwd });
     expect({ code, said: code === 0 ? "" : stdout + stderr }).toEqual({ code: 0, said: "" });
@@ -129,6 +139,7 @@ async function crashAgainstUndisturbed(newPlace, server?) {
   const left = Object.keys(await disturbed.texts("in"));
   expect(left.filter((key) => !/^\.keep$|^\.quadmill-held\/.*\.json$/.test(key))).toEqual([]);
   const graph = await undisturbed.graph();
+  expect(graph.filter((line) => line.endsWith("<urn:quadmill:rule:uses> ."))).not.toEqual([]);
   expect(await crashing.graph()).toEqual(graph);
   await crashing.succeed("verify");
   expect(readdirSync(join(crashing.cwd, ".quadmill/tmp"))).toEqual([]);

@@ -113,6 +113,18 @@ test("inference gives what follows and is not stated, and takes it back", async 
   expect(await owl.output("types")).toEqual([]);
 });
 
+test("what is already stated does not count against an inference's limit", async () => {
+  const files = {
+    "in/pets.ttl": ":Pet rdfs:subClassOf :Thing . :a a :Pet, :Thing, :Animal . :b a :Pet, :Thing, :Animal .",
+  };
+  const { ingest, write } = await withRules(files, [{ name: "types", infer: "rdfs", max_triples: 1 }]);
+  await ingest();
+  write({ "in/more.ttl": ":Pet rdfs:subClassOf :Animal ." });
+  expect((await ingest()).rules.types).toMatchObject({ status: "executed", triples: 0 });
+  write({ "in/cat.ttl": ":c a :Pet ." });
+  expect((await ingest()).errors).toMatchObject([{ code: "rule_too_large" }]);
+});
+
 test("shapes are checked across files, and the report blocks nothing", async () => {
   const routes = Array.from({ length: 60 }, (_, n) => `:r${n} a :Route ; :to :osl .`).join(" ");
   const files = {
