@@ -8,6 +8,7 @@ import { hashJson } from "../pipeline/hash.js";
 import { parseStatements, toStatement } from "../rdf/canonical.js";
 import { splitNquad } from "../rdf/statement.js";
 import { rdfs, sh } from "../rdf/vocabulary.js";
+import { flattenSubclasses } from "./flat-subclasses.js";
 import { covers, membersOf } from "./reads.js";
 import type { Derived } from "./task.js";
 
@@ -23,6 +24,7 @@ export async function shaclReport(
   if (!covers(loaded, alsoReads)) return { triples: [], alsoReads };
 
   const shapes = new Parser({ format: "N-Triples", blankNodePrefix: "" }).parse(ntriples);
+  flattenSubclasses(data, shapes);
   const report = await validate(shapes, data);
   const ofShapes = new Set(shapes.flatMap(({ subject, object }) => [subject.value, object.value]));
   const names = new Map([[report.term.value, `${base}#report`]]);

@@ -146,6 +146,20 @@ test("shapes are checked across files, and the report blocks nothing", async () 
   expect(await output("checks")).toEqual(['report conforms "true"^^boolean', "report type ValidationReport"]);
 });
 
+test("shapes follow a class hierarchy that has cycles, and that inference has closed", async () => {
+  const chain = Array.from({ length: 40 }, (_, n) => `:C${n + 1} rdfs:subClassOf :C${n} .`).join(" ");
+  const files = {
+    "shapes.ttl": ":S sh:targetClass :C0 ; sh:property [ sh:path :in ; sh:class :C3 ] .",
+    "in/a.ttl": `${chain} :C3 owl:equivalentClass :Town . :a a :C40 ; :in :b, :c . :b a :Town . :c a :C2 .`,
+  };
+  const { ingest, select } = await withRules(files, [
+    { name: "types", infer: "owl" },
+    { name: "checks", shacl: "shapes.ttl" },
+  ]);
+  expect((await ingest()).errors).toEqual([]);
+  expect(await select("SELECT ?value { [] sh:value ?value }")).toEqual(["urn:x:c"]);
+});
+
 test("recursive shapes end on a cycle in the data", async () => {
   const files = {
     "shapes.ttl": ":S sh:targetNode :a ; sh:property [ sh:path :knows ; sh:node :S ] .",
