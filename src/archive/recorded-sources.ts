@@ -134,20 +134,21 @@ function sourcesToRestore(
 }
 
 /**
- * Throws a Refusal if the choice is ambiguous. A source that the archive already knows never takes over one that
- * merely resembles it.
+ * Throws a Refusal if the choice is ambiguous. A source that already has records, in this archive or in one that it
+ * had before, never takes over one that merely resembles it.
  */
 export function chooseToRestore(
   ledger: Ledger,
   recorded: RecordedSource[],
   wanted: Description,
-  { stored, id }: { stored?: StoredSource; id?: string },
+  { stored, archive, id }: { stored?: StoredSource; archive: string; id?: string },
 ): RecordedSource[] {
   const ownIds = stored ? [stored.uid, ...stored.continues] : [];
   const known =
     recorded.some((source) => ownIds.includes(source.id)) ||
     (stored !== undefined &&
-      ledger.origins.positionsInUse(stored.id).some(({ format1Ms }) => format1Ms !== null));
+      (ledger.origins.recordedIn(stored.id).some((root) => root !== archive) ||
+        ledger.origins.positionsInUse(stored.id).some(({ format1Ms }) => format1Ms !== null)));
   const named = id !== undefined && ownIds.includes(id) ? undefined : id;
   return sourcesToRestore(wanted, unclaimed(ledger, recorded), { id: named, loosely: !known });
 }

@@ -83,6 +83,16 @@ describe("two data folders that share an archive", () => {
     expect(await rebuilt.labels()).toEqual(["ours"]);
   });
 
+  test("nor, with its ledger, in an archive that it has just changed to", async () => {
+    const first = await project({ "ours/a.txt": "ours" }, { sources: [{ ...ours, output_path: "old" }] });
+    await first.ingest();
+    first.write({ "theirs/b.txt": "theirs" });
+    await (await first.reopen({ dataDir: "second", sources: [theirs] })).ingest();
+    const moved = await first.reopen({ sources: [ours] });
+    expect(codesOf((await moved.mill.rebuild()).warnings)).toContain("other_sources");
+    expect([await moved.labels(), await moved.verify()]).toEqual([["ours"], []]);
+  });
+
   test("an ordinary run takes nothing of the other's, and is not behind", async () => {
     const first = await both();
     expect([await first.verify(), (await first.ingest()).warnings]).toEqual([[], []]);
@@ -322,6 +332,21 @@ describe("a restored ledger", () => {
     const restored = await restore();
     await restored.ingest();
     expect(await restored.objects()).toEqual(["a.txt Consumed"]);
+  });
+
+  test("catches up from an archive that was empty at the backup, and that the source has since left", async () => {
+    const first = await project({ "in/.keep": "" }, { sources: [inbox] });
+    await first.ingest();
+    const restore = await backUp(first);
+    first.write({ "in/a.txt": "a" });
+    await first.ingest();
+    const restored = await restore({ sources: [{ ...inbox, output_path: "second" }] });
+    await restored.ingest();
+    expect([await restored.objects(), textsOf(first, "second"), await restored.verify()]).toEqual([
+      ["a.txt Consumed"],
+      ["a"],
+      [],
+    ]);
   });
 
   test("catches up although the clock went back after the backup", async () => {

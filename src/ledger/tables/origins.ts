@@ -123,23 +123,17 @@ export class Origins {
     return this.db.all(`${POSITIONS} AND in_use ORDER BY archive`, sourceId);
   }
 
-  /** Whether any archive has records of the source. */
-  isRecorded(sourceId: number): boolean {
-    const sql = "SELECT 1 FROM record_positions WHERE source_id = ? AND (last_record OR format1_ms)";
-    return this.db.value(sql, sourceId) !== undefined;
+  /** The archives that have records of the source. */
+  recordedIn(sourceId: number): string[] {
+    const sql = "SELECT archive FROM record_positions WHERE source_id = ? AND (last_record OR format1_ms)";
+    return this.db.values(sql, sourceId);
   }
 
   /** Notes which archive the source has now, if any. Its former archives may miss what happens from now on. */
   use(sourceId: number, archive: string | undefined): void {
     for (const former of this.positionsInUse(sourceId)) {
-      if (former.archive === archive) continue;
-      const needed = Number(this.archives.hasCopiesOf(sourceId, former.archive));
-      this.db.run(
-        `UPDATE record_positions SET compared = 0, in_use = ? ${ONE}`,
-        needed,
-        sourceId,
-        former.archive,
-      );
+      if (former.archive !== archive)
+        this.db.run(`UPDATE record_positions SET compared = 0 ${ONE}`, sourceId, former.archive);
     }
     if (archive === undefined) return;
     // An archive that was moved has its records with it.
@@ -150,6 +144,14 @@ export class Origins {
        ON CONFLICT DO UPDATE SET in_use = 1, last_record = max(last_record, excluded.last_record)`,
       { sourceId, archive },
     );
+  }
+
+  /** Gives up the former archives that have no copy which the source needs. */
+  leaveFormer(sourceId: number, current: string | undefined): void {
+    for (const { archive } of this.positionsInUse(sourceId)) {
+      if (archive !== current && !this.archives.hasCopiesOf(sourceId, archive))
+        this.db.run(`UPDATE record_positions SET in_use = 0 ${ONE}`, sourceId, archive);
+    }
   }
 
   advance(sourceId: number, archive: string, lastRecord: number, description: string): void {

@@ -42,6 +42,8 @@ export async function catchUp(run: RunContext): Promise<Pick<Identified, "archiv
     ...unseen.flatMap((each) => each.streams),
   ];
   await restore(run, inOrder(streams));
+  // Only now, since a backup cannot tell what was consumed into a former archive after it was made.
+  ledger.write(() => ledger.origins.leaveFormer(sourceId, archive?.root));
   if (unseen.some(({ idIsShared }) => idIsShared)) takeNewId(run);
 
   if (own && writable) {

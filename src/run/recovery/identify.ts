@@ -45,7 +45,11 @@ export async function identify(run: RunContext, records: Records): Promise<Ident
   const others = unclaimed(ledger, recorded).filter(({ id }) => !ownIds.includes(id));
   // An ordinary run takes only what this very ledger wrote, before it was restored to a time without the source.
   const chosen = source.rebuilding
-    ? chooseToRestore(ledger, recorded, wanted, { stored: source, id: source.rebuildFrom ?? undefined })
+    ? chooseToRestore(ledger, recorded, wanted, {
+        stored: source,
+        archive: records.archive,
+        id: source.rebuildFrom ?? undefined,
+      })
     : others.filter(({ ledgerId, description }) => ledgerId === ledger.id && isExactly(wanted, description));
   const taken = [...new Set([...chosen, ...successorsOf(ledger, source, ownIds, recorded)])];
 
@@ -63,7 +67,7 @@ export async function identify(run: RunContext, records: Records): Promise<Ident
 
   // With the recorded source's id, this ledger adds to the same records, which a backup can later catch up with.
   const same = taken.find(({ ledgerId, description }) => ledgerId && isExactly(wanted, description));
-  if (!same || ledger.origins.isRecorded(source.id)) return { taken, archivedByAnother };
+  if (!same || ledger.origins.recordedIn(source.id).length > 0) return { taken, archivedByAnother };
   ledger.sources.setUid(source.id, same.id);
   return { taken: taken.filter((other) => other !== same), archivedByAnother };
 }

@@ -96,7 +96,9 @@ export async function prepare(
   if (settings.delete_from_input && only === undefined)
     await refusing(() => refuseInputInArchive({ ...places, ledger, signal }));
   const toRestore =
-    rebuild && recorded ? chooseToRestore(ledger, recorded, wanted, { stored, id: options.source_id }) : [];
+    rebuild && archive && recorded
+      ? chooseToRestore(ledger, recorded, wanted, { stored, archive: archive.root, id: options.source_id })
+      : [];
   const remover = settings.delete_from_input ? await removerOf(input, settings, options, signal) : undefined;
   // An earlier rebuild may have begun an archive on the bare mount point.
   const acceptsArchive = toRestore.length > 0;
