@@ -30,7 +30,8 @@ export interface Version {
   state: "Present" | "Consumed" | "Gone";
   /** When its key was last seen to take these bytes. */
   seen: number;
-  archived: boolean;
+  /** The archive that has its copy. */
+  archive?: string;
   /** Once consumed, it is consumed again whenever it leaves its key. */
   consumed: boolean;
   /** It would have left the graph when it was overwritten, but for keep_last_good. */
@@ -74,7 +75,8 @@ export const versionsOf = ({ versions }: Memory, key: string) =>
 
 const same = (a: Version, b: Version) => a.key === b.key && a.text === b.text;
 /** The archive knows of the versions that a listing cannot give back. */
-const noted = ({ archived, state, consumed }: Version) => archived && (state !== "Present" || consumed);
+const noted = ({ archive, state, consumed }: Version) =>
+  archive !== undefined && (state !== "Present" || consumed);
 
 function note(memory: Memory, version: Version, dropped: boolean) {
   memory.owed.push({ id: ++ticks, version: { ...version }, dropped });
@@ -86,10 +88,14 @@ function change(memory: Memory, version: Version, changes: Partial<Version>) {
   if (was || noted(version)) note(memory, version, !noted(version));
 }
 
-export function drop(memory: Memory, version: Version) {
+function drop(memory: Memory, version: Version, told = noted(version)) {
   memory.versions = memory.versions.filter((other) => other !== version);
-  if (noted(version)) note(memory, version, true);
+  if (told) note(memory, version, true);
 }
+
+/** The archive hears even of a present version, which a backup may still have. */
+export const forget = (memory: Memory, version: Version) =>
+  drop(memory, version, version.archive !== undefined);
 
 export function tell(memory: Memory, notes: Note[]) {
   notes.push(...memory.owed.splice(0).filter(({ id }) => !notes.some((known) => known.id === id)));
@@ -146,21 +152,28 @@ export function run(memory: Memory, { settings, inbox, notes, outage, consume }:
       // A version that fails for now does not overwrite a present one. At an empty key it is a new object.
       current = versions.find((version) => version.text === text);
       if (!current) {
-        current = { key, text, state: "Present", seen: 0, archived: false, consumed: false, standsIn: false };
+        current = { key, text, state: "Present", seen: 0, consumed: false, standsIn: false };
         memory.versions.push(current);
       }
       if (current !== present || current !== versions[0])
         change(memory, current, { state: "Present", seen: ++ticks, standsIn: false });
-      current.archived = archive !== undefined;
+      current.archive = archive;
       if (present && present !== current) {
         const standsIn = !present.consumed && on_removed === "retract" && on_replaced !== "keep";
-        change(memory, present, { state: present.consumed ? "Consumed" : "Gone", standsIn });
+        if (standsIn && present !== lastGood(memory, key, settings, outage)) drop(memory, present);
+        else change(memory, present, { state: present.consumed ? "Consumed" : "Gone", standsIn });
       }
     }
 
+    // A stand-in stays until a newer version is known to be good.
     const good = lastGood(memory, key, settings, outage);
-    for (const version of versionsOf(memory, key))
-      if (version.standsIn && version !== good) drop(memory, version);
+    const speaker = good ?? versionsOf(memory, key)[0];
+    for (const version of versionsOf(memory, key)) {
+      const waits = version.seen < speaker.seen && outcome(speaker.text) === "transient";
+      if (version.standsIn && version !== good && !waits) drop(memory, version);
+      // A new archive gets every copy, but that of a version whose successor has yet to succeed.
+      else if (version.archive && version.state !== "Present") version.archive = archive;
+    }
 
     if (current && archive && (consume === "all" || (consume && outcome(current.text) === "good"))) {
       change(memory, current, { state: "Consumed", consumed: true });

@@ -6,7 +6,7 @@ import { sha256Of } from "../ledger.js";
 import { project, textsIn } from "../project.js";
 import { scratch, writeFiles } from "../scratch.js";
 import type { History } from "./events.js";
-import { blankMemory, drop, type Memory, type Note, run, type Settings, tell } from "./rules.js";
+import { blankMemory, forget, type Memory, type Note, run, type Settings, tell } from "./rules.js";
 import { stepsOf, TTL_DAYS } from "./steps.js";
 
 const HOUR_MS = 3_600_000;
@@ -131,7 +131,8 @@ export class World {
     const away = this.#away.has(archive);
     // No ledger can tell a bare mount point from a new archive, or copy from an archive that is away.
     if (away && !folder.archives.has(archive)) return false;
-    if (!away && this.#away.size > 0 && (source.restored || memory.ran?.archive !== archive)) return false;
+    const moving = [memory.ran, ...memory.versions].some((each) => each?.archive !== archive);
+    if (!away && this.#away.size > 0 && (source.restored || moving)) return false;
 
     // Longer than any back-off.
     this.passTime(7 * HOUR_MS);
@@ -206,7 +207,7 @@ export class World {
     if (behind || (refusal && restored)) return void expect(refusal).toMatchObject({ code: "ledger_behind" });
     if (refusal) throw refusal;
     for (const { memory, notes } of holders) {
-      for (const version of memory.versions) if (version.text === text) drop(memory, version);
+      for (const version of memory.versions) if (version.text === text) forget(memory, version);
       if (memory.ran.archive && !this.#away.has(memory.ran.archive)) tell(memory, notes);
     }
   }
