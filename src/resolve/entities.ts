@@ -25,11 +25,15 @@ const compare = (a: string, b: string) => (a < b ? -1 : Number(a > b));
 
 /**
  * `members` are all the names that links and decisions connect. `absent` are names that only decisions have,
- * which still pass a decision on.
+ * each with its resource if it has one. They still pass a decision on.
  */
-export function entitiesOf(members: Member[], absent: string[], decided: Decided): ResolvedEntity[] {
+export function entitiesOf(
+  members: Member[],
+  absent: Map<string, string | undefined>,
+  decided: Decided,
+): ResolvedEntity[] {
   const byName = new Map(members.map((member) => [member.name, member]));
-  const names = [...byName.keys(), ...absent].sort();
+  const names = [...byName.keys(), ...absent.keys()].sort();
   const groups = new Map(names.map((name) => [name, new Set([name])]));
   const joinedBy = new Map<string, Link>();
   const join = (name: string, other: string, reason: string) => {
@@ -43,7 +47,7 @@ export function entitiesOf(members: Member[], absent: string[], decided: Decided
       if (!joinedBy.has(one) || one === name) joinedBy.set(one, { parent, reason });
   };
   const targetsOf = (group: Set<string>) =>
-    new Set([...group].flatMap((name) => byName.get(name)?.target ?? []));
+    new Set([...group].sort().flatMap((name) => byName.get(name)?.target ?? absent.get(name) ?? []));
   const keptApart = (own: Set<string>, its: Set<string>) =>
     [...own].some((name) =>
       [...decided("different", name), ...(byName.get(name)?.tallies.apart.keys() ?? [])].some((other) =>
@@ -62,7 +66,7 @@ export function entitiesOf(members: Member[], absent: string[], decided: Decided
 
   return [...new Set(groups.values())].flatMap((group) => {
     const own = [...group].sort().flatMap((name) => byName.get(name) ?? []);
-    return own.length > 0 ? entityOf(own, joinedBy, byName) : [];
+    return own.length > 0 ? entityOf(own, [...targetsOf(group)][0], joinedBy, byName) : [];
   });
 }
 
@@ -89,12 +93,13 @@ function bestLabel({ label }: Tallies): string {
 
 function entityOf(
   members: Member[],
+  anyTarget: string | undefined,
   joinedBy: Map<string, Link>,
   byName: Map<string, Member>,
 ): ResolvedEntity {
   const kind = kindOf(members);
   const head = members.toSorted(fuller)[0]!;
-  const target = members.toSorted(fuller).find((member) => member.target)?.target;
+  const target = members.toSorted(fuller).find((member) => member.target)?.target ?? anyTarget;
   const node = target ?? entityIri(kind, head.name);
   const triples: Triple[] = [];
   const say = (subject: string, predicate: string, term: string) =>

@@ -51,6 +51,8 @@ export function formOf(name: string, kind?: string): string {
 export const hasLegalForm = (form: string): boolean =>
   form.includes(" ") && LEGAL.has(form.slice(form.lastIndexOf(" ") + 1));
 
+export const withoutLegalForm = (form: string): string => withoutEnding(form.split(" "), LEGAL).join(" ");
+
 /** `aliases` are what files have called it. Where a form has several reasons, the first that is set stays. */
 export function shortFormsOf(form: string, kind: string, aliases: string[]): Map<string, ShortFormReason> {
   const forms = new Map<string, ShortFormReason>();

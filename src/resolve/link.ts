@@ -3,25 +3,52 @@ import type { Graph } from "../ledger/graph/graphs.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { fromJson } from "../ledger/packing.js";
 import { Names } from "../ledger/tables/names.js";
-import { formOf } from "./forms.js";
+import type { Decisions } from "../steps/resolve/decisions.js";
+import { formOf, withoutLegalForm } from "./forms.js";
+import { kindOf, type Named } from "./match.js";
+
+/** Starts the key of a label whose legal form was taken off. No form has it. */
+const SHORTENED = "~ ";
 
 /** A label that several resources have links to none. */
 function targetsOf(rows: { iri: string; label: string }[]): Map<string, string> {
   const targets = new Map<string, string | undefined>();
   for (const { iri, label } of rows) {
+    const form = formOf(label);
     // The label does not say whether it is a person's, and only a person's form is without a title.
-    for (const form of [formOf(label), formOf(label, "Person")])
-      targets.set(form, targets.has(form) && targets.get(form) !== iri ? undefined : iri);
+    for (const key of [form, formOf(label, "Person"), SHORTENED + withoutLegalForm(form)])
+      targets.set(key, targets.has(key) && targets.get(key) !== iri ? undefined : iri);
   }
-  return new Map([...targets].flatMap(([form, iri]) => (iri === undefined ? [] : [[form, iri] as const])));
+  return new Map([...targets].flatMap(([key, iri]) => (iri === undefined ? [] : [[key, iri] as const])));
 }
+
+const withLegalForm = (names: Names, bare: string) =>
+  names.longerThan(bare).flatMap(({ name, reason }) => (reason === "legal form" ? names.get(name)! : []));
+
+/** Either the name or the label may lack a legal form, as long as that leaves no choice between two companies. */
+export function targetOf(names: Names, named: Named): string | undefined {
+  const exact = names.linkTarget(named.form);
+  const bare = withoutLegalForm(named.form);
+  const near = names.linkTarget(SHORTENED + bare);
+  if (exact || !near || kindOf([named]) !== "Organization") return exact;
+  const { size } = new Set(withLegalForm(names, bare).map(({ form }) => form));
+  if (bare === named.form) return size === 0 ? near : undefined;
+  return size === 1 ? names.linkTarget(bare) : undefined;
+}
+
+/** The names whose target may depend on this form. */
+export const namesAround = (names: Names, form: string): string[] =>
+  [...names.having("form", form), ...withLegalForm(names, form)].map(({ name }) => name);
+
+export const isLinked = (names: Names, bare: string): boolean =>
+  names.linkTarget(SHORTENED + bare) !== undefined;
 
 /** Asks the query again if what it reads has changed, and queues the names whose resource is another now. */
 export async function updateLinks(ledger: Ledger, graph: Graph, signal: AbortSignal): Promise<void> {
   const { resolution } = ledger;
   // Another run may commit while the query is being answered. Then it is asked again.
   while (resolution.linkIsDue(graph.id)) {
-    const { link, linkReads, linkChanges } = resolution.settings(graph.id)!;
+    const { decisions, link, linkReads, linkChanges } = resolution.settings(graph.id)!;
     const triples = resolution.triplesForLink(graph.id, fromJson<string[]>(linkReads));
     const targets = targetsOf(
       link === null
@@ -31,8 +58,11 @@ export async function updateLinks(ledger: Ledger, graph: Graph, signal: AbortSig
     ledger.write(() => {
       if (!resolution.linkAnswered(graph.id, linkChanges)) return;
       const names = new Names(ledger.db, graph.id);
-      for (const form of names.setLinkTargets(targets))
-        for (const { name } of names.having("form", form)) resolution.enqueue(graph.id, "name", name);
+      const changed = names.setLinkTargets(targets).map((key) => key.replace(SHORTENED, ""));
+      // A decision may name a label that no file mentions.
+      const decided = changed.length > 0 ? (JSON.parse(decisions) as Decisions).same.flat() : [];
+      for (const name of [...changed.flatMap((form) => namesAround(names, form)), ...decided])
+        resolution.enqueue(graph.id, "name", name);
     });
   }
 }

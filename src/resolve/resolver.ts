@@ -10,6 +10,7 @@ import type { Decisions } from "../steps/resolve/decisions.js";
 import type { Evidence } from "../steps/resolve/evidence.js";
 import { type Decided, entitiesOf, type Member } from "./entities.js";
 import { formOf, shortFormsOf } from "./forms.js";
+import { isLinked, namesAround, targetOf } from "./link.js";
 import { kindOf, match } from "./match.js";
 
 const NOTHING: Evidence = { names: [], apart: [], fixed: [] };
@@ -112,6 +113,8 @@ export class Resolver {
       if (before.get(short) !== now.get(short)) this.#names.setShortForm(name, short, now.get(short));
       // Its weight counts for those names too, so they are looked at even if the form is as it was.
       if (this.#names.having("form", short).length > 0) this.#enqueue("form", short);
+      if (isLinked(this.#names, short))
+        for (const other of namesAround(this.#names, short)) this.#enqueue("name", other);
     }
     this.#enqueue("form", form);
     this.#enqueue("name", name);
@@ -141,12 +144,12 @@ export class Resolver {
 
   /** Makes the entities of all the names that this one is connected with, or was in one entity with. */
   #makeEntities(first: string): void {
-    const [rows, absent] = [[] as NameRow[], [] as string[]];
+    const [rows, absent] = [[] as NameRow[], new Map<string, string | undefined>()];
     const reached = new Set([first]);
     for (const name of reached) {
       const row = this.#names.get(name);
       if (row) rows.push(row);
-      if (!row?.form) absent.push(name);
+      if (!row?.form) absent.set(name, this.#names.linkTarget(formOf(name)));
       const neighbours = [
         ...this.#names.having("parent", name),
         ...(row?.head ? this.#names.having("head", row.head) : []),
@@ -157,7 +160,8 @@ export class Resolver {
     }
     const members = rows
       .filter(({ form }) => form !== null)
-      .map((row) => ({ ...this.#memberOf(row), target: this.#names.linkTarget(row.form!) }));
+      .map((row) => this.#memberOf(row))
+      .map((member) => ({ ...member, target: targetOf(this.#names, member) }));
     const entities = entitiesOf(members, absent, this.#decided);
 
     for (const { head, triples } of entities) this.commit.setEntity(this.graph, head, triples);

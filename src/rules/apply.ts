@@ -9,7 +9,7 @@ import type { RuleCounts } from "../workspace/manifest.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { claimProblem, type Rebuilt } from "./check.js";
 import { definitionOf, readingName, type Rule, rulesIn, sightOf } from "./definition.js";
-import { evaluate } from "./evaluate.js";
+import { evaluate, fromLedger } from "./evaluate.js";
 import { covers, stillHolds, union } from "./reads.js";
 import type { Derived } from "./task.js";
 
@@ -120,7 +120,7 @@ async function deriveIfDue(
   // A schema in the data says what else to read. Most often that is what it said the last time.
   let reads = last?.definition === definition ? union(always, last.reads) : always;
   for (;;) {
-    const evaluation = { dataDir, reads, sight, timeoutMs: toMs(rule.timeout), signal };
+    const evaluation = { input: fromLedger(dataDir, reads, sight), timeoutMs: toMs(rule.timeout), signal };
     const { answer, at } = await evaluate(evaluation, (calls) => calls.derive(task, reads, rule.max_triples));
     const needed = union(always, answer.alsoReads ?? []);
     if (covers(reads, needed))

@@ -11,11 +11,12 @@ import { EMBEDDED_LIMIT, fullness } from "../store/size-limit.js";
 import { quadFilter, type Sight } from "./reads.js";
 import type { WorkerCalls } from "./task.js";
 
-export interface Evaluation {
-  dataDir: string;
-  reads: Reads;
-  sight: Sight;
-  /** It starts once the ledger has been read. */
+/** Hands over the N-Quads lines that the worker is to see. */
+export type Input<At> = (add: (nquads: string[]) => Promise<void>) => Promise<At>;
+
+export interface Evaluation<At> {
+  input: Input<At>;
+  /** It starts once the input has been read. */
   timeoutMs: number;
   signal: AbortSignal;
 }
@@ -23,19 +24,18 @@ export interface Evaluation {
 const workerFailed = (cause: unknown) =>
   new QuadmillError("rule_failed", `its worker failed: ${messageOf(cause)}`, { cause });
 
-/** The answer, and the place in the change log that it is true of. */
-export async function evaluate<Answer>(
-  evaluation: Evaluation,
+/** The answer, and what the input resolved to. */
+export async function evaluate<Answer, At>(
+  { input, timeoutMs, signal }: Evaluation<At>,
   ask: (calls: Remote<WorkerCalls>) => Promise<Answer>,
-): Promise<{ answer: Answer; at: Position }> {
-  const { timeoutMs, signal } = evaluation;
+): Promise<{ answer: Answer; at: At }> {
   signal.throwIfAborted();
   const engine = startWorker<WorkerCalls>("#dist/rules/worker.js", undefined, workerFailed);
   const abort = () => void engine.stop(signal.reason as Error);
   signal.addEventListener("abort", abort);
   let timer: NodeJS.Timeout | undefined;
   try {
-    const at = await load(engine.calls, evaluation);
+    const at = await load(engine.calls, input, signal);
     const late = new QuadmillError("rule_timeout", `it was stopped after ${timeoutMs / 1000} s.`);
     timer = setTimeout(() => void engine.stop(late), Math.min(timeoutMs, MAX_TIMER_MS));
     return { answer: await ask(engine.calls), at };
@@ -46,31 +46,36 @@ export async function evaluate<Answer>(
   }
 }
 
-async function load(calls: Remote<WorkerCalls>, { dataDir, reads, sight, signal }: Evaluation) {
+async function load<At>(calls: Remote<WorkerCalls>, input: Input<At>, signal: AbortSignal): Promise<At> {
   // Wait for the worker to start before the ledger is frozen.
   await calls.add([]);
-  const isRead = quadFilter(reads, sight);
   const size = { quads: 0, chars: 0 };
-  const view = openView(dataDir);
-  try {
-    view.freeze();
-    const { sources, named } = view.graphs();
-    for (const graph of [...sources, ...named].filter(sight.sees)) {
-      for (const batch of view.quads(graph)) {
-        const lines = batch.filter(isRead);
-        size.quads += lines.length;
-        for (const line of lines) size.chars += line.length;
-        if (fullness(size, EMBEDDED_LIMIT) > 1) {
-          const message =
-            "it reads more than fits in a local Oxigraph. Have it name the properties that it needs.";
-          throw new PermanentError("rule_too_large", message);
-        }
-        await (lines.length > 0 ? calls.add(lines) : setImmediate());
-        signal.throwIfAborted();
-      }
+  return input(async (lines) => {
+    size.quads += lines.length;
+    for (const line of lines) size.chars += line.length;
+    if (fullness(size, EMBEDDED_LIMIT) > 1) {
+      const message =
+        "it reads more than fits in a local Oxigraph. Have it name the properties that it needs.";
+      throw new PermanentError("rule_too_large", message);
     }
-    return view.head();
-  } finally {
-    view.close();
-  }
+    await (lines.length > 0 ? calls.add(lines) : setImmediate());
+    signal.throwIfAborted();
+  });
 }
+
+/** The quads that a rule reads. Resolves to the place in the change log that they are true of. */
+export const fromLedger =
+  (dataDir: string, reads: Reads, sight: Sight): Input<Position> =>
+  async (add) => {
+    const isRead = quadFilter(reads, sight);
+    const view = openView(dataDir);
+    try {
+      view.freeze();
+      const { sources, named } = view.graphs();
+      for (const graph of [...sources, ...named].filter(sight.sees))
+        for (const batch of view.quads(graph)) await add(batch.filter(isRead));
+      return view.head();
+    } finally {
+      view.close();
+    }
+  };

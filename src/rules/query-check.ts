@@ -13,9 +13,11 @@ const CHANGING = new Set(["NOW", "RAND", "UUID", "STRUUID", "BNODE"]);
 const invalid = (reason: string, cause?: unknown) => new Refusal("invalid_query", reason, { cause });
 
 /** Throws the Refusal "invalid_query", whose message is a phrase to put after the file's name. */
-export function checkQuery(text: string, form: "SELECT" | "CONSTRUCT"): Reads {
+export function checkQuery(text: string, form: "SELECT" | "CONSTRUCT", selected: string[] = []): Reads {
   const query = parse(text);
   if (query.type !== "query" || query.queryType !== form) throw invalid(`expected a ${form} query`);
+  const missing = query.queryType === "SELECT" && selected.find((name) => !selects(query, name));
+  if (missing) throw invalid(`it must select ?${missing}`);
   let reads: Reads = [];
   transform(query, (node) => {
     const name = node.type === "operation" ? String(node.operator).toUpperCase() : "";
@@ -27,6 +29,15 @@ export function checkQuery(text: string, form: "SELECT" | "CONSTRUCT"): Reads {
     if (node.type === "graph" && (node.patterns as TreeNode[])[0]?.type !== "bgp") reads = "all";
   });
   return reads;
+}
+
+function selects({ variables, where }: sparqljs.SelectQuery, name: string): boolean {
+  const given = variables.some((one) => "termType" in one && one.termType === "Wildcard")
+    ? where
+    : variables.map((one) => ("variable" in one ? one.variable : one));
+  let found = false;
+  transform(given, (node) => void (found ||= node.termType === "Variable" && node.value === name));
+  return found;
 }
 
 function parse(text: string): sparqljs.SparqlQuery {

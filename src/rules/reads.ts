@@ -8,7 +8,6 @@ import { rdf } from "../rdf/vocabulary.js";
 /** The part of the ledger that a query is shown. */
 export interface Sight {
   sees: (graph: string) => boolean;
-  omit?: (nquad: string) => boolean;
 }
 
 export const readOf = (predicate: string, object?: string): string =>
@@ -26,14 +25,14 @@ export function covers(loaded: Reads, needed: Reads): boolean {
   return needed.every((read) => have.has(read));
 }
 
-export function quadFilter(reads: Reads, { sees, omit }: Sight): (nquad: string) => boolean {
+export function quadFilter(reads: Reads, { sees }: Sight): (nquad: string) => boolean {
   const wanted = reads === "all" ? undefined : new Set(reads);
   return (nquad) => {
     const { triple, graph } = splitNquad(nquad);
     const [, predicate, object] = splitTriple(triple);
     const isRead =
       !wanted || wanted.has(predicate) || (object.startsWith("<") && wanted.has(`${predicate} ${object}`));
-    return isRead && sees(graph) && !omit?.(nquad);
+    return isRead && sees(graph);
   };
 }
 

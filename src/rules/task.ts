@@ -17,11 +17,14 @@ export interface Derived {
   alsoReads?: string[];
 }
 
+/** By variable, as in SPARQL's JSON results. */
+export type Solution = Partial<Record<string, { type: string; value: string }>>;
+
 /** Call `add` for each batch of N-Quads lines, then one of the others, once. */
 export interface WorkerCalls {
   add(nquads: string[]): void;
   derive(task: Task, loaded: Reads, maxTriples: number): Promise<Derived>;
-  select(sparql: string): Promise<Record<string, string>[]>;
+  select(sparql: string): Promise<Solution[]>;
 }
 
 export const tooManyTriples = (maxTriples: number): PermanentError =>

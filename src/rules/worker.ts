@@ -6,7 +6,7 @@ import { connect } from "../rpc.js";
 import { Mirror } from "../store/embedded/mirror.js";
 import { prepareQuery, rejectedQuery } from "../store/query-text.js";
 import { EMBEDDED_LIMIT } from "../store/size-limit.js";
-import { type Derived, type Task, tooManyTriples, type WorkerCalls } from "./task.js";
+import { type Derived, type Solution, type Task, tooManyTriples, type WorkerCalls } from "./task.js";
 
 const BATCH_LINES = 5000;
 const quads: string[] = [];
@@ -42,13 +42,8 @@ async function derive(task: Task, loaded: Reads, maxTriples: number): Promise<De
   return derived;
 }
 
-function select(sparql: string): Record<string, string>[] {
-  const { results } = JSON.parse(answer(sparql)) as {
-    results: { bindings: Record<string, { value: string }>[] };
-  };
-  return results.bindings.map((row) =>
-    Object.fromEntries(Object.entries(row).map(([name, { value }]) => [name, value])),
-  );
+function select(sparql: string): Solution[] {
+  return (JSON.parse(answer(sparql)) as { results: { bindings: Solution[] } }).results.bindings;
 }
 
 function answer(sparql: string): string {

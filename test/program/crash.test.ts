@@ -18,9 +18,13 @@ const options = { timeout: 120_000 + 20_000 * rounds };
 const STEP = `export default async ({ file }) => {
   const term = (value) => ({ termType: "NamedNode", value });
   const words = String(await file.bytes()).trim().split(" ");
-  return { quads: words.flatMap((word) => [
+  // Each round's spelling is fuller than the last, so the entity of every earlier file moves.
+  const label = words[0] === "word5" ? "Acme" + " Corp".repeat(words[1].slice(5)) : "Acme";
+  const iri = "urn:quadmill:entity:Organization:" + encodeURIComponent(label.toLowerCase());
+  return { value: { entities: [{ iri, label }], chunks: [] }, quads: words.flatMap((word) => [
     { subject: term(file.iri), predicate: term("urn:has"), object: term("urn:word:" + word) },
     { subject: term("urn:word:" + word), predicate: term("urn:is"), object: term("urn:word") },
+    { subject: term(file.iri), predicate: term("urn:names"), object: term(iri) },
   ].map((triple) => ({ ...triple, graph: { termType: "DefaultGraph", value: "" } }))) };
 };`;
 
@@ -66,7 +70,14 @@ function commandsOn(place, store?) {
   const sources = [
     { name: "in", ...place.source, delete_from_input: true, settle: 0, hold: 0, pipeline: "p" },
   ];
-  const pipelines = { p: { steps: [{ id: "words", type: "./words.mjs" }] } };
+  const pipelines = {
+    p: {
+      steps: [
+        { id: "words", type: "./words.mjs" },
+        { id: "resolve", type: "resolve", after: ["words"] },
+      ],
+    },
+  };
   const rules = [{ name: "uses", construct: "uses.rq" }];
   const cwd = scratch({
     "quadmill.yaml": JSON.stringify({ sources, pipelines, rules, store }),
@@ -140,6 +151,7 @@ async function crashAgainstUndisturbed(newPlace, server?) {
   expect(left.filter((key) => !/^\.keep$|^\.quadmill-held\/.*\.json$/.test(key))).toEqual([]);
   const graph = await undisturbed.graph();
   expect(graph.filter((line) => line.endsWith("<urn:quadmill:rule:uses> ."))).not.toEqual([]);
+  expect(graph.filter((line) => line.includes("owl#sameAs"))).not.toEqual([]);
   expect(await crashing.graph()).toEqual(graph);
   await crashing.succeed("verify");
   expect(readdirSync(join(crashing.cwd, ".quadmill/tmp"))).toEqual([]);

@@ -48,6 +48,17 @@ test("the clinical example joins notes to events by encounter, or by a window th
   expect(short(await ask(sixHours))).toEqual([rows[1], rows[2], "n2,012,,,,,", rows[4]]);
 });
 
+test("the airlines example joins two tables and the news, and reports the row that does not fit", async () => {
+  const ask = await example("airlines");
+  expect(await ask("--file", "config/airlines/owners.rq")).toEqual([
+    "KS,EUR,Halden Transport Group,Marit Oyen",
+    "NV,NOK,Halden Transport Group,Marit Oyen",
+  ]);
+  expect(
+    await ask("SELECT ?airline ?problem { [] sh:focusNode ?airline ; sh:resultMessage ?problem }"),
+  ).toEqual(["https://example.org/airline/TM,No known country"]);
+});
+
 test("the manual's pipeline, mapping and context work as it says", async () => {
   const page = readFileSync("docs/structured-data.md", "utf8");
   const block = (language: string) => page.split(`\`\`\`${language}\n`)[1].split("```")[0];

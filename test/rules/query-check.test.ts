@@ -1,7 +1,5 @@
-import { expect, onTestFinished, test } from "vitest";
-import { checkQuery, selectIfChanged } from "../../src/rules/local-select.js";
-import { Workspace } from "../../src/workspace/workspace.js";
-import { project } from "../support/project.js";
+import { expect, test } from "vitest";
+import { checkQuery } from "../../src/rules/query-check.js";
 
 test.each([
   ["SELECT * { ?s ?p ?o FILTER (?o < NOW()) }", /NOW\(\) is refused/],
@@ -29,29 +27,9 @@ test.each([
   ["GRAPH ?g { }", "all"],
 ])("{ %s } reads %j", (where, reads) => expect(checkQuery(`SELECT * { ${where} }`, "SELECT")).toEqual(reads));
 
-test("a query is answered again only when a quad that it reads has changed", async () => {
-  const { mill, ingest, write } = await project({ "in/a.txt": "acme secret" });
-  const workspace = new Workspace(mill.config, {});
-  onTestFinished(() => workspace.close());
-  const query = {
-    name: "labels",
-    sparql: "SELECT ?label { ?word <urn:label> ?label } ORDER BY ?label",
-    graph: mill.config.sources[0].graph_name,
-    omit: (line) => line.includes("secret"),
-  };
-  const select = () => selectIfChanged(workspace, query, new AbortController().signal);
-
-  await ingest();
-  const first = await select();
-  expect(first.rows).toEqual([{ label: "acme" }]);
-  expect(await select()).toBeDefined();
-  workspace.ledger.commit(undefined, () => first.done());
-
-  write({ "in/b.txt": "acme secret2" });
-  await ingest();
-  expect(await select()).toBeUndefined();
-
-  write({ "in/c.txt": "globex" });
-  await ingest();
-  expect((await select()).rows).toEqual([{ label: "acme" }, { label: "globex" }]);
+test("a SELECT must give the variables that are asked for", () => {
+  const check = (head) => () => checkQuery(`SELECT ${head} { ?a <urn:p> ?b }`, "SELECT", ["a", "b"]);
+  for (const head of ["*", "?b ?a"]) expect(check(head)).not.toThrow();
+  expect(check("?a (?b AS ?c)")).toThrow("it must select ?b");
+  expect(() => checkQuery("SELECT * { ?a <urn:p> ?c }", "SELECT", ["a", "b"])).toThrow("it must select ?b");
 });
