@@ -22,18 +22,26 @@ const rows = [
   ["rdf", "config"],
 ];
 
+// From a file this deep in its folder, as many "../" reach src/. Fewer reach a subfolder, which may have the same name.
+const DEPTHS = [1, 2, 3, 4];
+
 const layering = rows.flatMap((row, index) =>
-  row.map((folder) => {
+  row.flatMap((folder) => {
     const barred = rows
       .slice(0, index + 1)
       .flat()
       .filter((other) => other !== folder);
-    const regex = `^(\\.\\./)+(${[...barred.map((name) => `${name}/`), "index\\.js$"].join("|")})`;
+    const targets = [...barred.map((name) => `${name}/`), "index\\.js$"].join("|");
     const message = `${folder}/ may import only from the rows below it (docs/architecture.md).`;
-    return {
-      files: [`src/${folder}/**/*.ts`],
-      rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
-    };
+    return DEPTHS.map((depth) => ({
+      files: [`src/${folder}/${"*/".repeat(depth - 1)}*.ts`],
+      rules: {
+        "no-restricted-imports": [
+          "error",
+          { patterns: [{ regex: `^(\\.\\./){${depth}}(${targets})`, message }] },
+        ],
+      },
+    }));
   }),
 );
 

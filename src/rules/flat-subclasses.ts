@@ -30,7 +30,7 @@ export function flattenSubclasses(data: DatasetCore, shapes: Quad[]): void {
   };
 
   data.match = (subject, predicate, object, graph) => {
-    if (subject || object?.termType !== "NamedNode" || !SUBCLASS.equals(predicate ?? null))
+    if (subject || object?.termType !== "NamedNode" || !predicate?.equals(SUBCLASS))
       return match(subject, predicate, object, graph);
     if (answered.has(object)) return asDataset([]);
     if (!answers.has(object.value)) answers.set(object.value, subclassesOf(object.value));

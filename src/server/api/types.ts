@@ -2,9 +2,6 @@
 import type { z } from "zod";
 import type * as schemas from "./schemas.js";
 
-/** Any answer that is not 2xx. */
-export type ApiError = z.infer<typeof schemas.apiError>;
-
 /** GET /api/sources. Poll it for progress: `last_run` is live while its status is "running". */
 export type SourceList = z.infer<typeof schemas.sourceList>;
 /** GET /api/sources/{name} */
