@@ -19,7 +19,7 @@ const STEP = `export default async ({ file }) => {
   const term = (value) => ({ termType: "NamedNode", value });
   const words = String(await file.bytes()).trim().split(" ");
   // Each round's spelling is fuller than the last, so the entity of every earlier file moves.
-  const label = words[0] === "word5" ? "Acme" + " Corp".repeat(words[1].slice(5)) : "Acme";
+  const label = words[0] === "word5" ? "Acme" + ".".repeat(words[1].slice(5)) + " Corp" : "Acme";
   const iri = "urn:quadmill:entity:Organization:" + encodeURIComponent(label.toLowerCase());
   return { value: { entities: [{ iri, label }], chunks: [] }, quads: words.flatMap((word) => [
     { subject: term(file.iri), predicate: term("urn:has"), object: term("urn:word:" + word) },
