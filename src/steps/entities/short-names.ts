@@ -19,6 +19,8 @@ interface Full {
   name: string;
   words: string[];
   forms: string[];
+  /** Only a headline has it, and nothing shows where it ends. */
+  inDoubt: boolean;
 }
 
 /** The one that the others are short for, or else the one that has no more than a legal form added. */
@@ -56,7 +58,13 @@ export function fullNames(
       let full = fulls.get(keyOf(entity, name));
       if (!full) {
         const words = name.split(" ");
-        full = { entity, name, words, forms: shortFormsOf(words, kind) };
+        full = {
+          entity,
+          name,
+          words,
+          forms: shortFormsOf(words, kind),
+          inDoubt: coreOf(words).length === words.length,
+        };
         fulls.set(keyOf(entity, name), full);
         // Two initials fit by chance too often.
         const acronyms =
@@ -68,6 +76,7 @@ export function fullNames(
           if (known.length <= MAX_BEARERS) bearers.set(keyOf(entity, form), [...known, full]);
         }
       }
+      if (/\p{Ll}/u.test(text.slice(start, end))) full.inDoubt = false;
       // Acme Corp (AC), Acme Corp <ACM> or Acme Corp ("Acme").
       const [, short = ""] =
         /^\.?\s*[(<]["“]?(\p{Lu}[\p{L}&.-]{1,11})["”]?[)>]/u.exec(text.slice(end, end + 24)) ?? [];
@@ -81,7 +90,7 @@ export function fullNames(
   function fuller(entity: Entity | undefined, name: string, inCapitals: boolean): Full | undefined {
     const key = keyOf(entity, name);
     const fitting = bearers.get(key) ?? (inCapitals ? bearers.get(keyOf(entity, `(${name})`)) : undefined);
-    return defined.get(key) ?? chosen(fitting ?? [], name);
+    return defined.get(key) ?? chosen(fitting?.filter(({ inDoubt }) => inCapitals || !inDoubt) ?? [], name);
   }
 
   return (text, { start, end }, entity) => {

@@ -18,10 +18,18 @@ export interface Finding extends Pick<Fact, "subject" | "property" | "object" | 
   ownPattern?: string;
 }
 
+/** A rule has no score of its own. This is about the share of its facts that were right (docs/knowledge.md). */
+export const RULE_CONFIDENCE = 0.8;
+
 /** A longer sentence is quoted only around the fact. */
 const MAX_CONTEXT_CHARS = 200;
 
-/** Leaves out what is only asked, denied, planned or rumoured, and gives the rest its evidence, role and time. */
+const inCapitals = (text: string) => !/\p{Ll}/u.test(text);
+
+/**
+ * Leaves out what is only asked, denied, planned or rumoured, and gives the rest its evidence, role and time. A
+ * headline in capitals is left out too: it does not show where its names end, and the text below says it again.
+ */
 export function factsOfFindings({ chunks }: EntitiesValue, findings: Finding[]): Fact[] {
   const sentencesByChunk = new Map<number, Span[]>();
   const facts = new Map<string, Fact>();
@@ -31,13 +39,22 @@ export function factsOfFindings({ chunks }: EntitiesValue, findings: Finding[]):
     sentencesByChunk.set(chunk, sentences);
     const around = sentencesAround(text, sentences, spans);
     const wording = wordingOf(text, around, spans);
-    if (ownPattern === undefined && !isAsserted(wording, found.property)) continue;
+    const isHeadline = inCapitals(text.slice(around.start, around.end)) && !inCapitals(text);
+    if (ownPattern === undefined && (isHeadline || !isAsserted(wording, found.property))) continue;
 
     const tenure = tenureOf(wording, found, ownPattern);
     const hasTime = tenure.startDate ?? tenure.endDate ?? tenure.ended;
     const { start, end } = hasTime || !quoted ? around : quoted;
     const fact = { ...found, ...tenure, chunk: iri, evidence: text.slice(start, end) };
-    const key = JSON.stringify({ ...fact, confidence: undefined });
+    const key = JSON.stringify([
+      fact.subject.iri,
+      fact.property,
+      fact.object,
+      fact.verb,
+      tenure,
+      chunk,
+      fact.evidence,
+    ]);
     if ((fact.confidence ?? 1) > (facts.has(key) ? (facts.get(key)!.confidence ?? 1) : -1))
       facts.set(key, fact);
   }

@@ -13,6 +13,7 @@ import {
 import { type Fact, factQuads, type FactsValue } from "./facts.js";
 import { factsOfFindings, type Finding } from "./findings.js";
 import { checkLlm, factsByLlm, LLM_SETTINGS, llmParams } from "./llm.js";
+import { asEmployment, findSuccessions } from "./posts.js";
 
 const relationsParams = z.preprocess(
   (given) => ({ method: "learned", ...(given as object) }),
@@ -29,7 +30,8 @@ async function findBuiltIn(value: EntitiesValue, params: PatternParams, own: Fin
     import("./related.js"),
   ]);
   const learned = findByLearning(value);
-  return [...learned, ...findRelated(value, [...own, ...learned])].filter(
+  const related = findRelated(value, [...own, ...learned]).map(asEmployment);
+  return [...learned, ...findSuccessions(value), ...related].filter(
     ({ confidence = 1 }) => Number(confidence.toFixed(2)) >= params.min_confidence,
   );
 }

@@ -45,6 +45,22 @@ test.each([
     "Acme Corp competes with Bolt Ltd and Crane Inc.",
     ["Acme Corp competitorOf Bolt Ltd", "Acme Corp competitorOf Crane Inc"],
   ],
+  [
+    "Acme Corp told the Harbour Safety Council it raised its stake in Bolt Ltd.",
+    ["Acme Corp investsIn Bolt Ltd"],
+  ],
+  [
+    "Dick Lobo, the general manager of Acme Corp, the Bolt Ltd affiliate in Miami, spoke.",
+    ["Dick Lobo worksFor Acme Corp"],
+  ],
+  [
+    "In a letter to Acme Corp President Tom Lund, Mr. Martin asked for an answer.",
+    ["Tom Lund worksFor Acme Corp"],
+  ],
+  [
+    "Acme Corp directors Anna Berg and Tom Lund spoke.",
+    ["Anna Berg worksFor Acme Corp", "Tom Lund worksFor Acme Corp"],
+  ],
   ["Tom Lund came with his daughter, Eva Lund.", ["Tom Lund children Eva Lund"]],
   ["Tom Lund is the brother of Eva Lund.", ["Tom Lund sibling Eva Lund"]],
 ])("%j states its facts", async (text, facts) => {
@@ -75,6 +91,9 @@ I met Tom Lund on Monday. He works for Initech Ltd. Born in Oslo in 1970, the id
 test.each([
   "Acme Corp sued Bolt Ltd.",
   "Acme Corp bought a warehouse from Bolt Ltd.",
+  "Acme Corp said it sold 68,000 Bolt Ltd common shares.",
+  "Acme Corp bought Bolt Ltd's cosmetics business.",
+  "Don Edwards (D., Calif.) responded.",
   "Acme Corp agreed to sell Bolt Ltd to Crane Inc.",
   "Anna Berg met the chairman of Bolt Ltd in Oslo.",
   "Present: Anna Berg, Tom Lund and Eva Lund.",
@@ -82,6 +101,15 @@ test.each([
 ])("%j states no property", async (text) => {
   expect(await factsOf(text)).toEqual([]);
 });
+
+test.each(["ACME <ACM> IN TALKS WITH UNIONS\n  ", "Unions meet a new boss\n"])(
+  "the headline %j is no part of the next sentence",
+  async (headline) => {
+    const sentence = "The Acme Corp chairman, Tom Lund, spoke.";
+    const { value } = await run(relations, (await entitiesOf(headline + sentence)).value);
+    expect(value.facts.map(({ evidence }) => evidence)).toEqual([sentence]);
+  },
+);
 
 test("a pronoun goes to the nearest person that it fits", async () => {
   expect(await referredTo("Anna Berg thanked Peter Hall. She left, and he stayed.")).toEqual([

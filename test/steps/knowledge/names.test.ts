@@ -47,6 +47,15 @@ describe("the learned method", () => {
     ],
     ["They visited New\nZealand and San\nFrancisco.", ["Place: New\nZealand", "Place: San\nFrancisco"]],
     ["It is owned by\nAmerican Home\nProducts Corp.", ["Organization: American Home\nProducts Corp"]],
+    [
+      "VOLCKER URGES AID\nFederal Reserve Board Chairman Paul\nVolcker said that debtor nations have made much progress in",
+      ["Person: VOLCKER", "Organization: Federal Reserve Board", "Person: Paul\nVolcker"],
+    ],
+    [
+      "Acme Corp hired Goldman, Sachs & Co.",
+      ["Organization: Acme Corp", "Organization: Goldman, Sachs & Co"],
+    ],
+    ["In Boston, Merck & Co opened a plant.", ["Place: Boston", "Organization: Merck & Co"]],
     ["Best regards,\nMaria Quintero\nAcme Corp", ["Person: Maria Quintero", "Organization: Acme Corp"]],
     [
       "ZARKOS TO SELL UNIT\n\nZarkos Corp said it agreed to a sale.",
@@ -109,6 +118,13 @@ describe.each(["learned", "rules"])("within a file, by %s", (method) => {
       names.map((name) => `urn:quadmill:entity:Organization:${encodeURI(name)}`),
     );
   });
+});
+
+test("a name is not short for what a headline makes of it", async () => {
+  const irisIn = await irisOf(
+    "FERRUZZI PARIS UNIT SEEN ABSORBING CPC PURCHASE\n\nFerruzzi said it had bought a mill.",
+  );
+  expect(irisIn).toContain("urn:quadmill:entity:Organization:ferruzzi");
 });
 
 test("a place is not short for a company that is named after it", async () => {

@@ -57,6 +57,55 @@ describe.each(["patterns", "learned"])("method: %s", (method) => {
 });
 
 test.each([
+  [
+    "Anna Berg, a former teacher, is the chairman of Initech Ltd.",
+    "Anna Berg worksFor Initech Ltd, as chairman",
+  ],
+  ["Anna Berg, who left school at 16, is the CEO of Initech Ltd.", "Anna Berg worksFor Initech Ltd, as CEO"],
+  [
+    "Globex Corp, which sold 40 ships last year, owns Initech Ltd.",
+    "Initech Ltd parentOrganization Globex Corp",
+  ],
+  ["Globex Corp sold 400 cars through its Initech Ltd unit.", "Initech Ltd parentOrganization Globex Corp"],
+  [
+    "Globex Corp completed the previously announced acquisition of Initech Ltd.",
+    "Initech Ltd parentOrganization Globex Corp",
+  ],
+  ["Globex Corp sold part of its stake in Initech Ltd.", "Globex Corp investsIn Initech Ltd"],
+  ["Globex Corp sold its stake in Initech Ltd.", "Globex Corp investsIn Initech Ltd, ended"],
+  ["Tom Lund has left Initech Ltd.", "Tom Lund worksFor Initech Ltd, ended"],
+  ["Tom Lund quit Initech Ltd in May 2020.", "Tom Lund worksFor Initech Ltd, to 2020-05, ended"],
+  ["Initech Ltd fired Tom Lund.", "Tom Lund worksFor Initech Ltd, ended"],
+  [
+    "Initech Ltd dismissed its chief executive, Tom Lund.",
+    "Tom Lund worksFor Initech Ltd, as chief executive, ended",
+  ],
+])("a fact is ended only by words about that fact: %j", async (text, fact) => {
+  expect(await factsOf(text)).toEqual([fact]);
+});
+
+test.each([
+  "Anna Berg succeeded Tom Lund as chairman of Initech Ltd.",
+  "Anna Berg, who took over from Tom Lund as chairman of Initech Ltd, spoke.",
+  "Tom Lund was replaced by Anna Berg as chairman of Initech Ltd.",
+  "Tom Lund was succeeded as chairman of Initech Ltd by Anna Berg.",
+  "Initech Ltd named Anna Berg chairman, succeeding Tom Lund.",
+])("a post has one holder after %j", async (text) => {
+  expect((await factsOf(text)).filter((fact) => fact.includes("worksFor")).sort()).toEqual([
+    "Anna Berg worksFor Initech Ltd, as chairman",
+    "Tom Lund worksFor Initech Ltd, as chairman, ended",
+  ]);
+});
+
+test.each([
+  '"It is not true," said Tom Lund, chairman of Initech Ltd.',
+  "They did not invite Initech Ltd chairman Tom Lund.",
+  "Tom Lund, Initech Ltd's new chairman, spoke.",
+])("a title holds in %j", async (text) => {
+  expect(await factsOf(text)).toEqual(["Tom Lund worksFor Initech Ltd, as chairman"]);
+});
+
+test.each([
   "Did Globex Corp buy Initech Ltd?",
   "Globex Corp denied that it had bought Initech Ltd.",
   "Globex Corp plans to acquire Initech Ltd.",
@@ -65,6 +114,13 @@ test.each([
   "Globex Corp reportedly bought Initech Ltd.",
   "Rumours say that Globex Corp owns Initech Ltd.",
   "The proposed acquisition of Initech Ltd by Globex Corp is under review.",
+  "Globex Corp is buying Initech Ltd.",
+  "Globex Corp is interested in acquiring Initech Ltd.",
+  "Analysts believe Globex Corp owns Initech Ltd.",
+  "Anna Berg was nominated as director of Initech Ltd.",
+  "GLOBEX CORP BUYS SWEDISH COMPANY\n  Talks went on for a year.",
+  "Globex Corp makes a pump. It was sold by Initech Ltd in Europe.",
+  "The loan that Globex Corp made to Initech Ltd was repaid.",
   "Globex Corp has not sued Initech Ltd.",
   "Globex Corp said Initech Ltd was late.",
   "The lawyer of Globex Corp sued Initech Ltd.",
@@ -88,6 +144,26 @@ test.each([
     await factsOf(text, { built_in: false }),
     await factsOf(text, { min_confidence: 0.99 }),
   ]).toEqual([[fact], [], []]);
+});
+
+test.each([
+  ["Anna Berg thanked the staff. She sued Initech Ltd.", ["Anna Berg sued Initech Ltd"]],
+  ["Globex Corp made a loss. It sued Initech Ltd.", ["Globex Corp sued Initech Ltd"]],
+  ["Globex Corp made a loss. The company fined Initech Ltd.", ["Globex Corp fined Initech Ltd"]],
+  ["Anna Berg thanked the staff. He sued Initech Ltd.", []],
+  ["Anna Berg spoke. Initech Ltd sued her.", []],
+  ["We flew to Oslo. Anna Berg called Tom Lund.", ["Anna Berg called Tom Lund"]],
+  ["Globex Corp licenses the software to Initech Ltd.", ["Globex Corp licenses software to Initech Ltd"]],
+  ["Globex Corp is suing Initech Ltd.", ["Globex Corp is suing Initech Ltd"]],
+  ["Anna Berg met Tom Lund and Eva Holm.", ["Anna Berg met Tom Lund", "Anna Berg met Eva Holm"]],
+  ["Anna Berg met Tom Lund, and Eva Holm left.", ["Anna Berg met Tom Lund"]],
+  [
+    "Anna Berg notified Initech Ltd and alerted Tom Lund.",
+    ["Anna Berg notified Initech Ltd", "Anna Berg alerted Tom Lund"],
+  ],
+  ["Anna Berg of Globex Corp met Initech Ltd chairman Tom Lund.", ["Anna Berg met Tom Lund"]],
+])("%j relates just these", async (text, facts) => {
+  expect((await factsOf(text)).filter((fact) => !fact.includes("worksFor"))).toEqual(facts);
 });
 
 test("a user's property that speaks of the past is not taken for ended", async () => {

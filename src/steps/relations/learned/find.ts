@@ -3,6 +3,7 @@ import type { EntitiesValue } from "../../entities/value.js";
 import { hashText } from "../../learned/hash.js";
 import type { Finding } from "../findings.js";
 import { featuresOf } from "./features.js";
+import { isMisread } from "./misreadings.js";
 import { probability } from "./model.js";
 import { type Candidate, cued, OPENING_SENTENCES, type Pair, pairsOf } from "./pairs.js";
 import { PROPERTIES } from "./properties.js";
@@ -43,7 +44,7 @@ export function findByLearning(value: EntitiesValue, thresholds = THRESHOLDS): F
   const score = (pair: Pair): Scored[] => {
     if (pair.ends.some(({ argument }) => !argument.value)) return [];
     const isArticle = opening.has(pair.sentence);
-    const withCue = cued(pair);
+    const withCue = cued(pair).filter((candidate) => !isMisread(pair, candidate));
     const candidates = isArticle && reading.article?.topic ? pair.candidates : withCue;
     if (candidates.length === 0) return [];
     const hashes = featuresOf(pair).map(hashText);

@@ -44,6 +44,8 @@ const labelOf = ({ value }: Argument) => (value && "label" in value ? value.labe
 /** Who and what the text has spoken of so far. */
 class Discourse {
   sentence = 0;
+  /** The last sentence brought up something with no name, as in "Acme makes a pump. It was sold by Bolt." */
+  spokeOfThing = false;
   private readonly recent: Antecedent[] = [];
   private readonly genders = new Map<string, Gender>();
 
@@ -146,14 +148,19 @@ function resolve({ tokens }: Sentence, discourse: Discourse): Token[] {
 
     if (argument) {
       resolved.push(token);
-      [found, subject] = [argument, isSubject(tokens, at)];
+      // In "Acme told the court it had paid", the court only listens.
+      const listens = tokens.slice(Math.max(0, at - 2), at).some(({ form }) => form === "told");
+      [found, subject] = [argument, !listens && isSubject(tokens, at)];
     } else if (gender) {
       found = discourse.person(gender, isPossessive);
       subject = form === gender;
       refer(token, "P", "pronoun", found, gender);
     } else if (form === "it" || form === "its" || form === "they" || form === "their") {
       const opens = governorOf(tokens, at) === "^" || governorOf(tokens, at) === ",";
-      found = form.startsWith("it") ? discourse.it(isPossessive, opens) : discourse.topicOrganization();
+      const mayBeThing = next?.group === "BE" && discourse.spokeOfThing;
+      found = form.startsWith("it")
+        ? discourse.it(isPossessive, opens && !mayBeThing)
+        : discourse.topicOrganization();
       subject = opens && !isPossessive;
       refer(token, "O", "pronoun", found, "it");
     } else if (next && (BUSINESS.test(noun) || INSTITUTION.test(noun)) && endsPhrase(tokens[at + 2])) {
@@ -166,6 +173,9 @@ function resolve({ tokens }: Sentence, discourse: Discourse): Token[] {
     if (found) discourse.note(found, subject, tokens[at - 1]?.form);
   }
   discourse.sentence++;
+  discourse.spokeOfThing = tokens.some(
+    ({ form }, at) => /^an?$/.test(form) && !/^(?:BE|as|[,(])$/.test(tokens[at - 1]?.group ?? ""),
+  );
   return resolved;
 }
 

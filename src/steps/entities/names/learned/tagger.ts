@@ -88,6 +88,25 @@ function firstReading(weights: Weights, tokens: Token[]): Group[] {
   return groups;
 }
 
+/** "Goldman, Sachs & Co" is one firm, though no candidate has a comma in such a place. */
+function joinPartners(tokens: Token[], names: Candidate[]): Candidate[] {
+  const keyAt = (index: number) => tokens[index]?.spelling.key;
+  const joined: Candidate[] = [];
+  for (const name of names) {
+    const partner = joined.at(-1);
+    const goesOn =
+      partner?.first === name.first - 2 &&
+      keyAt(name.first - 1) === "," &&
+      /^\S+ (?:(?:&|and) co(?: inc)?|& .* (?:inc|corp|llp))$/.test(name.key) &&
+      // In "Exxon, Merck & Co and Ford", and in "In Boston, Merck & Co", the comma means what it usually does.
+      !/^(?:,|in)$/.test(keyAt(partner.first - 1) ?? "") &&
+      !((tokens[partner.first] as Token).spelling.tags & LISTED && keyAt(name.last + 1) === "and");
+    if (goesOn) joined.pop();
+    joined.push(goesOn ? { ...name, first: partner.first, key: `${partner.key} , ${name.key}` } : name);
+  }
+  return joined;
+}
+
 let weights: Weights | undefined;
 
 /** The names in each of one file's texts. */
@@ -106,7 +125,7 @@ export function namesByTagger(texts: readonly string[]): Name[][] {
         const revised = candidates.filter((candidate) => evidence.revise(tokens, candidate, names));
         all.push(...(revised.length > 0 ? read(candidates) : names));
       }
-      return { tokens, names: all };
+      return { tokens, names: joinPartners(tokens, all) };
     }),
   );
 }

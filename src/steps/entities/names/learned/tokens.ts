@@ -1,7 +1,8 @@
 // Words and marks, with what the layout of their lines says of them.
+import { tagBits } from "../../../learned/words.js";
 import type { Span } from "../../span.js";
 import * as cues from "../cues.js";
-import { type Spelling, spellingOf } from "./spelling.js";
+import { isEnglish, type Spelling, spellingOf } from "./spelling.js";
 
 export interface Token extends Span {
   spelling: Spelling;
@@ -16,6 +17,7 @@ export interface Token extends Span {
 /** Stands for the end of a line that was ended on purpose, and for the ends of the text. */
 export const BREAK = "¶";
 
+const GIVEN = tagBits("given");
 const OPENERS = `${BREAK}.!?:|"“`;
 
 const PART = String.raw`[\p{L}\p{N}][\p{L}\p{M}\p{N}\u00AD]*`;
@@ -59,6 +61,10 @@ function wrapOf(lines: Line[], index: number): "wrapped" | "loose" | undefined {
   if ((line.style === "upper") !== (next.style === "upper") && !(line.style === "prose" && stops)) return;
   if (first.shape === "x" || cues.LEGAL_FORMS.has(first.key) || last.text === "&") return "wrapped";
   if (last.shape === "x" && TITLE_WORDS.has(last.key)) return "wrapped";
+  // "Treasury Secretary Paul" has yet to give a surname.
+  const titled = cues.TITLES.has(line.tokens.at(-2)?.spelling.key ?? "") && last.tags & GIVEN;
+  if (titled && next.style === "prose" && !isEnglish(first) && !cues.FUNCTION_WORDS.has(first.key))
+    return "wrapped";
 
   // A line was wrapped if the next word would hardly have fitted.
   const width = Math.max(above?.text.length ?? 0, next.text.length);
