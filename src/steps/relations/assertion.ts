@@ -21,6 +21,8 @@ const JUST_BEFORE = new RegExp(
 );
 /** "Has agreed to sell the pump business of Bolt to Acme". */
 const PLANNED_SALE = words(`(?:${PLAN}) (?:sell|transfer)`);
+/** "He will sign when Ann Lee visits Oslo". */
+const FUTURE_CONDITION = /\b(?:will|shall|would) .*\b(?:when|once|until|as soon as) (?:the )?$/;
 const WITHIN = words(`${DENIAL}|${RUMOUR}|${SUPPOSING}|${PLAN}`);
 /** With a capital it is the month. */
 const MAY = /\bmay\b/;
@@ -44,6 +46,7 @@ export function isAsserted({ before, between, after }: Wording, property: string
   if (GOVERNING.test(lead) && !DESCRIPTION.test(link)) return false;
   if (PAST_FACTS.test(localName(property))) return !DENIED_OR_RUMOURED.test(link.slice(-60));
   if (JUST_BEFORE.test(lead) && /^\.?(?: <[^>]*>)? (?:by|from|to|with|and|as) /i.test(link)) return false;
+  if (FUTURE_CONDITION.test(lead) && !DESCRIPTION.test(link)) return false;
   if (PLANNED_SALE.test(lead) && / to (?:the |<)?$/.test(link)) return false;
   // In "Acme and Bolt will merge", what is said of the two comes after both.
   const said = /^\.?,? (?:and|&) (?:the )?$/.test(link) ? after.split(/[,;]/, 1)[0]! : link;

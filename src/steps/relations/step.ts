@@ -11,7 +11,7 @@ import {
   patternParams,
 } from "./by-patterns.js";
 import { type Fact, factQuads, type FactsValue } from "./facts.js";
-import { factsOfFindings, type Finding } from "./findings.js";
+import { factsOfFindings, type Finding, RULE_CONFIDENCE } from "./findings.js";
 import { checkLlm, factsByLlm, LLM_SETTINGS, llmParams } from "./llm.js";
 import { asEmployment, findSuccessions } from "./posts.js";
 
@@ -22,6 +22,15 @@ const relationsParams = z.preprocess(
   }),
 );
 
+/** The model doubts some of the plainest sentences, such as an opening "Ann Lee is the head of Acme". */
+function withPlainPhrases(value: EntitiesValue, learned: Finding[]): Finding[] {
+  const keyOf = ({ chunk, subject, object }: Finding) =>
+    [chunk, ...[subject.iri, "iri" in object ? object.iri : "a date"].sort()].join(" ");
+  const known = new Set(learned.map(keyOf));
+  const missed = findByBuiltInPatterns(value).filter((finding) => !known.has(keyOf(finding)));
+  return [...learned, ...missed.map((one) => ({ ...one, evidence: undefined, confidence: RULE_CONFIDENCE }))];
+}
+
 async function findBuiltIn(value: EntitiesValue, params: PatternParams, own: Finding[]): Promise<Finding[]> {
   if (!params.built_in) return [];
   if (params.method === "patterns") return findByBuiltInPatterns(value);
@@ -29,7 +38,7 @@ async function findBuiltIn(value: EntitiesValue, params: PatternParams, own: Fin
     import("./learned/find.js"),
     import("./related.js"),
   ]);
-  const learned = findByLearning(value);
+  const learned = withPlainPhrases(value, findByLearning(value));
   const related = findRelated(value, [...own, ...learned]).map(asEmployment);
   return [...learned, ...findSuccessions(value), ...related].filter(
     ({ confidence = 1 }) => Number(confidence.toFixed(2)) >= params.min_confidence,

@@ -61,6 +61,13 @@ test.each([
     "Acme Corp directors Anna Berg and Tom Lund spoke.",
     ["Anna Berg worksFor Acme Corp", "Tom Lund worksFor Acme Corp"],
   ],
+  [
+    "Maria Lopez is the chief executive of Acme Corp. The harbour was calm.",
+    ["Maria Lopez worksFor Acme Corp"],
+  ],
+  ["Maria Lopez is a director of Acme Corp. It makes pumps.", ["Maria Lopez worksFor Acme Corp"]],
+  ["Acme Corp is a large firm. Anna Berg founded Acme Corp.", ["Acme Corp founder Anna Berg"]],
+  ["Acme Corp has its head office in Oslo.", ["Acme Corp location Oslo"]],
   ["Tom Lund came with his daughter, Eva Lund.", ["Tom Lund children Eva Lund"]],
   ["Tom Lund is the brother of Eva Lund.", ["Tom Lund sibling Eva Lund"]],
 ])("%j states its facts", async (text, facts) => {

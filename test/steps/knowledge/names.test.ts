@@ -55,6 +55,8 @@ describe("the learned method", () => {
       "Acme Corp hired Goldman, Sachs & Co.",
       ["Organization: Acme Corp", "Organization: Goldman, Sachs & Co"],
     ],
+    ["Dunlin Sensors is a small Norwegian manufacturer.", ["Organization: Dunlin Sensors"]],
+    ["Acme Corp of Oslo, a maker of pumps, grew.", ["Organization: Acme Corp", "Place: Oslo"]],
     ["In Boston, Merck & Co opened a plant.", ["Place: Boston", "Organization: Merck & Co"]],
     ["Best regards,\nMaria Quintero\nAcme Corp", ["Person: Maria Quintero", "Organization: Acme Corp"]],
     [

@@ -114,6 +114,7 @@ test.each([
   "Globex Corp reportedly bought Initech Ltd.",
   "Rumours say that Globex Corp owns Initech Ltd.",
   "The proposed acquisition of Initech Ltd by Globex Corp is under review.",
+  "He will sign when Anna Berg visits Initech Ltd.",
   "Globex Corp is buying Initech Ltd.",
   "Globex Corp is interested in acquiring Initech Ltd.",
   "Analysts believe Globex Corp owns Initech Ltd.",

@@ -5,6 +5,7 @@ import { tagBits } from "../../../learned/words.js";
 import type { Name } from "../../span.js";
 import { CALENDAR, LEGAL_FORMS } from "../cues.js";
 import { candidatesOf, ENDS_NAME, type Stretch } from "./candidates.js";
+import { isCalledCompany } from "./company-context.js";
 import { FileEvidence } from "./evidence.js";
 import { CLASSES, eachRole, keyOf, spellingFeatures, stretchFeatures } from "./features.js";
 import { addTo, type Candidate, type Group, read, sum } from "./reading.js";
@@ -14,8 +15,8 @@ import { type Token, tokensOf } from "./tokens.js";
 const MIN_CONFIDENCE = 0.5;
 /** The cost of running on over a line's end that may have been meant. */
 const LOOSE_COST = 2.5;
-/** Training hides features at random, and so makes too little of this one. */
-const LEGAL_FORM_GAIN = 2.5;
+/** Training hides features at random, and so makes too little of a legal form, or of words such as "subsidiary". */
+const COMPANY_GAIN = 2.5;
 /** A candidate with no score above this is dropped at once, as nothing in the file could raise it enough. */
 const MIN_SCORE = -4.5;
 const MIN_SCORE_OF_WORDS = -4;
@@ -63,8 +64,8 @@ function scoresOfWords(weights: Weights, tokens: Token[], stretch: Stretch): num
   let cost = 0;
   for (let index = stretch.first + 1; index <= stretch.last; index++)
     if (tokens[index]?.loose) cost = LOOSE_COST;
-  const company = isWholeCompany(tokens, stretch);
-  const scores = CLASSES.map((kind) => (company && kind === "Organization" ? LEGAL_FORM_GAIN : 0) - cost);
+  const company = isWholeCompany(tokens, stretch) || isCalledCompany(tokens, stretch);
+  const scores = CLASSES.map((kind) => (company && kind === "Organization" ? COMPANY_GAIN : 0) - cost);
   eachRole(tokens, stretch, (spelling, role) => {
     addTo(scores, ((spelling.sums ??= [])[role] ??= scoresOf(weights, spellingFeatures(spelling, role))));
   });
