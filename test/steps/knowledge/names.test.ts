@@ -57,6 +57,7 @@ describe("the learned method", () => {
     ],
     ["Dunlin Sensors is a small Norwegian manufacturer.", ["Organization: Dunlin Sensors"]],
     ["Acme Corp of Oslo, a maker of pumps, grew.", ["Organization: Acme Corp", "Place: Oslo"]],
+    ["Acme Corp of America grew.", ["Organization: Acme Corp of America"]],
     ["In Boston, Merck & Co opened a plant.", ["Place: Boston", "Organization: Merck & Co"]],
     ["Best regards,\nMaria Quintero\nAcme Corp", ["Person: Maria Quintero", "Organization: Acme Corp"]],
     [

@@ -30,6 +30,9 @@ function mayBeInName({ spelling }: Token): boolean {
   );
 }
 
+const [CITY, COUNTRY] = [tagBits("city"), tagBits("country", "region")];
+const isCity = ({ spelling: { tags } }: Token) => (tags & CITY) !== 0 && !(tags & COUNTRY);
+
 const isGrammar = ({ spelling: { key, shape } }: Token) =>
   shape !== "X" && key !== "us" && shape !== "A" && cues.FUNCTION_WORDS.has(key);
 
@@ -51,9 +54,10 @@ export function* candidatesOf(tokens: Token[]): Generator<Stretch[]> {
     for (let last = first, joiners = 0; last < first + MAX_TOKENS && joiners <= 2; last++) {
       const token = at(last);
       const { key, word, shape } = token.spelling;
-      // "Acme Corp and Bolt Ltd" are two, but "Acme Co Ltd" and "Acme Corp of America" are one each.
+      // "Acme Corp and Bolt Ltd" are two, as is "Acme Corp of Oslo". "Acme Co Ltd" and "Acme Corp of America" are one.
       const ended = last > first + 1 && ENDS_NAME.has(at(last - 1).spelling.key);
-      if (ended && key !== "of" && key !== "," && !cues.LEGAL_FORMS.has(key)) break;
+      const ofCountry = key === "of" && !isCity(at(last + 1));
+      if (ended && !ofCountry && key !== "," && !cues.LEGAL_FORMS.has(key)) break;
       const closing =
         last > first &&
         joiners === 0 &&

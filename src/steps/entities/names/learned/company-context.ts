@@ -23,6 +23,8 @@ export function isCalledCompany(tokens: Token[], { first, last }: Stretch): bool
   // They say so of the whole run of capitals.
   if (after.capital || (before.capital && before.key !== "the") || !(tokens[first] as Token).spelling.capital)
     return false;
+  // Nor do they say where "Acme Corp of Oslo" ends.
+  for (let at = first; at < last; at++) if (!(tokens[at] as Token).spelling.capital) return false;
   if (CLOSES.has(before.key) && BEFORE.test(keysOf(tokens.slice(first - 2, first))))
     return after.key !== "'s" && after.key !== "-";
   // In "Acme of Oslo, a maker of pumps", the words are about Acme.
