@@ -36,6 +36,10 @@ export interface Version {
   consumed: boolean;
   /** It would have left the graph when it was overwritten, but for keep_last_good. */
   standsIn: boolean;
+  /** It failed for good when it was last at its key, so it has no facts to keep. */
+  failed?: boolean;
+  /** Which write of these bytes was read. Each has another time, which the archive is told. */
+  write?: number;
 }
 
 /** What an archive is told: that a version is now thus, or no longer its concern. */
@@ -124,12 +128,14 @@ export interface Run {
   settings: Settings;
   /** Texts by key. What is consumed is taken out of it. */
   inbox: Map<string, string>;
+  /** The number of each key's last write. */
+  writes: Map<string, number>;
   notes: Note[];
   outage: number;
   consume?: "good" | "all";
 }
 
-export function run(memory: Memory, { settings, inbox, notes, outage, consume }: Run) {
+export function run(memory: Memory, { settings, inbox, writes, notes, outage, consume }: Run) {
   const { archive, on_replaced, on_removed = archive ? "keep" : "retract" } = settings;
   const outcome = (text: string) => outcomeOf(text, settings.pipeline, outage);
   catchUp(memory, notes);
@@ -157,10 +163,12 @@ export function run(memory: Memory, { settings, inbox, notes, outage, consume }:
       }
       if (current !== present || current !== versions[0])
         change(memory, current, { state: "Present", seen: ++ticks, standsIn: false });
-      current.archive = archive;
+      if (current.write !== writes.get(key)) change(memory, current, { write: writes.get(key) });
+      Object.assign(current, { archive, failed: outcome(text) === "failed" });
       if (present && present !== current) {
         const standsIn = !present.consumed && on_removed === "retract" && on_replaced !== "keep";
-        if (standsIn && present !== lastGood(memory, key, settings, outage)) drop(memory, present);
+        if (standsIn && (present.failed || present !== lastGood(memory, key, settings, outage)))
+          drop(memory, present);
         else change(memory, present, { state: present.consumed ? "Consumed" : "Gone", standsIn });
       }
     }

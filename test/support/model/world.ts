@@ -48,6 +48,7 @@ export class World {
   readonly deleted: { text: string; archive: string }[] = [];
   readonly texts = new Set<string>();
   readonly #inboxes = new Map<string, Map<string, string>>();
+  readonly #writes = new Map<string, Map<string, number>>();
   readonly #away = new Set<string>();
   outage = 0;
   rate = 0;
@@ -69,6 +70,7 @@ export class World {
       };
       mkdirSync(this.#at(settings.inbox), { recursive: true });
       this.#inboxes.set(settings.inbox, new Map());
+      this.#writes.set(settings.inbox, new Map());
       const source = { folder, settings, memory: blankMemory(), notes: [], unarchived: !archive };
       folder.sources.push(source);
       this.journal.push(`source ${index}: ${JSON.stringify({ ...settings, pipeline: undefined })}`);
@@ -107,6 +109,7 @@ export class World {
   write({ source, key, text }) {
     writeFiles(this.#at(source.settings.inbox), { [key]: text });
     this.#inboxes.get(source.settings.inbox).set(key, text);
+    this.#writes.get(source.settings.inbox).set(key, ++this.#serial);
     this.texts.add(text);
   }
 
@@ -151,7 +154,8 @@ export class World {
         errors.filter(({ code }) => !EXPECTED_ERRORS.includes(code)),
         `unexpected errors among ${JSON.stringify(errors)}`,
       ).toEqual([]);
-      run(memory, { settings, inbox, notes, outage: this.outage, consume });
+      const writes = this.#writes.get(settings.inbox);
+      run(memory, { settings, inbox, writes, notes, outage: this.outage, consume });
       Object.assign(source, { registered: memory.ran, restored: false });
       if (archive) folder.archives.add(archive);
     }
