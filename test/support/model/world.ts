@@ -176,6 +176,8 @@ export class World {
   graph({ source }) {
     const { memory, settings } = source;
     if (memory.ran && memory.ran.name !== settings.name) return false;
+    // A backup that is not given the graph of the last run takes that run for a trial copy's, and warns of it.
+    if (source.restored && memory.ran?.graph !== source.registered?.graph) return false;
     return this.#configure(source, {
       graph: settings.graph.replace(/.$/, (last) => (last === "a" ? "b" : "a")),
     });
@@ -275,6 +277,7 @@ export class World {
       source.memory = structuredClone(backup?.memories[index]) ?? blankMemory();
       source.restored = backup !== undefined;
       const { settings, registered, memory } = source;
+      if (memory.ran && memory.ran.graph !== registered.graph) settings.graph = registered.graph;
       if (memory.ran && memory.ran.graph !== settings.graph) settings.name = memory.ran.name;
       if (memory.ran || !registered?.archive) continue;
       // With no ledger at all, a new name alone is no obstacle: the location and the graph tell the source.
