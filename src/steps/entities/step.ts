@@ -73,7 +73,7 @@ const entityOf = (text: string, { start, end, kind, confidence }: Name, mayBeSho
   end,
   confidence,
   mayBeShort,
-  entity: kind && namedEntity(schema(kind), text.slice(start, end)),
+  entity: kind && namedEntity(schema(kind), text.slice(start, end).replaceAll("**", "")),
 });
 
 export default defineStep<Params, EntitiesValue>({

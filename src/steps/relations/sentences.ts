@@ -3,7 +3,7 @@ import type { Span } from "../entities/span.js";
 
 const BOUNDARY = new RegExp(
   [
-    String.raw`(?<stop>[.!?]["'”’)*_]{0,3})\s+(?=["'“‘(*_[]{0,3}[\p{Lu}\d])`,
+    String.raw`(?<stop>[.!?]["'”’)*_]{0,3}(?:\[\d{1,3}\]){0,6})\s+(?=["'“‘(*_[]{0,3}[\p{Lu}\d])`,
     // A blank line, a cell, a new item or heading, and a new field such as "Subject:".
     String.raw`\n[^\S\n]*\n\s*|\||\n(?=[^\S\n]*(?:[-*+•>]\s|\d{1,3}[.)]\s|#|\p{Lu}[\w-]{1,15}:\s))`,
     String.raw`(?<=(?:^|\n)#{1,6} [^\n]{1,300})\n`,

@@ -91,6 +91,8 @@ function isOver({ before, between, after, subjectFirst }: Wording, name: string)
     return true;
   if (!subjectFirst && FORMER_JUST_BEFORE.test(before) && link.length < 40) return true;
   if (subjectFirst && /^(?:Previously|Formerly|Before that),? (?:\w+\. )?$/.test(before)) return true;
+  if (/\buntil [^,]{3,30} was\b/.test(link) || /^Before (?:joining|moving|becoming) [^,]+, $/.test(before))
+    return true;
   if (name === "investsIn")
     return subjectFirst && (SOLD_ALL.test(before) || SOLD_ALL.test(link.replace(/its .*/, "")));
   if (name === "spouse") return DIVORCED.test(link);

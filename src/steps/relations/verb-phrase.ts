@@ -32,7 +32,7 @@ const DEAL =
   /^(?:contracts?|agreements?|deals?|orders?|lawsuit|suit|complaint|claim|letter|loan|lease|licen[cs]e|stake|interest|talks|meeting|treaty|pact|accord|payments?|invoice|notice|bid|offer|sanctions|tariffs|duties|charges|venture|partnership|grant|fine|obligations|debts?)$/;
 
 const ASIDE = String.raw`\.?(?: ?(?:\([^()]{1,60}\)|<[^<>]{1,20}>))?(?:,? (?:who|which)|, (?:[\p{Ll}\d][^,;:]{1,90}),| (?:of|from) (?:the )?\p{Lu}[\p{L}.-]*(?: (?:and |& )?\p{Lu}[\p{L}.-]*){0,4})?`;
-const ADVERBS = String.raw`(?:(?:also|then|later|now|still|already|today|yesterday|again|first|since|[a-z]{3,}ly) ){0,2}`;
+const ADVERBS = String.raw`(?:(?:also|then|later|now|still|already|today|yesterday|again|first|since|(?!nearly|hardly|scarcely)[a-z]{3,}ly) ){0,2}`;
 const AUXILIARY = String.raw`(?:(?:said|says|announced) (?:today |yesterday )?(?:that )?(?:it|he|she) ${ADVERBS})?(?:(?:has|have|had) ${ADVERBS})?(?<be>(?:is|are|was|were|been) ${ADVERBS})?`;
 const SUM = String.raw`(?:[$£€]\d[\d.,]*\w*(?: \w+illion)?|\d[\d.,]* (?:\w+ )?(?:dlrs|dollars|euros|pounds))`;
 const THING = String.raw`(?: ${SUM}|(?: (?:an?|the|its|his|her))?(?: ${SUM})?(?<thing>(?: [a-z\d][a-z\d,.-]*(?<![,.])){1,4}?))`;

@@ -109,8 +109,8 @@ test.each([
   expect(await factsOf(text)).toEqual([]);
 });
 
-test.each(["ACME <ACM> IN TALKS WITH UNIONS\n  ", "Unions meet a new boss\n"])(
-  "the headline %j is no part of the next sentence",
+test.each(["ACME <ACM> IN TALKS WITH UNIONS\n  ", "Unions meet a new boss\n", "Unions met.[3][14] "])(
+  "%j is no part of the next sentence",
   async (headline) => {
     const sentence = "The Acme Corp chairman, Tom Lund, spoke.";
     const { value } = await run(relations, (await entitiesOf(headline + sentence)).value);

@@ -130,6 +130,13 @@ test("a name is not short for what a headline makes of it", async () => {
   expect(irisIn).toContain("urn:quadmill:entity:Organization:ferruzzi");
 });
 
+test("bold type is no part of a name, and a heading in bold does not run into one", async () => {
+  const labels = async (text) => (await entitiesOf(text)).value.entities.map(({ label }) => label);
+  expect(await labels("**The Irish** **Sea** is connected to it.")).toEqual(["Irish Sea"]);
+  expect(await labels("**Maria** Maria was the daughter of a miller.")).toEqual(["Maria"]);
+  expect(await labels("**Acme** Corp made a loss.")).toEqual(["Acme Corp"]);
+});
+
 test("a place is not short for a company that is named after it", async () => {
   expect(await mentioned("Houston Industries Inc is based in Houston.")).toEqual([
     "Organization: Houston Industries Inc",

@@ -91,6 +91,7 @@ function keepsStop({ key, shape, capital }: Spelling, text: string, after: numbe
 
 function lineOf(text: string, offset: number, whole: string): Line {
   const tokens: Token[] = [];
+  const headingEnd = /^\*\*[^*]{1,80}\*\* /.exec(text)?.[0].length;
   for (let match; (match = TOKEN.exec(text));) {
     const written = match[0];
     const start = offset + match.index;
@@ -99,6 +100,10 @@ function lineOf(text: string, offset: number, whole: string): Line {
     // The marks of a quoted mail.
     if (written === ">" && !before) continue;
     const spelling = spellingOf(written);
+    // "**Maria** Maria was" opens with a heading, and "**Acme** Corp" does not.
+    const endsHeading = before && match.index === headingEnd && spelling.capital;
+    if (endsHeading && !cues.LEGAL_FORMS.has(spelling.key))
+      tokens.push({ ...before, spelling: spellingOf(BREAK) });
     tokens.push({ start, end: start + written.length, spelling, line: "prose", opens: false, loose: false });
   }
   const style = styleOf(tokens);
