@@ -6,7 +6,8 @@ const BOUNDARY = new RegExp(
     String.raw`(?<stop>[.!?]["'”’)*_]{0,3}(?:\[\d{1,3}\]){0,6})\s+(?=["'“‘(*_[]{0,3}[\p{Lu}\d])`,
     // A blank line, a cell, a new item or heading, and a new field such as "Subject:".
     String.raw`\n[^\S\n]*\n\s*|\||\n(?=[^\S\n]*(?:[-*+•>]\s|\d{1,3}[.)]\s|#|\p{Lu}[\w-]{1,15}:\s))`,
-    String.raw`(?<=(?:^|\n)#{1,6} [^\n]{1,300})\n`,
+    // The line's end comes first, or the search would look back from every character.
+    String.raw`\n(?<=(?:^|\n)#{1,6} [^\n]{1,300}\n)`,
     // A headline with no blank line under it: one in capitals, or a first line above the opening of a sentence.
     String.raw`\n(?<=(?:^|\n)[^\p{Ll}\n]{0,99}\p{Lu}{2} [^\p{Ll}\n]{4,99}\n)(?=[^\S\n]*[<("“]?\p{Lu}[^\n]{0,60}\p{Ll})`,
     String.raw`\n(?=(?:The|An?|It|There) )(?<=^[^\n]{9,150}\p{L}{4}['’]?\s{0,3}\n)(?<!(?:from|with|into)\s+)`,
