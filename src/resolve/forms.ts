@@ -83,6 +83,8 @@ export function shortFormsOf(form: string, kind: string, aliases: string[]): Map
   if (kind === "Organization") {
     add(withoutEnding(bare, DESCRIPTORS), "short form");
     for (let count = 1; count < bare.length; count++) add(bare.slice(0, count), "rival");
+    // "J.P. Morgan Chase" may be meant by "Morgan".
+    if (bare[0]!.length <= 2) add([bare[1]], "rival");
   }
   return forms;
 }

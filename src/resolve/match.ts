@@ -66,5 +66,12 @@ function onlyCandidate(names: Named[], longer: Longer[]): Longer | undefined {
   );
   const fullest = considered.filter(({ form }) => !covered.has(form));
   const [first] = fullest;
-  return first?.reason !== "rival" && fullest.every(({ form }) => form === first?.form) ? first : undefined;
+  if (!first || first.reason === "rival" || fullest.some(({ form }) => form !== first.form)) return undefined;
+  // Any file about "Sony Music" may call it "Sony". That says nothing of what other files mean by it.
+  const isClipped = considered === attested && first.form.startsWith(`${names[0]!.form} `);
+  return isClipped && candidates.some((other) => !mayBeOne(first, other)) ? undefined : first;
 }
+
+const mayBeOne = (a: Longer, b: Longer) =>
+  a.form === b.form ||
+  [a.shortForms.get(b.form), b.shortForms.get(a.form)].some((reason) => reason && reason !== "rival");

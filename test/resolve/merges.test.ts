@@ -21,6 +21,10 @@ const JOINED = [
   [["P Solvaker", "P Ingrid Solvaker"], "Person: Ingrid Solvaker | Solvaker"],
   [["O Tidewick", "O Tidewick Holdings"], "Organization: Tidewick | Tidewick Holdings"],
   [["O Big Blue", "O Quorn Machines=Big Blue"], "Organization: Big Blue | Quorn Machines"],
+  [
+    ["O Purvane", "O Purvane Courier=Purvane", "O Purvane Courier Corp"],
+    "Organization: Purvane | Purvane Courier | Purvane Courier Corp",
+  ],
   [["L U.S.", "L United States"], "Place: U.S. | United States"],
 ];
 const APART = [
@@ -50,6 +54,15 @@ test("names that may be two things stay two nodes", async () => {
       .sort(),
   );
 });
+
+test.each(["O Hurlock Securities", "O E.F. Hurlock Group"])(
+  "one file's clipping of a name does not outweigh %j",
+  async (rival) => {
+    const { ingest, select } = await withResolve(filesOf(["O Hurlock", "O Hurlock LBO=Hurlock", rival]));
+    await ingest();
+    expect(await select("SELECT DISTINCT ?node { [] schema:mentions ?node }")).toHaveLength(3);
+  },
+);
 
 test("a merge keeps the other IRI, says why, and leaves with the file that justified it", async () => {
   const { ingest, select, graph, write, remove } = await withResolve(filesOf(["O IMF", "P Ann Lee"]));
