@@ -1,5 +1,6 @@
 // All that the graph says of one entity, up to a limit.
 import { qm, rdf } from "../rdf/vocabulary.js";
+import { localName } from "../steps/entities/entity.js";
 import type { Entity, EntityOptions, Fact, Neighbour } from "../workspace/lookup-api.js";
 import { loadFacts, withoutGaps } from "./facts.js";
 import { findEntity } from "./find.js";
@@ -61,7 +62,7 @@ async function firstLinks(
     const reach = { near, incoming, includeEnded: include_ended };
     const counts = await countLinks(select, { ...reach, filter: "?p != owl:sameAs" });
     const wanted = counts.filter(
-      (one) => !property || [one.property, compact(one.property)].includes(property),
+      (one) => !property || [one.property, compact(one.property), localName(one.property)].includes(property),
     );
     groups.push(...wanted.map((one) => ({ ...reach, ...one })));
   }

@@ -3,8 +3,15 @@ import { doc, PREFIXES, qm, rdf, rdfs, schema, skos } from "../rdf/vocabulary.js
 import type { Thing } from "../workspace/lookup-api.js";
 import { compare, distinct, groupBy, iriTerm, type Select, type Term, values } from "./select.js";
 
-/** The properties that a name is looked up in, best first. */
-export const NAMING = [skos("prefLabel"), rdfs("label"), schema("name"), qm("spelling"), skos("altLabel")];
+/** The properties that a name is looked up in, best first. `link` gives a resource each spelling as an rdfs:label. */
+export const NAMING = [
+  skos("prefLabel"),
+  schema("name"),
+  rdfs("label"),
+  qm("spelling"),
+  skos("altLabel"),
+  schema("alternateName"),
+];
 
 /** So that one query's answer stays small, whatever the nodes have. */
 const MAX_ROWS = 50_000;

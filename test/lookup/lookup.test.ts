@@ -24,6 +24,7 @@ const many = (count: number, line: (n: number) => string) =>
 
 const GRAPH = `${MERGED}
   :zurich rdfs:label "Zürich  Straße AG" . :lodz skos:prefLabel "Łódź"@pl . :air schema:name "AirFrance" ; skos:altLabel "AF"@fr .
+  :nl schema:name "Netherlands" ; rdfs:label "Holland" ; schema:alternateName "Low Countries" ; schema:currency "EUR" .
   :m1 a schema:Place ; rdfs:label "Mercury" . :m2 a schema:Person ; rdfs:label "MERCURY" .
   <urn:quadmill:entity:Place:paris> rdfs:label "Paris" . :paris rdfs:label "Paris"@en .
   :twin1 rdfs:label "Twin" ; owl:sameAs :twin2 ; :left 1 . :twin2 rdfs:label "Twin" ; :right 2 .
@@ -68,6 +69,10 @@ async function graphIn(start?) {
 }
 
 async function checkNames(mill) {
+  expect(await mill.entity("low countries", { property: "currency" })).toMatchObject({
+    name: "Netherlands",
+    total_facts: 1,
+  });
   for (const [name, iri] of [
     [" zurich strasse ag", "urn:x:zurich"],
     ["LODZ", "urn:x:lodz"],

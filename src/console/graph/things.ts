@@ -12,7 +12,7 @@ export interface Thing {
 export type Things = (iri: string) => Thing;
 
 /** Properties that name a thing, best first. A file is shown by its file name, which is how its owner knows it. */
-export const NAMING = ["skos:prefLabel", "rdfs:label", "schema:name", "doc:name", "dcterms:title"];
+export const NAMING = ["skos:prefLabel", "schema:name", "rdfs:label", "doc:name", "dcterms:title"];
 
 const PARTS = ["rdf:type", "qm:spelling", "qm:key", "qm:evidence", "doc:isChunkOf", "doc:chunk_index"];
 
