@@ -8,6 +8,8 @@ import { kindOf, type Link, type Named } from "./match.js";
 export interface Member extends Named, Link {
   /** The resource that `link` has for its form. */
   target?: string;
+  /** Whether that resource has this very form as a label, and not one with another legal form. */
+  isLabel?: boolean;
 }
 
 export interface ResolvedEntity {
@@ -64,11 +66,49 @@ export function entitiesOf(
   for (const { name, parent, reason } of linked)
     if (!keptApart(groups.get(name)!, groups.get(parent!)!)) join(name, parent!, reason!);
 
-  return [...new Set(groups.values())].flatMap((group) => {
-    const own = [...group].sort().flatMap((name) => byName.get(name) ?? []);
-    return own.length > 0 ? entityOf(own, [...targetsOf(group)][0], joinedBy, byName) : [];
-  });
+  const claims = new Map(
+    [...new Set(groups.values())].map((group) => [group, claimOf(group, byName, absent)]),
+  );
+  // Names that were kept apart must not meet again in one resource. The weaker claim to it is dropped.
+  const outdone = new Set<Claim>();
+  const pairs = [
+    ...linked.map(({ name, parent }) => [name, parent!]),
+    ...names.flatMap((name) => decided("different", name).map((other) => [name, other])),
+  ];
+  for (const pair of pairs) {
+    const [firmer, weaker] = pair.map((name) => claims.get(groups.get(name)!)!).sort(firmerFirst);
+    if (firmer !== weaker && firmer!.target === weaker!.target) outdone.add(weaker!);
+  }
+  return [...claims.values()].flatMap((claim) =>
+    claim.members.length > 0
+      ? entityOf(claim.members, outdone.has(claim) ? undefined : claim.target, joinedBy, byName)
+      : [],
+  );
 }
+
+/** A group of names, and the resource that `link` gives them. */
+interface Claim {
+  members: Member[];
+  target: string | undefined;
+  /** 2 if a decision names the resource's label, 1 if a file does, and otherwise 0. */
+  firmness: number;
+}
+
+function claimOf(
+  group: Set<string>,
+  byName: Map<string, Member>,
+  absent: Map<string, string | undefined>,
+): Claim {
+  const names = [...group].sort();
+  const members = names.flatMap((name) => byName.get(name) ?? []);
+  const decidedTargets = names.flatMap((name) => absent.get(name) ?? []);
+  const target = members.toSorted(fuller).find((member) => member.target)?.target ?? decidedTargets[0];
+  const isLabel = members.some((member) => member.isLabel && member.target === target);
+  return { members, target, firmness: target && decidedTargets.includes(target) ? 2 : Number(isLabel) };
+}
+
+const firmerFirst = (a: Claim, b: Claim) =>
+  b.firmness - a.firmness || compare(a.members[0]?.name ?? "", b.members[0]?.name ?? "");
 
 /** It does not depend on how many files have each name, so that a further file seldom changes an IRI. */
 function fuller(a: Member, b: Member): number {
@@ -93,13 +133,12 @@ function bestLabel({ label }: Tallies): string {
 
 function entityOf(
   members: Member[],
-  anyTarget: string | undefined,
+  target: string | undefined,
   joinedBy: Map<string, Link>,
   byName: Map<string, Member>,
 ): ResolvedEntity {
   const kind = kindOf(members);
   const head = members.toSorted(fuller)[0]!;
-  const target = members.toSorted(fuller).find((member) => member.target)?.target ?? anyTarget;
   const node = target ?? entityIri(kind, head.name);
   const triples: Triple[] = [];
   const say = (subject: string, predicate: string, term: string) =>
@@ -113,17 +152,14 @@ function entityOf(
     for (const alias of tallies.alias.keys()) say(node, rdfs("label"), stringTerm(alias));
     const link = member === head ? undefined : joinedBy.get(name);
     const partner = link?.parent && byName.get(link.parent);
+    const isLinked = target && (member.target || !link);
     for (const own of tallies.class.keys()) {
       const iri = entityIri(own, name);
       if (iri === node) continue;
       say(iri, owl("sameAs"), `<${node}>`);
       say(iri, qm("spelling"), stringTerm(bestLabel(tallies)));
-      say(
-        iri,
-        qm("mergeReason"),
-        stringTerm(member.target || (target && !link) ? "link" : (link?.reason ?? "class")),
-      );
-      if (partner && !member.target) say(iri, qm("mergedWith"), stringTerm(bestLabel(partner.tallies)));
+      say(iri, qm("mergeReason"), stringTerm(isLinked ? "link" : (link?.reason ?? "class")));
+      if (partner && !isLinked) say(iri, qm("mergedWith"), stringTerm(bestLabel(partner.tallies)));
     }
   }
   return { head: head.name, node, members: members.map(({ name }) => name), triples: [...new Set(triples)] };

@@ -1,4 +1,5 @@
 // The user's `link` query. It is checked and answered as a rule's query is.
+import { readFile } from "node:fs/promises";
 import { RULE_LIMITS } from "../config/rule-schema.js";
 import { toMs } from "../config/units.js";
 import { messageOf, QuadmillError } from "../errors.js";
@@ -7,11 +8,12 @@ import { nquad, type Triple } from "../rdf/statement.js";
 import { evaluate, type Input } from "../rules/evaluate.js";
 import { checkQuery } from "../rules/query-check.js";
 
-/** The predicates that it reads, in angle brackets. Undefined if it may read any. */
-export function checkLink(sparql: string, path: string): string[] | undefined {
+/** `reads` are the predicates that it reads, in angle brackets. Undefined if it may read any. */
+export async function readLink(path: string): Promise<{ sparql: string; reads: string[] | undefined }> {
   try {
+    const sparql = new TextDecoder().decode(await readFile(path));
     const reads = checkQuery(sparql, "SELECT", ["iri", "label"]);
-    return reads === "all" ? undefined : reads.map((read) => read.split(" ")[0]!);
+    return { sparql, reads: reads === "all" ? undefined : reads.map((read) => read.split(" ")[0]!) };
   } catch (cause) {
     throw new Error(`the link query ${path}: ${messageOf(cause)}`, { cause });
   }

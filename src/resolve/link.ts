@@ -60,7 +60,7 @@ export async function updateLinks(ledger: Ledger, graph: Graph, signal: AbortSig
       const names = new Names(ledger.db, graph.id);
       const changed = names.setLinkTargets(targets).map((key) => key.replace(SHORTENED, ""));
       // A decision may name a label that no file mentions.
-      const decided = changed.length > 0 ? (JSON.parse(decisions) as Decisions).same.flat() : [];
+      const decided = changed.length > 0 ? Object.values(JSON.parse(decisions) as Decisions).flat(2) : [];
       for (const name of [...changed.flatMap((form) => namesAround(names, form)), ...decided])
         resolution.enqueue(graph.id, "name", name);
     });

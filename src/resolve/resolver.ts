@@ -104,6 +104,7 @@ export class Resolver {
     if (row?.form !== form) {
       this.#names.save({ name, head: null, node: null, ...row, form, parent: null, reason: null });
       this.#enqueue("form", row?.form);
+      this.#enqueue("name", row?.parent);
     }
 
     const before = this.#names.shortForms(name);
@@ -135,6 +136,8 @@ export class Resolver {
       if (link.parent === row.parent && link.reason === row.reason) return;
       this.#names.save({ ...row, ...link });
       this.#enqueue("name", row.name);
+      // The two may have been kept apart, and have claimed one resource.
+      this.#enqueue("name", row.parent);
     });
   }
 
@@ -154,14 +157,19 @@ export class Resolver {
         ...this.#names.having("parent", name),
         ...(row?.head ? this.#names.having("head", row.head) : []),
       ];
-      for (const other of [...neighbours.map((one) => one.name), ...this.#decided("same", name), row?.parent])
+      const decided = [...this.#decided("same", name), ...this.#decided("different", name)];
+      for (const other of [...neighbours.map((one) => one.name), ...decided, row?.parent])
         if (other) reached.add(other);
       this.ledger.resolution.skip(this.graph.id, "name", name);
     }
     const members = rows
       .filter(({ form }) => form !== null)
       .map((row) => this.#memberOf(row))
-      .map((member) => ({ ...member, target: targetOf(this.#names, member) }));
+      .map((member) => ({
+        ...member,
+        target: targetOf(this.#names, member),
+        isLabel: this.#names.linkTarget(member.form) !== undefined,
+      }));
     const entities = entitiesOf(members, absent, this.#decided);
 
     for (const { head, triples } of entities) this.commit.setEntity(this.graph, head, triples);

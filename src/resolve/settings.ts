@@ -1,5 +1,4 @@
 // The params of a pipeline's resolve step, as the ledger keeps them for the whole graph.
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { messageOf, Refusal } from "../errors.js";
 import { ensureGraph } from "../ledger/graph/graphs.js";
@@ -24,8 +23,8 @@ async function settingsOf({ id, params, baseDir }: CompiledStep): Promise<Resolv
   );
   const { readDecisions } = await import("../steps/resolve/decisions.js");
   try {
-    const sparql = link === undefined ? null : new TextDecoder().decode(await readFile(link));
-    const reads = sparql === null ? undefined : (await import("./link-query.js")).checkLink(sparql, link!);
+    const { sparql = null, reads } =
+      link === undefined ? {} : await (await import("./link-query.js")).readLink(link);
     return {
       decisions: JSON.stringify(await readDecisions(decisions)),
       link: sparql,

@@ -41,6 +41,8 @@ const ITEMS = [
     "urn:x:5 Absent",
     "urn:x:4 Lee Music Ltd",
     "O Lee Music Inc",
+    "O Lee;O Lee Inc;owns",
+    "O Lee Corp;O Lee;owns",
   ],
 ];
 const FILES = {
@@ -48,7 +50,8 @@ const FILES = {
   "two/.keep": "",
   "l.rq": LINK,
   "a.csv": "Bob Lee,Absent,same\nAbsent,Lee Music,same\nLee,Lee Corp,different",
-  "b.csv": "Lee Inc,Lee Corp,same\nLC,Absent,same\nA. Lee,Ann Lee,different",
+  "b.csv":
+    "Lee Inc,Lee Corp,same\nLC,Absent,same\nA. Lee,Ann Lee,different\nLAC,Lee Corp,different\nLee Music,Lee Music Ltd,different",
 };
 
 const params = fc.constantFrom(

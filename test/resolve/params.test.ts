@@ -32,6 +32,7 @@ test("decisions win in both directions, and a changed file takes effect", async 
 test.each([
   'Zoë,"Acme, Inc",same',
   '\ufeffName,Other name,Decision\r\nZoë ,"Acme, Inc",Same\r\n,,\r\n',
+  'Company,Alias,Verdict\nZoë,"Acme, Inc",same',
   "sep=;\nZoë;Acme, Inc;same",
   Buffer.from("\ufeffZoë\tAcme, Inc\tsame\r\n", "utf16le"),
 ])("decisions are read as people save them: %j", async (content) =>
@@ -79,6 +80,48 @@ test("link finds a resource whose label has another legal form than the text", a
     "urn:x:1",
     "urn:x:2",
   ]);
+});
+
+test.each([
+  [["O Acme", "O Acme Corp", "urn:x:1 Acme"], "Acme,Acme Corp", ["Organization:acme%20corp", "urn:x:1"]],
+  [["O Acme", "urn:x:1 Acme Corp"], "Acme,Acme Corp", ["Organization:acme"]],
+  [["P Jordan", "urn:x:1 Jordan;urn:x:1 Kingdom of Jordan"], "Jordan,Kingdom of Jordan", ["Person:jordan"]],
+])("link does not join %j against a decision", async (texts, names, nodes) => {
+  const files = { ...filesOf(texts), "l.rq": LINK, "d.csv": `${names},different` };
+  const { ingest, select } = await withResolve(files, { link: "l.rq", decisions: "d.csv" });
+  await ingest();
+  const mentioned = await select("SELECT DISTINCT ?node { [] schema:mentions ?node }");
+  expect(mentioned.map((node) => node.replace("urn:quadmill:entity:", ""))).toEqual(nodes);
+});
+
+test("link does not join a parent and its subsidiary, for as long as a file has them so", async () => {
+  const files = { ...filesOf(["O Acme;O Acme Ltd;owns", "O Acme Ltd", "urn:x:1 Acme"]), "l.rq": LINK };
+  const { ingest, select, remove } = await withResolve(files, { link: "l.rq" });
+  await ingest();
+  expect(await select("SELECT ?a ?b { ?a schema:owns ?b }")).toEqual([
+    "urn:x:1 urn:quadmill:entity:Organization:acme%20ltd",
+  ]);
+  remove("in/0.txt");
+  await ingest();
+  expect(await select("SELECT DISTINCT ?node { [] schema:mentions ?node }")).toEqual(["urn:x:1"]);
+});
+
+test("a fact between two names is left out, with its statement, while they are one node", async () => {
+  const files = {
+    ...filesOf(["O Meta;O Facebook;owns;O Meta;O Oculus;owns"]),
+    "d.csv": "Meta,Facebook,same",
+  };
+  const counts = async ({ ingest, select, verify }) => {
+    await ingest();
+    expect(await verify()).toEqual([]);
+    const patterns = ["?s schema:owns ?o", "?s rdf:predicate ?o", "?s rdf:subject ?o"];
+    return (await Promise.all(patterns.map((one) => select(`SELECT * { ${one} }`)))).map(
+      (rows) => rows.length,
+    );
+  };
+  const merged = await withResolve(files, { decisions: "d.csv" });
+  expect(await counts(merged)).toEqual([1, 1, 1]);
+  expect(await counts(await merged.reconfigure({}))).toEqual([2, 2, 2]);
 });
 
 test("link does not see entities, nor what it linked", async () => {

@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { DataFactory } from "n3";
 import { pipeline, PREFIXES, step } from "../../src/index.js";
 import { entityIri, foldName } from "../../src/steps/entities/entity.js";
+import { factQuads } from "../../src/steps/relations/facts.js";
+import { evidenceOf } from "../../src/steps/resolve/evidence.js";
 import { fact, project } from "../support/project.js";
 import { scratch } from "../support/scratch.js";
 
@@ -11,10 +13,15 @@ const KINDS = { O: "Organization", P: "Person", L: "Place" };
 /**
  * Stands in for `entities`, so that a test chooses each name and its class. A file is items between semicolons:
  * "O Acme Corp" is a name, "O Acme Corp=AC" one that the file also calls AC, and "urn:x:1 Acme" a labelled resource.
+ * "owns" is a fact between the two names before it.
  */
 async function names({ file }) {
-  const [entities, chunks, quads] = [[], [], []];
+  const [entities, chunks, quads, facts] = [[], [], [], []];
   for (const item of String(await file.bytes()).split(";")) {
+    if (item === "owns" && entities.length > 1) {
+      const [subject, object] = entities.slice(-2);
+      facts.push({ subject, property: `${PREFIXES.schema}owns`, object, chunk: file.iri, evidence: item });
+    }
     const [, first, rest] = /(\S+) (.*)/.exec(item.trim()) ?? [];
     if (!first) continue;
     if (!KINDS[first]) {
@@ -32,7 +39,8 @@ async function names({ file }) {
       fact(iri, `${PREFIXES.rdfs}label`, label),
     );
   }
-  return { value: { entities, chunks }, quads };
+  quads.push(...factQuads(facts, { sha256: file.sha256, stepId: "names", extractor: "test" }));
+  return { value: { entities, chunks, names: evidenceOf({ entities, chunks }, facts) }, quads };
 }
 
 export const LINK = "SELECT ?iri ?label { ?iri <urn:x:name> ?label }";

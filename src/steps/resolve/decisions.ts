@@ -21,7 +21,10 @@ function parse(text: string): Decisions {
   for (const [index, row] of data.entries()) {
     const [name = "", other = "", verdict = ""] = row.map(foldName);
     if (row.every((cell) => cell.trim() === "")) continue;
-    const isHeader = first && /name|entity|label/.test(name) && !row.map(foldName).some(isVerdict);
+    const isHeader =
+      first &&
+      !row.map(foldName).some(isVerdict) &&
+      (/name|entity|label/.test(name) || /decision|verdict|same.+different/.test(verdict));
     first = false;
     if (isHeader) continue;
     if (!name || !other || !isVerdict(verdict))
