@@ -164,3 +164,20 @@ test("editing one paragraph of a long section changes few chunks", async () => {
 test("an overlap of over half the limit is refused", () => {
   expect(chunk.params.safeParse({ max_chars: 100, overlap: 51 }).success).toBe(false);
 });
+
+test.each([
+  ["| Bin | Crop |", "|---|---|", "| B# | oats |", 0],
+  ["Bin | Crop", ":-- | --:", "B# | oats", 30],
+])("each chunk that begins inside a table has its header, %s", async (header, rule, row, overlap) => {
+  const table = (head: string, mark: string) =>
+    [head, rule, ...Array.from({ length: 60 }, (_, n) => row.replace("B#", `${mark}${n}`))].join("\n");
+  const other = header.replace("Bin", "Silo");
+  const text = ["\n\nStores.", table(header, "B"), table(other, "S"), ...paragraphs(3)].join("\n\n");
+  const chunks = await chunksOf(textValue({ text }), { max_chars: 200, overlap });
+  const headers = (start: RegExp) => [
+    ...new Set(chunks.filter(({ text }) => start.test(text)).map(({ tableHeader }) => tableHeader)),
+  ];
+  expect(headers(/^[^A-Z]*B\d/)).toEqual([header]);
+  expect(headers(/^[^A-Z]*S\d/)).toEqual([other]);
+  expect(headers(/^(Stores|The )/)).toEqual([undefined]);
+});

@@ -66,6 +66,8 @@ function overlapStart(text: string, previous: number, start: number, overlap: nu
 
 export interface Piece {
   text: string;
+  /** Where it begins in the section. */
+  at: number;
   /** How many code points at its start repeat the piece before. */
   overlap?: number;
 }
@@ -73,13 +75,18 @@ export interface Piece {
 /** Pieces of at most `maxChars` UTF-16 units, overlap included. Only white space between pieces is dropped. */
 export function* split(section: string, maxChars: number, overlap: number): Generator<Piece> {
   const text = section.trim();
+  const margin = section.length - section.trimStart().length;
   for (let start = 0, previous = 0; start < text.length;) {
     const from = start > 0 && overlap > 0 ? overlapStart(text, previous, start, overlap) : start;
     const room = maxChars - (start > 0 ? overlap : 0);
     const end = text.length - from <= maxChars ? text.length : cut(text, start, start + room);
     const repeated = [...text.slice(from, start).trim()].length;
     if (text.slice(start, end).trim())
-      yield { text: text.slice(from, end).trim(), ...(repeated > 0 && { overlap: repeated }) };
+      yield {
+        text: text.slice(from, end).trim(),
+        at: margin + from,
+        ...(repeated > 0 && { overlap: repeated }),
+      };
     [previous, start] = [start, end];
   }
 }

@@ -7,6 +7,7 @@ import { doc, qm, rdf, xsd } from "../../rdf/vocabulary.js";
 import { textInput, type TextPart } from "../text/value.js";
 import { sectionsOf } from "./sections.js";
 import { split } from "./split.js";
+import { tableHeaders } from "./tables.js";
 import type { Chunk, ChunksValue } from "./value.js";
 
 const chunkParams = z
@@ -33,7 +34,11 @@ function* passages(
       heading = next.heading ?? heading;
       const section = [attachment, heading].filter(Boolean).join(": ");
       const place = { ...(page !== undefined && { page }), ...(section && { section }) };
-      for (const piece of split(next.text, max_chars, overlap)) yield { ...piece, ...place };
+      const headerAt = tableHeaders(next.text);
+      for (const { at, ...piece } of split(next.text, max_chars, overlap)) {
+        const tableHeader = headerAt(at);
+        yield { ...piece, ...place, ...(tableHeader && { tableHeader }) };
+      }
     }
   }
 }
@@ -42,7 +47,7 @@ const named = (iri: string) => DataFactory.namedNode(iri);
 const integer = (value: number) => DataFactory.literal(String(value), named(xsd("integer")));
 
 function* quadsOf(fileIri: string, chunks: Chunk[]): Generator<Quad> {
-  for (const { iri, index, text, page, section, overlap } of chunks) {
+  for (const { iri, index, text, page, section, overlap, tableHeader } of chunks) {
     const quad = (predicate: string, object: Quad["object"]) =>
       DataFactory.quad(named(iri), named(predicate), object);
     yield quad(rdf("type"), named(doc("Chunk")));
@@ -52,12 +57,13 @@ function* quadsOf(fileIri: string, chunks: Chunk[]): Generator<Quad> {
     if (page !== undefined) yield quad(qm("page"), integer(page));
     if (section !== undefined) yield quad(qm("section"), DataFactory.literal(section));
     if (overlap !== undefined) yield quad(qm("overlap"), integer(overlap));
+    if (tableHeader !== undefined) yield quad(qm("tableHeader"), DataFactory.literal(tableHeader));
   }
 }
 
 export default defineStep<ChunkParams, ChunksValue>({
   type: "chunk",
-  version: "1",
+  version: "2",
   params: chunkParams,
   takes: ["text"],
   gives: "chunks",

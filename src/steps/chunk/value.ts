@@ -10,6 +10,8 @@ export interface Chunk {
   section?: string;
   /** How many code points at the start of its text repeat the chunk before. */
   overlap?: number;
+  /** If it begins inside a table, that table's header row. */
+  tableHeader?: string;
 }
 
 /** The value of the kind "chunks". */
