@@ -28,6 +28,7 @@ export type {
   RuleStatus,
   Run,
   Status,
+  UnreadFile,
 } from "./workspace/api.js";
 export type { FileContent, Hit, SearchOptions } from "./workspace/api.js";
 export type * from "./workspace/lookup-api.js";
@@ -36,4 +37,5 @@ export type { Configuration, OpenOptions } from "./library/open.js";
 export type { PipelineBuilder } from "./pipeline/define/builder.js";
 export type { GuardContext, GuardDefinition } from "./pipeline/define/guard.js";
 export type { StepContext, StepDefinition, StepFile, StepOutput } from "./pipeline/define/step.js";
+export type { Unread } from "./pipeline/define/unread.js";
 export type { QueryAnswer } from "./store/store.js";

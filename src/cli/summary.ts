@@ -26,8 +26,8 @@ export function countsText(counts: Counts): string {
     unchanged: counts.unchanged,
     failed: counts.failed,
   };
-  const { updated, skipped, retracted, gone, deleted } = counts;
-  const others = Object.entries({ updated, skipped, retracted, gone, deleted }).filter(
+  const { unread = 0, updated, skipped, retracted, gone, deleted } = counts;
+  const others = Object.entries({ unread, updated, skipped, retracted, gone, deleted }).filter(
     ([, value]) => value > 0,
   );
   return [...Object.entries(always), ...others].map(([word, value]) => `${number(value)} ${word}`).join(", ");
@@ -82,5 +82,6 @@ export function summary(manifest: Manifest, most = Infinity): string[] {
   if (counts.failed > 0 && errors.length < counts.failed) {
     lines.push('  "quadmill status" lists every failed file with its cause');
   }
+  if (counts.unread) lines.push('  "quadmill status" lists what was not read, and why');
   return lines;
 }

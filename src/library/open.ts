@@ -11,7 +11,7 @@ import { download } from "./download.js";
 import { forgetFile, forgetSource } from "../maintenance/forget.js";
 import { diff, manifestById, manifestsOf, sourceIdOf } from "../reports/history.js";
 import { ingest } from "../run/ingest.js";
-import { failures, status } from "../reports/status.js";
+import { failures, status, unreadFiles } from "../reports/status.js";
 import { validate } from "../maintenance/validate.js";
 import { verify } from "../maintenance/verify.js";
 import { closedRefusal, Workspace } from "../workspace/workspace.js";
@@ -100,6 +100,7 @@ export async function open(
       tracked((signal) => download(workspace, sha256, signal), options.signal),
     status: () => status(workspace),
     failures: (source) => failures(workspace, source),
+    unread: (source) => unreadFiles(workspace, source),
     runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),
     run: (runId) => manifestById(workspace, runId),
     diff: (options = {}) => diff(workspace, options),

@@ -49,7 +49,7 @@ export interface Outcome {
   ms: number;
   /** Every stored result that this outcome depends on, including remembered failures and guards' verdicts. */
   results: Result[];
-  /** The result whose quads belong in the graph. None if the step failed, was skipped or is blocked. */
+  /** The result whose quads belong in the graph. None if the step failed or is blocked. A skipped step has one only to say why. */
   published?: Result;
   /** Set when it failed. A guard that blocks fails permanently, with the code "blocked". */
   failure?: StepFailure;

@@ -4,6 +4,7 @@ import type { CompiledStep } from "./compile/compiled.js";
 import type { PipelineFile } from "./contract.js";
 import type { Ask } from "./define/questions.js";
 import type { StepFailure } from "./results.js";
+import type { Unread } from "./define/unread.js";
 import type { StepFile } from "./define/step.js";
 
 /** One step on one file, as plain data. */
@@ -45,6 +46,7 @@ export interface Attempt {
   failure?: StepFailure;
   /** JSON. A guard's is its list of violations. */
   value?: string;
+  unread?: Unread[];
   statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
   /** Frees what `statements` reads from. */
   dispose?(): Promise<void>;

@@ -1,4 +1,5 @@
 import type { Statement } from "../rdf/statement.js";
+import type { Unread } from "./define/unread.js";
 
 export type ErrorClass = "validation" | "processing" | "timeout" | "connection";
 
@@ -21,6 +22,8 @@ export interface NewResult {
   /** The ids of the answers that it refers to. */
   answers?: number[];
   expiresAtMs?: number;
+  /** What the step left out of the file. */
+  unread?: Unread[];
   /** A permanent failure, to be remembered. */
   failure?: StepFailure;
 }

@@ -75,12 +75,13 @@ export async function performStep(
     signal,
   );
   try {
-    const { used, ms, failure, value, statements } = attempt;
+    const { used, ms, failure, value, unread, statements } = attempt;
     // Mask secrets here: the run does not know the worker's, and the reply passes through Redis.
     const violations = step.role === "guard" && value ? (JSON.parse(value) as string[]) : undefined;
     return {
       ...{ used, ms },
       failure: failure && { ...failure, message: pipeline.mask(failure.message) },
+      unread: unread?.map((each) => ({ ...each, message: pipeline.mask(each.message) })),
       value: violations ? JSON.stringify(violations.map((text) => pipeline.mask(text))) : value,
       statements: statements && (await packEach(transfer, statements, signal)),
     };

@@ -1,7 +1,7 @@
 import { isLocked, sourceLock } from "../ledger/lock.js";
 import { isPresent } from "../ledger/tables/phases.js";
 import type { Failure } from "../ledger/tables/objects.js";
-import type { FailedFile, SourceStatus, Staleness, Status } from "../workspace/api.js";
+import type { FailedFile, SourceStatus, Staleness, Status, UnreadFile } from "../workspace/api.js";
 import { type KnownSource, knownSources, reservedGraphs, sourceNamed } from "../workspace/choose-source.js";
 import { ruleStatuses } from "../rules/status.js";
 import { failureToShow } from "../run/failure.js";
@@ -47,12 +47,13 @@ function sourceStatus(
 export function countSource(
   workspace: Workspace,
   id: number,
-): Pick<SourceStatus, "objects" | "files" | "failed" | "stale"> {
+): Pick<SourceStatus, "objects" | "files" | "failed" | "unread" | "stale"> {
   const { files, ...objects } = workspace.ledger.objects.tally(id);
   return {
     objects,
     files,
     failed: Array.from(failedKeys(workspace, id), () => 0).length,
+    unread: workspace.ledger.unread.count(id),
     stale: staleOf(workspace, id),
   };
 }
@@ -81,10 +82,18 @@ function* failedKeys({ ledger }: Workspace, sourceId: number): Generator<{ key: 
   }
 }
 
+const chosenSources = (workspace: Workspace, name?: string) =>
+  name === undefined ? knownSources(workspace) : [sourceNamed(workspace, name)];
+
+export function* unreadFiles(workspace: Workspace, name?: string): Generator<UnreadFile> {
+  for (const { settings, stored } of chosenSources(workspace, name)) {
+    for (const unread of stored ? workspace.ledger.unread.ofSource(stored.id) : [])
+      yield { source: settings.name, ...unread, step: unread.code === "no_step" ? null : unread.step };
+  }
+}
+
 export function* failures(workspace: Workspace, name?: string): Generator<FailedFile> {
-  for (const { settings, stored } of name === undefined
-    ? knownSources(workspace)
-    : [sourceNamed(workspace, name)]) {
+  for (const { settings, stored } of chosenSources(workspace, name)) {
     for (const { key, failure } of stored ? failedKeys(workspace, stored.id) : []) {
       const { attempts, sinceMs, retryAtMs } = failure;
       for (const cause of failure.causes) {

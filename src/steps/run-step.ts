@@ -10,6 +10,7 @@ import { hashPath } from "../pipeline/define/params.js";
 import { createPool } from "../pipeline/process/pool.js";
 import { createRunner, memoryResults } from "../pipeline/run/runner.js";
 import type { StepDefinition, StepFunction } from "../pipeline/define/step.js";
+import type { Unread } from "../pipeline/define/unread.js";
 import { mediaTypeOf, SNIFF_BYTES } from "./media-type.js";
 import { registry } from "./registry.js";
 
@@ -23,6 +24,8 @@ export interface RunStepResult<Value> {
   value: Value | undefined;
   /** As they would be published: canonical, and with IRIs for blank nodes. */
   quads: Quad[];
+  /** What the step said that it left out, if anything. */
+  unread?: Unread[];
 }
 
 /**
@@ -56,14 +59,15 @@ export async function runStep<Params = Record<string, unknown>, Value = unknown>
   try {
     const runner = createRunner(compiled, { executor, results, reservedGraphs: [] });
     const outcomes = await runner.run(subject, new AbortController().signal);
-    const { failure, published } = outcomes.find(
+    const { failure, published, status } = outcomes.find(
       (outcome) => outcome.failure ?? outcome.node.id === id,
     ) as Outcome;
     if (failure) throw new QuadmillError(failure.code, failure.message, failure);
-    if (!published)
+    if (!published || status === "skipped")
       throw new QuadmillError("not_accepted", `${path}: the step does not accept ${subject.mediaType}.`);
     const { parseStatements } = await import("../rdf/canonical.js");
-    return { value, quads: [...results.statements(published)].flatMap((batch) => parseStatements(batch)) };
+    const quads = [...results.statements(published)].flatMap((batch) => parseStatements(batch));
+    return { value, quads, ...(published.unread && { unread: published.unread }) };
   } finally {
     await executor.close();
     await rm(folder, { recursive: true, force: true });

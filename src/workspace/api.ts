@@ -65,6 +65,17 @@ export interface FailedFile extends Problem {
   retry_at?: string;
 }
 
+/** A file that was not read, or a part of it. */
+export interface UnreadFile {
+  source: string;
+  key: string;
+  /** Null if no step reads the file. */
+  step: string | null;
+  part?: string;
+  code: string;
+  message: string;
+}
+
 /** Objects of which the graph says something that a clean run would not. */
 export interface Staleness {
   reason:
@@ -93,6 +104,8 @@ export interface SourceStatus {
   objects: { present: number; consumed: number; gone: number };
   files: number;
   failed: number;
+  /** Files that were not read, or not all of them. */
+  unread: number;
   stale: Staleness[];
   last_run?: Manifest;
   last_success_at?: string;
@@ -217,6 +230,7 @@ export interface Quadmill {
   content(sha256: string, options?: { signal?: AbortSignal }): Promise<FileContent>;
   status(): Status;
   failures(source?: string): Iterable<FailedFile>;
+  unread(source?: string): Iterable<UnreadFile>;
   /** Newest first. */
   runs(options?: { source?: string; limit?: number }): Manifest[];
   /** By its id, or a unique prefix of that. */

@@ -11,6 +11,8 @@ export interface Counts {
   updated: number;
   /** Objects with a failure, remembered ones included. */
   failed: number;
+  /** Files that were not read, or not all of them, those of earlier runs included. Left out if there are none. */
+  unread?: number;
   /** Objects that vanished after the listing, or were still being written. */
   skipped: number;
   /** Objects that left the graph. */

@@ -3,6 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { findDaemon } from "../../daemon/client.js";
 import { readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
+import { unreadText } from "../../pipeline/define/unread.js";
 import type { FailedFile, RuleStatus, SourceStatus } from "../../workspace/api.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson } from "../output.js";
@@ -35,6 +36,7 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
         ...status,
         sources,
         failures: [...quadmill.failures(flags.source)],
+        unread: [...quadmill.unread(flags.source)],
         daemon_url: daemon,
       });
       return 0;
@@ -44,6 +46,10 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
       await print(...sourceLines(source, daemon !== undefined));
       for (const failure of quadmill.failures(source.name)) {
         if (!(await print(`    ${problemText(failure)}; ${outlook(failure)}`))) return 0;
+      }
+      for (const unread of quadmill.unread(source.name)) {
+        if (!(await print(`    unread: ${problemText({ ...unread, message: unreadText(unread) })}`)))
+          return 0;
       }
       await print("");
     }
@@ -95,6 +101,7 @@ function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
       next &&
       `${moment(next)} ("${source.schedule}", ${source.timezone})${daemonRuns ? "" : ", if a daemon runs"}`,
     failed: source.failed > 0 && counted(source.failed, "object"),
+    unread: source.unread > 0 && `${counted(source.unread, "file")}, in whole or in part`,
   };
   return [
     `${source.name}${source.running ? " (running)" : ""}${source.configured ? "" : " (not in the configuration)"}`,

@@ -7,6 +7,7 @@ import { doc, rdf } from "../../rdf/vocabulary.js";
 import { type Answers, NEWEST_RUN, RELEASED, UNUSED } from "./answers.js";
 import { type Database, paged } from "../database.js";
 import { fromJson, pack, toJson, unpack, unpackLines } from "../packing.js";
+import type { UnreadNote } from "./unread.js";
 
 /** A file's node quads are compared in memory. Past this size, a result's are counted like any others. */
 const NODE_CHARS = 8_000_000;
@@ -26,6 +27,7 @@ interface Fields {
   valueHash?: string;
   expiresAtMs?: number;
   failure?: Failure;
+  unread?: UnreadNote[];
 }
 
 export interface StoredResult extends Fields {
@@ -43,6 +45,7 @@ interface Row {
   statements: number;
   failure: string | null;
   value_hash: string | null;
+  unread: string | null;
 }
 
 /** The end of the statement that types a node as a chunk. */
@@ -103,7 +106,7 @@ export class Results {
       statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
     },
   ): Promise<StoredResult> {
-    const { node, valueHash, expiresAtMs, failure, value } = result;
+    const { node, valueHash, expiresAtMs, failure, unread, value } = result;
     const prefix = nodePrefix(sha256);
     const waiting = { nodes: [] as Statement[], shared: [] as Statement[] };
     let [id, count, waitingChars, nodeChars] = [0, 0, 0, 0];
@@ -113,12 +116,13 @@ export class Results {
       this.db.run("INSERT INTO parts VALUES (NULL, ?, ?, ?)", id, kind, pack(text));
     const stage = () => {
       id ||= this.db.run(
-        `INSERT INTO results VALUES (NULL, NULL, ?, ?, ?, ${NEWEST_RUN}, 0, ?, ?, 0)`,
+        `INSERT INTO results VALUES (NULL, NULL, ?, ?, ?, ${NEWEST_RUN}, 0, ?, ?, 0, ?)`,
         node,
         Date.now(),
         expiresAtMs ?? null,
         toJson(failure),
         valueHash ?? null,
+        toJson(unread),
       ).id;
       for (const kind of ["nodes", "shared"] as const) {
         if (waiting[kind].length > 0) addPart(kind, waiting[kind].splice(0).join("\n"));
@@ -192,6 +196,7 @@ export class Results {
       expiresAtMs: row.expires_ms ?? undefined,
       valueHash: row.value_hash ?? undefined,
       failure: fromJson(row.failure),
+      unread: fromJson(row.unread),
     };
   }
 }

@@ -11,6 +11,7 @@ import { Rules } from "./rules.js";
 import { Runs } from "./runs.js";
 import { Sources } from "./sources.js";
 import { Stalls } from "./stalls.js";
+import { UnreadFiles } from "./unread.js";
 import { UnsettledKeys } from "./unsettled-keys.js";
 
 /** The ledger's tables, in groups. */
@@ -26,6 +27,7 @@ export class Tables {
   readonly archives: Archives;
   readonly origins: Origins;
   readonly unsettled: UnsettledKeys;
+  readonly unread: UnreadFiles;
   readonly resolution: Resolution;
   readonly log: ChangeLog;
 
@@ -41,6 +43,7 @@ export class Tables {
     this.archives = new Archives(db);
     this.origins = new Origins(db, this.archives);
     this.unsettled = new UnsettledKeys(db);
+    this.unread = new UnreadFiles(db);
     this.resolution = new Resolution(db);
     this.log = new ChangeLog(db);
   }

@@ -6,10 +6,14 @@ export function compileApplies(
   accepts: readonly string[] | undefined,
   filters: readonly KeyFilter[],
 ): CompiledStep["applies"] {
-  const tests = filters.map(keyTest);
+  const passes = compileFilters(filters);
   return ({ mediaType, key }) =>
-    (accepts?.some((range) => inRange(mediaType, range.toLowerCase())) ?? true) &&
-    tests.every((test) => test(key));
+    (accepts?.some((range) => inRange(mediaType, range.toLowerCase())) ?? true) && passes(key);
+}
+
+export function compileFilters(filters: readonly KeyFilter[]): (key: string) => boolean {
+  const tests = filters.map(keyTest);
+  return (key) => tests.every((test) => test(key));
 }
 
 const inRange = (mediaType: string, range: string) =>

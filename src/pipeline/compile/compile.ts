@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.js";
-import { compileApplies } from "./applies.js";
+import { compileApplies, compileFilters } from "./applies.js";
 import { toPipelineConfig, type PipelineInput } from "../define/builder.js";
 import type { CompiledStep, CompiledPipeline } from "./compiled.js";
 import { masker, oneLine } from "../failure.js";
@@ -199,7 +199,9 @@ function compileStep(
   baseDir: string,
 ): CompiledStep {
   const { id, role, params, filters, onViolation } = step;
-  const { type, accepts, reads = [], network, ttlMs, namedFiles, settingsHash } = description;
+  const { type, accepts_included = [], reads = [], network, ttlMs, namedFiles, settingsHash } = description;
+  const hasInclude = Boolean(step.scopes[0]?.own?.include?.length);
+  const accepts = description.accepts && [...description.accepts, ...(hasInclude ? accepts_included : [])];
   const after = step.edges.map((edge) => edge.id);
   const blockers = all.filter(
     (other) => other.onViolation === "block" && after.includes(other.edges[0]?.id ?? ""),
@@ -217,6 +219,7 @@ function compileStep(
     namedFiles,
     inputNames: step.edges.map((edge) => edge.name),
     applies: compileApplies(accepts, filters),
+    includes: hasInclude ? compileFilters(filters) : () => false,
     storeValue: role === "guard" || (mayStore && description.store !== false),
     screens: [],
     policy,

@@ -24,6 +24,8 @@ export interface CompiledStep extends PipelineStep {
   reads: readonly ("name" | "metadata")[];
   filters: readonly KeyFilter[];
   applies(object: { mediaType: string; key: string }): boolean;
+  /** Whether it has an `include` of its own, and the key passes all its filters. */
+  includes(key: string): boolean;
   network: boolean;
   storeValue: boolean;
   /**

@@ -62,6 +62,8 @@ export async function describe(definition: Definition, given: Params, baseDir: s
     problems.length > 0 && typeof definition.files === "function" ? [] : fileParams(definition, params);
   let takes = traits.takes as StepDefinition["takes"];
   if (typeof takes === "function") takes = problems.length > 0 ? undefined : takes(params);
+  if (typeof definition.accepts === "function" && problems.length === 0)
+    traits.accepts = definition.accepts(params);
   const secretValues: string[] = [];
   const identity: Params = {};
   const tuning: Params = {};

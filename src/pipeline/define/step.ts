@@ -3,6 +3,7 @@ import type { Quad } from "@rdfjs/types";
 import type { ZodType } from "zod";
 import type { Duration } from "../../config/units.js";
 import type { Ask } from "./questions.js";
+import type { Unread } from "./unread.js";
 
 export interface StepFile {
   iri: string;
@@ -27,6 +28,8 @@ export interface StepContext<Params = Record<string, unknown>> {
   inputs: Record<string, unknown>;
   params: Params;
   signal: AbortSignal;
+  /** Says that the file, or a part of it, was left out, and why. It works until the last quad has been given. */
+  unread: (unread: Unread) => void;
   /** @internal For built-in steps. It may change in any release. */
   ask: Ask;
 }
@@ -43,7 +46,9 @@ export interface StepDefinition<Params = Record<string, unknown>, Value = unknow
   /** Change it whenever the output changes. A plug-in that has none is versioned by its source. */
   version?: string;
   /** Media types, such as "application/pdf" or "text/*". All, if left out. */
-  accepts?: readonly string[];
+  accepts?: readonly string[] | ((params: Params) => readonly string[]);
+  /** Further media types that it gets if the step has an `include`, which then names the file. */
+  accepts_included?: readonly string[];
   params?: ZodType<Params>;
   /** The kind of value that this step gives, and the kinds that it can follow; `validate` compares them. */
   gives?: string;

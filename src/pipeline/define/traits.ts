@@ -10,10 +10,13 @@ const mediaRange = z.string().regex(/^(?:\*\/\*|[\w.+-]+\/(?:\*|[\w!#$&^.+-]+))$
   error: 'expected a media type, such as "application/pdf" or "text/*"',
 });
 
+const mediaRanges = z.array(mediaRange).readonly();
+
 const traitsSchema = z.object({
   type: z.string().min(1),
   version: z.string().min(1).optional(),
-  accepts: z.array(mediaRange).readonly().optional(),
+  accepts: mediaRanges.optional(),
+  accepts_included: mediaRanges.optional(),
   gives: z.string().optional(),
   takes: z.union([z.custom((takes) => typeof takes === "function"), names]).optional(),
   reads: z.array(z.enum(["name", "metadata"])).optional(),
@@ -42,7 +45,9 @@ const stem = (key: string) => key.toLowerCase().replace(/_|s$/g, "");
 
 /** Throws one error that lists every mistake. */
 export function traitsOf(definition: Definition): Traits {
-  const checked = traitsSchema.safeParse(definition);
+  const checked = traitsSchema.safeParse(
+    typeof definition.accepts === "function" ? Object.create(definition, { accepts: {} }) : definition,
+  );
   const issues = [
     ...(checked.error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`),
     ...strayKeys(definition),

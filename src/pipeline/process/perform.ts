@@ -18,6 +18,7 @@ import type { Ask } from "../define/questions.js";
 import type { StepFailure } from "../results.js";
 import { readSpooled, Spool, type Spooled } from "./spool.js";
 import type { StepDefinition, StepFile, StepOutput } from "../define/step.js";
+import { type Unread, UnreadList } from "../define/unread.js";
 import { watchInputs } from "./watch-inputs.js";
 
 /** What a running step may ask of the process that owns the task. */
@@ -40,6 +41,7 @@ export interface Performed {
   used: Used;
   failure?: StepFailure;
   value?: string;
+  unread?: Unread[];
   statements?: Spooled;
 }
 
@@ -70,13 +72,14 @@ export async function perform(
       });
       return { used, value: JSON.stringify(checkedViolations(found ?? [])) };
     }
+    const unread = new UnreadList();
     const returned = await (definition as StepDefinition).run({
       get id() {
         used.id = true;
         return invocation.id;
       },
       inputs: invocation.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
-      ...{ file, params, signal, ask: host.ask },
+      ...{ file, params, signal, unread: unread.add, ask: host.ask },
     });
     const output = checkedOutput(returned ?? {});
     const limit = new OutputLimit(invocation.file, invocation.maxOutputBytes);
@@ -84,7 +87,7 @@ export async function perform(
       ? await spoolQuads(output.quads, invocation, used, limit, host, signal)
       : undefined;
     // After the quads, since a generator may fill in the value as it goes.
-    return { used, statements, value: toJson(output.value, limit) };
+    return { used, statements, value: toJson(output.value, limit), unread: unread.all() };
   } catch (error) {
     return { used, failure: failureOf(permanentIfTooLarge(error), sources) };
   }

@@ -2,15 +2,17 @@
 import { createHash } from "node:crypto";
 import type { CompiledStep } from "../compile/compiled.js";
 import type { PipelineFile } from "../contract.js";
+import type { Unread } from "../define/unread.js";
 import type { Used } from "../executor.js";
 import { hashJson, sha256 } from "../hash.js";
 import type { NewResult, Result, ResultStore } from "../results.js";
+import { withUnread } from "./unread.js";
 
 export interface CacheOptions {
   results: ResultStore;
   /** Ids of steps, or of nested pipelines, whose earlier results are ignored. */
   rerun?: readonly string[];
-  /** Ignores earlier failures, and earlier verdicts that block. */
+  /** Ignores earlier failures, results that left something out, and earlier verdicts that block. */
   retryFailed?: boolean;
   /** Ignores every earlier result. */
   fresh?: boolean;
@@ -23,6 +25,10 @@ const USES: Used[] = [false, true].flatMap((id) =>
     [false, true].map((reservedGraphs) => ({ id, inputNames, reservedGraphs })),
   ),
 );
+
+/** "unread": the step left something out, which other limits may change, as they may a failure. */
+const ENDINGS = ["whole", "unread", "failed"] as const;
+type Ending = (typeof ENDINGS)[number];
 
 export class Cache {
   private readonly store: ResultStore;
@@ -57,7 +63,7 @@ export class Cache {
   find(step: CompiledStep, scope: string): Result | undefined {
     let newest: Result | undefined;
     for (const key of new Set(
-      USES.flatMap((used) => [false, true].map((failed) => this.key(step, scope, used, failed))),
+      USES.flatMap((used) => ENDINGS.map((ending) => this.key(step, scope, used, ending))),
     )) {
       const found = this.store.get(key);
       if (found && (!newest || (found.createdAtMs - newest.createdAtMs || found.id - newest.id) > 0))
@@ -67,7 +73,8 @@ export class Cache {
   }
 
   async put(step: CompiledStep, scope: string, sha256: string, used: Used, result: Omit<NewResult, "node">) {
-    const stored = await this.store.put(this.key(step, scope, used, result.failure !== undefined), sha256, {
+    const ending = result.failure ? "failed" : result.unread ? "unread" : "whole";
+    const stored = await this.store.put(this.key(step, scope, used, ending), sha256, {
       ...result,
       node: step.uuid,
       value: step.storeValue ? result.value : undefined,
@@ -85,6 +92,15 @@ export class Cache {
     return this.store.put("answers", sha256, { node: step.uuid, answers });
   }
 
+  /** The result of a step that did not see the file, which only says why. */
+  async passOver(step: CompiledStep, sha256: string, unread: Unread): Promise<Result> {
+    const key = `unread ${hashJson([step.uuid, sha256, unread]).slice(0, 40)}`;
+    const statements = withUnread([], sha256, [unread]);
+    return (
+      this.store.get(key) ?? this.store.put(key, sha256, { node: step.uuid, unread: [unread], statements })
+    );
+  }
+
   /** The step may reuse answers that were kept at this time or later. */
   answersSinceMs(step: CompiledStep): number {
     if (this.isRerun(step)) return this.startMs;
@@ -100,7 +116,8 @@ export class Cache {
   }
 
   /** Names join the key only if the step used them, so that renaming a step reruns as little as possible. */
-  private key(step: CompiledStep, scope: string, used: Used, failed: boolean): string {
+  private key(step: CompiledStep, scope: string, used: Used, ending: Ending): string {
+    const failed = ending === "failed";
     const parts = [scope.slice(0, 40)];
     // A value that was stored before it became sensitive gets another key. The old result is then unused, and
     // is removed.
@@ -110,8 +127,8 @@ export class Cache {
     if (step.ttlMs !== undefined) parts.push(`ttl=${step.ttlMs}`);
     if (used.id) parts.push(`id=${step.id}`);
     if (used.inputNames && step.after.length > 0) parts.push(`in=${step.inputNames.join()}`);
-    if (failed) parts.push(`limits=${step.limits}`);
-    else if (used.reservedGraphs) parts.push(`reserved=${this.reserved}`);
+    if (ending !== "whole") parts.push(`limits=${step.limits}`);
+    if (!failed && used.reservedGraphs) parts.push(`reserved=${this.reserved}`);
     return parts.join(" ");
   }
 
@@ -124,7 +141,11 @@ export class Cache {
     if (fresh || this.isRerun(step)) return false;
     if (result.expiresAtMs !== undefined && result.expiresAtMs <= Date.now()) return false;
     if (!retryFailed) return true;
-    return !result.failure && !(step.onViolation === "block" && this.violations(result).length > 0);
+    return (
+      !result.failure &&
+      !result.unread &&
+      !(step.onViolation === "block" && this.violations(result).length > 0)
+    );
   }
 
   private hashStatements(result: Result): string {

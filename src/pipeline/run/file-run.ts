@@ -12,6 +12,7 @@ import { sha256 } from "../hash.js";
 import { retryDelayMs } from "../compile/policy.js";
 import { blocked, settled, skipped, type Ended } from "./progress.js";
 import type { Result, ResultStore, StepFailure } from "../results.js";
+import { passedOver, withUnread } from "./unread.js";
 
 const MAX_VIOLATIONS = 20;
 
@@ -68,6 +69,10 @@ export class FileRun {
       if (this.get(guard.id).outcome.status !== "failed") continue;
       for (const id of guard.after) delete this.get(id).outcome.published;
     }
+    for (const [step, unread] of passedOver(nodes, this.file, (id) => this.get(id).state)) {
+      const published = await this.context.cache.passOver(step, this.file.sha256, unread);
+      Object.assign(this.get(step.id).outcome, { published, results: [published] });
+    }
     return nodes.map(({ id }) => this.get(id).outcome);
   }
 
@@ -109,7 +114,7 @@ export class FileRun {
       }
       const value = step.role === "guard" && attempt.value ? this.verdict(attempt.value) : attempt.value;
       const valueHash = value === undefined ? undefined : sha256(value);
-      const output = failure ? { failure } : { value, valueHash, statements };
+      const output = failure ? { failure } : { value, valueHash, ...this.withUnread(statements, attempt) };
       const result = await cache.put(step, scope, this.file.sha256, used, { ...output, answers });
       if (!step.storeValue) this.unstored.set(step.id, Promise.resolve({ json: value }));
       const ended = settled(step, result, "executed", cache);
@@ -147,6 +152,19 @@ export class FileRun {
       this.verdicts.set(guard.id, { ...verdict, dispose: undefined });
     }
     return { statements };
+  }
+
+  private withUnread(
+    statements: Attempt["statements"],
+    attempt: Attempt,
+  ): Pick<Attempt, "statements" | "unread"> {
+    const shown = (text: string) => oneLine(this.context.pipeline.mask(text));
+    const unread = attempt.unread?.map(({ part, code, message }) => ({
+      ...(part && { part: shown(part) }),
+      code,
+      message: shown(message),
+    }));
+    return unread ? { unread, statements: withUnread(statements, this.file.sha256, unread) } : { statements };
   }
 
   /** A guard's violations, masked and shortened so that they can be stored and shown. */

@@ -48,6 +48,11 @@ export function registerRun(
     ledger.sources.update(sourceId, rowOf(source));
     if (source.rebuild) ledger.sources.setRebuilding(sourceId, true, source.options.source_id);
     if (!sameRules(rulesOf(before.settings), source.rules)) ledger.unsettled.addAllReplaced(sourceId);
+    // Other limits may let a step read what it left out.
+    const [last] = ledger.runs.list(sourceId, 1);
+    const limits = last && (JSON.parse(last.manifest) as Manifest).pipeline_config_id;
+    if (source.options.retry_failed || limits !== manifest.pipeline_config_id)
+      ledger.unread.makeDue(sourceId);
     closeKilledRuns(workspace, sourceId);
     workspace.keepLogForFollowers();
 

@@ -18,6 +18,8 @@ export function closeRun({ config }: Workspace, run: RunContext, runId: number):
     const intended = { settings, filters, pipelineId: profile.pipelineId, reservedGraphs };
     for (const { message } of staleness(ledger, storedSource(run), intended))
       summary.warnOfRun("stale", message);
+    const unread = ledger.unread.count(profile.sourceId);
+    if (unread > 0) summary.counts.unread = unread;
     const tooLarge = config.store ? undefined : sizeWarning(ledger.size());
     if (tooLarge) summary.warnOfRun("store_size", tooLarge);
 

@@ -3,6 +3,7 @@ import { codeOf, messageOf } from "../../errors.js";
 import type { Failure } from "../../ledger/tables/objects.js";
 import type { Outcome } from "../../pipeline/contract.js";
 import type { Usage } from "../../pipeline/define/questions.js";
+import { unreadText } from "../../pipeline/define/unread.js";
 import type { RuleOutcome } from "../../rules/apply.js";
 import { isTransient } from "../failure.js";
 import type { Counts, Manifest, Problem, StepCounts } from "../../workspace/manifest.js";
@@ -84,6 +85,11 @@ export class ManifestBuilder {
       step.ms += ms;
       for (const message of warnings)
         this.warn({ key, step: node.id, node: node.uuid, code: "violation", message });
+      for (const unread of published?.unread ?? []) {
+        // A folder of photographs would crowd out every other warning. Such files are counted.
+        if (unread.code === "no_step") continue;
+        this.warn({ key, step: node.id, node: node.uuid, code: unread.code, message: unreadText(unread) });
+      }
       this.source.options.onTrace?.({
         run_id: this.manifest.run_id,
         key,

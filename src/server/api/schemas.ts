@@ -107,6 +107,7 @@ export const runSummary = z
       duplicates: count,
       updated: count,
       failed: count,
+      unread: count.optional(),
       skipped: count,
       retracted: count,
       gone: count,
@@ -148,6 +149,7 @@ export const source = z
     objects: z.object({ present: count, consumed: count, gone: count }),
     files: count,
     failed: count,
+    unread: count.describe("Files that were not read, in whole or in part."),
     stale: z
       .array(
         z.object({
