@@ -31,6 +31,7 @@ export type {
   UnreadFile,
 } from "./workspace/api.js";
 export type { FileContent, Hit, SearchOptions } from "./workspace/api.js";
+export type * from "./workspace/assertions-api.js";
 export type * from "./workspace/lookup-api.js";
 export type { Manifest } from "./workspace/manifest.js";
 export type { Configuration, OpenOptions } from "./library/open.js";

@@ -1,6 +1,7 @@
 // The reports that the daemon's reading process makes for the HTTP API.
 import type { Config } from "../config/schema.js";
 import type { Quadmill } from "../workspace/api.js";
+import { quadsOf, whoAsserts } from "../reports/assertions.js";
 import { failurePage, fileEntry, filePage, numberIn, runPage } from "../reports/browse.js";
 import { manifestById } from "../reports/history.js";
 import { open, type OpenOptions } from "../library/open.js";
@@ -36,6 +37,8 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
     run: (id) => manifestById(workspace, id),
     files: (paging) => filePage(workspace, paging),
     file: (sha256) => fileEntry(workspace, sha256),
+    assertions: (query) => whoAsserts(workspace, query, query),
+    quads: (query) => quadsOf(workspace, query.sha256, query),
     failures: (paging) => failurePage(workspace, paging),
     async search({ q, graph, entity, limit, after }) {
       const start = Math.min(numberIn(after) ?? 0, MAX_HITS);

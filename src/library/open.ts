@@ -95,6 +95,10 @@ export async function open(
         options.signal,
       ),
     text: (file) => tracked(async () => (await import("../search/file-text.js")).fileText(workspace, file)),
+    whoAsserts: (triple, options = {}) =>
+      tracked(async () => (await import("../reports/assertions.js")).whoAsserts(workspace, triple, options)),
+    quadsOf: (file, options = {}) =>
+      tracked(async () => (await import("../reports/assertions.js")).quadsOf(workspace, file, options)),
     export: (graph) => workspace.store.export(graph, closing.signal),
     content: (sha256, options = {}) =>
       tracked((signal) => download(workspace, sha256, signal), options.signal),

@@ -40,7 +40,7 @@ export interface FileEntry {
   }[];
 }
 
-const badCursor = () => new Refusal("bad_request", '"after" must be the "next" of an earlier page');
+export const badCursor = () => new Refusal("bad_request", '"after" must be the "next" of an earlier page');
 
 export function numberIn(after: string | undefined): number | undefined {
   if (after !== undefined && !/^\d{1,15}$/.test(after)) throw badCursor();

@@ -1,6 +1,7 @@
 // What the routes know of the daemon that serves them.
 import type { Config } from "../config/schema.js";
 import type { Quadmill, Status } from "../workspace/api.js";
+import type { AssertionPage, PageOptions, QuadPage, TriplePattern } from "../workspace/assertions-api.js";
 import type { FileEntry, FilePaging, Paging } from "../reports/browse.js";
 import type { Manifest } from "../workspace/manifest.js";
 import type { FailurePage, FilePage, HitPage, RunPage, Source } from "./api/types.js";
@@ -23,6 +24,8 @@ export interface Reports {
   run(id: string): Manifest;
   files(paging: FilePaging): FilePage;
   file(sha256: string): FileEntry;
+  assertions(query: TriplePattern & PageOptions): AssertionPage;
+  quads(query: { sha256: string } & PageOptions): QuadPage;
   failures(paging: Paging): FailurePage;
   search(paging: Omit<Paging, "source"> & { q: string; graph?: string; entity?: string }): Promise<HitPage>;
 }

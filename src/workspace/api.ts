@@ -4,6 +4,7 @@ import type { DatasetCore } from "@rdfjs/types";
 import type { CompiledPipeline } from "../pipeline/compile/compile.js";
 import type { Config, SourceConfig } from "../config/schema.js";
 import type { QueryAnswer, QueryRequest } from "../store/store.js";
+import type { AssertionPage, PageOptions, QuadPage, TriplePattern } from "./assertions-api.js";
 import type { Entity, EntityOptions, PathOptions, Paths } from "./lookup-api.js";
 import type { Manifest, Problem } from "./manifest.js";
 
@@ -224,6 +225,10 @@ export interface Quadmill {
    * is named as for `forget`. Rejects with the Refusal "unknown_file" or "ambiguous_file".
    */
   text(file: string): Promise<string>;
+  /** The files and rules that assert a triple. `limit` counts files, and is 50 if left out. */
+  whoAsserts(triple: TriplePattern, options?: PageOptions): Promise<AssertionPage>;
+  /** What a file asserts, 1,000 quads at a time unless `limit` is given. The file is named as for `text`. */
+  quadsOf(file: string, options?: PageOptions): Promise<QuadPage>;
   /** Batches of N-Quads lines. */
   export(graph?: string): AsyncIterable<string[]>;
   /** A file's bytes, by its hash, from its source or its archive. */

@@ -27,3 +27,9 @@ export function hashesOf({ ledger: { objects } }: Workspace, file: string): stri
     `No file has the hash or location "${file}". Give its SHA-256, or its whole path or s3:// address.`,
   );
 }
+
+export function oneFile(workspace: Workspace, file: string): string {
+  const [sha256, ...others] = hashesOf(workspace, file);
+  if (others.length === 0) return sha256!;
+  throw new Refusal("ambiguous_file", `Several files have been at ${file}. Give the hash of one.`);
+}

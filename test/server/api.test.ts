@@ -106,6 +106,20 @@ test("sources have their counts, their next run, and why one could not start", a
   ]);
 });
 
+test("a file lists its quads, and each leads back to it", async () => {
+  const sha256 = hash(FILES["docs/b.txt"]);
+  const quads = (await pages(`/api/files/${sha256}/quads?limit=5`, "quads")).flat();
+  const { step, ...quad } = quads.find(({ predicate }) => predicate.endsWith("/content"));
+  expect([step, quad.object]).toEqual(["chunk", '"A harbour pilot boards each ship."']);
+  expect(await get(`/api/assertions?${new URLSearchParams(quad)}`)).toEqual({
+    assertions: [
+      { by: "file", graph: quad.graph, file: `urn:sha256:${sha256}`, sha256, name: "b.txt", step },
+    ],
+  });
+  expect((await call("/api/assertions?subject=no+iri")).status).toBe(400);
+  expect((await call(`/api/files/${hash("unknown")}/quads`)).status).toBe(404);
+});
+
 test("a run has its pipeline's shape and each step's counts", async () => {
   const { runs } = await get("/api/runs?source=docs");
   const { steps, counts } = await get(`/api/runs/${runs[0].run_id.slice(0, 13)}`);

@@ -2,6 +2,7 @@
 import type { FastifyInstance } from "fastify";
 import { HttpError } from "../http-error.js";
 import type { Service } from "../service.js";
+import { ASSERTION_ROUTES } from "./assertions.js";
 import { sendFile } from "./download.js";
 import { LOOKUP_ROUTES } from "./lookup.js";
 import { openApiDocument } from "./openapi.js";
@@ -131,6 +132,7 @@ const ROUTES = [
     ({ service, query, signal }) => service.read("search", { ...query, q: query.q ?? "" }, signal),
   ),
   ...LOOKUP_ROUTES,
+  ...ASSERTION_ROUTES,
 ];
 
 export function apiRoutes(app: FastifyInstance, service: Service): void {

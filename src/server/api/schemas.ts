@@ -6,12 +6,15 @@ const time = z.string().meta({ format: "date-time" });
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/, { error: "expected 64 hex digits, in lower case" });
 export const limit = (usual: number, most: number) => z.coerce.number().int().min(1).max(most).default(usual);
 
-const paging = {
+export const paging = {
   limit: limit(50, 1000),
   after: z.string().optional().describe("The `next` of the page before."),
 };
 const ofSource = { source: z.string().optional().describe("Only this source.") };
-const next = z.string().optional().describe("Give it as `after` for the next page. Left out on the last.");
+export const next = z
+  .string()
+  .optional()
+  .describe("Give it as `after` for the next page. Left out on the last.");
 
 export const thing = z
   .object({

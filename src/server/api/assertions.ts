@@ -1,0 +1,63 @@
+// From a triple to its files, and from a file to its quads.
+import { z } from "zod";
+import { route } from "./route.js";
+import { fileParams, limit, next, paging } from "./schemas.js";
+
+const step = z
+  .string()
+  .optional()
+  .describe("The step that gave it. Left out for what Quadmill itself says of a File or an Object.");
+
+const assertion = z
+  .object({
+    by: z.enum(["file", "rule", "resolve", "run"]),
+    graph: z.string(),
+    file: z.string().optional().describe("The doc:File."),
+    sha256: z.string().optional(),
+    name: z.string().optional().describe("The file's name."),
+    step,
+    rule: z.string().optional(),
+  })
+  .meta({ id: "Assertion" });
+
+const OBJECT = 'An IRI, or a literal as in N-Triples, such as `"Ada"@en`.';
+
+const quad = z
+  .object({
+    subject: z.string(),
+    predicate: z.string(),
+    object: z.string().describe(OBJECT),
+    graph: z.string(),
+    step,
+  })
+  .meta({ id: "Quad" });
+
+export const ASSERTION_ROUTES = [
+  route(
+    {
+      id: "listAssertions",
+      path: "/api/assertions",
+      summary: "The files and rules that assert a triple, or anything about a subject",
+      query: z.strictObject({
+        subject: z.string().describe("An IRI. It may have a built-in prefix."),
+        predicate: z.string().optional(),
+        object: z.string().optional().describe(`${OBJECT} It needs a predicate.`),
+        graph: z.string().optional().describe("Only in this graph."),
+        ...paging,
+      }),
+      body: z.object({ assertions: z.array(assertion), next }),
+    },
+    ({ service, query, signal }) => service.read("assertions", query, signal),
+  ),
+  route(
+    {
+      id: "listQuadsOfFile",
+      path: "/api/files/{sha256}/quads",
+      summary: "The quads that a file asserts, each with its step",
+      params: fileParams,
+      query: z.strictObject({ ...paging, limit: limit(1000, 10_000) }),
+      body: z.object({ quads: z.array(quad), next }),
+    },
+    ({ service, params, query, signal }) => service.read("quads", { ...params, ...query }, signal),
+  ),
+];
