@@ -21,7 +21,7 @@ export interface Task extends Work {
   step: CompiledStep;
   content: PipelineFile["content"];
   places?: PipelineFile["places"];
-  /** For a guard: the output that it checks. */
+  /** For a guard, the output that it checks. For a step that takes "quads", those of the steps before it. */
   guarded(): Iterable<Statement[]> | AsyncIterable<Statement[]>;
   /** Takes the step's questions to the run. An executor relays each question and its reply unchanged. */
   ask: Ask;

@@ -3,7 +3,7 @@ import sparqljs, { type IriTerm, type PropertyPath, type Triple } from "sparqljs
 import { messageOf, Refusal } from "../errors.js";
 import type { Reads } from "../ledger/tables/readings.js";
 import { PREFIXES } from "../rdf/vocabulary.js";
-import { transform, type TreeNode } from "../steps/table/syntax-tree.js";
+import { transform, type TreeNode } from "../steps/structured/mapping/syntax-tree.js";
 import { readOf, union } from "./reads.js";
 
 type Path = IriTerm | PropertyPath;

@@ -27,7 +27,7 @@ const SIGNATURES: [RegExp, string][] = [
   [/^\0[^]{3}ftyp(isom|mp4|avc1)/, "video/mp4"],
   [/^\0[^]{3}ftyphei[cx]/, "image/heic"],
   [/^SQLite format 3\0/, "application/vnd.sqlite3"],
-  [/^PAR1\x15/, "application/vnd.apache.parquet"],
+  [/^PAR1\x15/, TYPES.parquet],
   [/^7z\xbc\xaf/, "application/x-7z-compressed"],
   // What macOS puts beside a file that it copies, as "._report.pdf".
   [/^\0\x05\x16\x07/, "application/applefile"],

@@ -10,6 +10,7 @@ export const registry: Registry = {
   text: built("text/step.js"),
   metadata: built("metadata.js"),
   chunk: built("chunk/step.js"),
+  passages: built("passages/step.js"),
   embed: built("embed/step.js"),
   relations: built("relations/step.js"),
   entities: built("entities/step.js"),
@@ -19,5 +20,6 @@ export const registry: Registry = {
   rdf: built("rdf/step.js"),
   table: built("table/step.js"),
   json: built("json/step.js"),
+  xml: built("xml/step.js"),
   shacl: built("shacl.js"),
 };

@@ -5,11 +5,13 @@ import { scratch } from "../support/scratch.js";
 import { readSpooled } from "../../src/pipeline/process/spool.js";
 import { fileOf } from "./reading.js";
 
-/** The statements as the ledger would hold them. Throws the step's failure. */
-export async function statementsOf(step, name: string, content: string | Uint8Array, given = {}) {
+/** The statements as the ledger would hold them. What it leaves out or warns of goes into `notes`. Throws the step's failure. */
+export async function statementsOf(step, name: string, content: string | Uint8Array, given = {}, notes = []) {
   const { sha256, mediaType, size, bytes } = fileOf(name, content);
-  if (!step.accepts.includes(mediaType)) throw new Error(`${step.type} does not accept ${mediaType}`);
   const params = step.params.parse(given);
+  const accepts = typeof step.accepts === "function" ? step.accepts(params) : step.accepts;
+  if (![...accepts, ...(step.accepts_included ?? [])].includes(mediaType))
+    throw new Error(`${step.type} does not accept ${mediaType}`);
   await step.check(params);
   const job = {
     id: step.type,
@@ -20,22 +22,29 @@ export async function statementsOf(step, name: string, content: string | Uint8Ar
     reservedGraphs: [],
   };
   const host = { content: bytes, tempPath: async () => `${scratch()}/spool` };
-  const { failure, statements } = await perform(step, params, job, host, new AbortController().signal);
+  const {
+    failure,
+    statements,
+    unread = [],
+  } = await perform(step, params, job, host, new AbortController().signal);
   if (failure) throw Object.assign(new Error(failure.message), failure);
+  notes.push(
+    ...unread.map(({ part = "file", code, kept }) => `${kept ? "warned" : "unread"} ${part}: ${code}`),
+  );
   const all: string[] = [];
   for await (const batch of readSpooled(statements ?? [])) all.push(...batch);
   return all;
 }
 
 /** The same, sorted and short: `_:n` for a blank node, `<…>` without the default base, and `xsd:` and `rdf:`. */
-export async function triplesOf(step, name: string, content: string | Uint8Array, params = {}) {
+export async function triplesOf(step, name: string, content: string | Uint8Array, params = {}, notes = []) {
   const short = (statement: string) =>
     statement
       .replace(/<urn:quadmill:genid:\w{64}:\d{15}(\d+)>/g, "_:$1")
       .replace(/quadmill:\/\/file\/\w{64}\//g, "")
       .replace(/<http:\/\/www.w3.org\/2001\/XMLSchema#(\w+)>/g, "xsd:$1")
       .replace(/<http:\/\/www.w3.org\/1999\/02\/22-rdf-syntax-ns#(\w+)>/g, "rdf:$1");
-  return [...new Set(await statementsOf(step, name, content, params))].map(short).sort();
+  return [...new Set(await statementsOf(step, name, content, params, notes))].map(short).sort();
 }
 
 export const failure = (code: string, message: RegExp | string = "") => ({

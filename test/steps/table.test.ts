@@ -1,10 +1,10 @@
 import fc from "fast-check";
-import { strToU8, zipSync } from "fflate";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import table from "../../src/steps/table/step.js";
 import { project } from "../support/project.js";
 import { failure, saved, triplesOf } from "./structured.js";
+import { row, workbook } from "./workbook.js";
 
 const read = (content: string | Uint8Array, params = {}, name = "a.csv") =>
   triplesOf(table, name, content, params);
@@ -67,7 +67,7 @@ describe("the default mapping", () => {
     ]);
   });
 
-  test("reads plain text only when it is given a delimiter", async () => {
+  test("reads plain text when it is given a delimiter, and never prose", async () => {
     expect(await read("a\tb\n\t1", { delimiter: "\t" }, "a.txt")).toEqual(['_:0 <#b> "1"']);
     expect(await read("Dear Bo,\nyes, we will.", {}, "a.txt")).toEqual([]);
   });
@@ -221,35 +221,6 @@ describe("a CONSTRUCT mapping", () => {
   );
 });
 
-function workbook(sheets: Record<string, string>, properties = "") {
-  const names = Object.keys(sheets);
-  const relations = (list: string[][]) =>
-    `<Relationships>${list.map(([id, kind, target]) => `<Relationship Id="${id}" Type="urn:r/${kind}" Target="${target}"/>`).join("")}</Relationships>`;
-  const parts = {
-    "[Content_Types].xml": "<Types/>",
-    "_rels/.rels": relations([["r", "officeDocument", "xl/workbook.xml"]]),
-    "xl/workbook.xml": `<workbook>${properties}<sheets>${names.map((name) => `<sheet name="${name}" r:id="${name}" ${name === "Hidden" ? 'state="hidden"' : ""}/>`).join("")}</sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": relations([
-      ["s", "sharedStrings", "strings.xml"],
-      ["f", "styles", "/xl/styles.xml"],
-      ...names.map((name) => [name, "worksheet", `${name}.xml`]),
-    ]),
-    "xl/strings.xml":
-      '<sst><si><r><t xml:space="preserve">Zoë </t></r><r><t>Müller</t></r><rPh><t>x</t></rPh></si></sst>',
-    "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
-      <cellXfs>${[0, 164, 14, 22, 21, 9, 2].map((id) => `<xf numFmtId="${id}"/>`).join("")}</cellXfs></styleSheet>`,
-    ...Object.fromEntries(
-      names.map((name) => [
-        `xl/${name}.xml`,
-        `<worksheet><sheetData>${sheets[name]}</sheetData></worksheet>`,
-      ]),
-    ),
-  };
-  return zipSync(Object.fromEntries(Object.entries(parts).map(([path, text]) => [path, strToU8(text)])));
-}
-const row = (...cells: string[]) =>
-  `<row>${cells.map((cell) => (cell.startsWith("<") ? cell : `<c t="inlineStr"><is><t>${cell}</t></is></c>`)).join("")}</row>`;
-
 describe("a workbook", () => {
   test("gives what its CSV export gives", async () => {
     const staff =
@@ -272,6 +243,11 @@ describe("a workbook", () => {
     ['s="6"', "1.505", "1.505"],
     ["", "0.30000000000000004", "0.3"],
     ["", "1E-7", "0.0000001"],
+    ['s="7"', "0.5625", "13:30:00"],
+    ['s="8"', "0.5625", "13:30:00"],
+    ['s="9"', "0.5625", "13:30:00"],
+    ['s="9"', "45292", "2024-01-01"],
+    ['t="str"', "a_x000D_\nb_x005F_x000D_", "a\\nb_x000D_"],
     ['t="b"', "1", "true"],
     ['s="2"', "0", "1904-01-01", '<workbookPr date1904="1"/>'],
   ])("reads the cell %s %s as %s", async (attributes, value, text, ...[properties]) => {

@@ -5,11 +5,14 @@ export interface UnreadNote {
   part?: string;
   code: string;
   message: string;
+  /** Only a warning: the part was read. */
+  kept?: true;
 }
 
 // CROSS JOIN makes SQLite start from the few results that have any.
 const OF_SOURCE = `FROM results r INDEXED BY results_unread CROSS JOIN links l ON l.result_id = r.id
-  CROSS JOIN objects o ON o.id = l.object_id WHERE r.unread IS NOT NULL AND l.published AND o.source_id = ?`;
+  CROSS JOIN objects o ON o.id = l.object_id WHERE r.unread IS NOT NULL AND l.published AND o.source_id = ?
+  AND EXISTS (SELECT 1 FROM json_each(r.unread) WHERE value ->> 'kept' IS NULL)`;
 /** What was left out of a version that its owner has removed or replaced is no one's concern any more. */
 const CURRENT = "o.state != 'gone' AND o.replaced_by IS NULL";
 
@@ -28,7 +31,7 @@ export class UnreadFiles {
       sourceId,
     )) {
       const json = this.db.value<string>("SELECT unread FROM results WHERE id = ?", resultId) ?? "[]";
-      for (const note of JSON.parse(json) as UnreadNote[]) yield { key, step, ...note };
+      for (const note of JSON.parse(json) as UnreadNote[]) if (!note.kept) yield { key, step, ...note };
     }
   }
 

@@ -95,7 +95,7 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
  */
 function usefulEdges({ id, edges }: DeclaredStep, types: Types): Edge[] {
   const takes = types.get(id)?.description.takes ?? [];
-  const taken = (edge: Edge) => takes.includes(types.get(edge.id)?.description.gives ?? "");
+  const taken = (edge: Edge) => takes.includes(types.get(edge.id)?.description.gives ?? "quads");
   return edges.filter(
     (edge) =>
       !edge.oneOf || taken(edge) || !edges.some((other) => other.oneOf === edge.oneOf && taken(other)),
@@ -217,6 +217,7 @@ function compileStep(
     ...{ id, role, type, version, after, code, params, baseDir, accepts, reads, filters, network, ttlMs },
     uuid: stepUuid(role, version, description, after.length),
     namedFiles,
+    takesQuads: role === "guard" || (description.takes?.includes("quads") ?? false),
     inputNames: step.edges.map((edge) => edge.name),
     applies: compileApplies(accepts, filters),
     includes: hasInclude ? compileFilters(filters) : () => false,

@@ -26,6 +26,8 @@ export interface CompiledStep extends PipelineStep {
   applies(object: { mediaType: string; key: string }): boolean;
   /** Whether it has an `include` of its own, and the key passes all its filters. */
   includes(key: string): boolean;
+  /** Whether it gets the quads of the steps in `after`, as a guard does. */
+  takesQuads: boolean;
   network: boolean;
   storeValue: boolean;
   /**

@@ -26,10 +26,14 @@ export interface StepContext<Params = Record<string, unknown>> {
   file: StepFile;
   /** The values of the steps named in `after`, by id, in that order. A step that gave none is left out. */
   inputs: Record<string, unknown>;
+  /** The quads of the steps named in `after`, in batches. Only for a step that `takes` "quads". */
+  quads: () => AsyncIterable<Quad[]>;
   params: Params;
   signal: AbortSignal;
   /** Says that the file, or a part of it, was left out, and why. It works until the last quad has been given. */
   unread: (unread: Unread) => void;
+  /** Says that a part was read, but perhaps wrongly. It is only a warning of the run. */
+  warn: (warning: Unread) => void;
   /** @internal For built-in steps. It may change in any release. */
   ask: Ask;
 }

@@ -10,29 +10,42 @@ export interface Unread {
   code: string;
   /** Why, and what would get it read. */
   message: string;
+  /** @internal Set by `warn`: the part was read, so this is only a warning. */
+  kept?: true;
 }
 
+/** Thrown by a built-in step, even while it gives quads: it then gives none, and the whole file is unread. */
+export class NotRead extends PermanentError {}
+
 const MAX_LISTED = 100;
+const MAX_WARNINGS = 20;
 
 const unreadSchema = z.object({
   part: z.string().min(1).optional(),
   code: z.string().regex(/^[a-z][a-z0-9_]{0,63}$/),
   message: z.string().min(1),
+  kept: z.literal(true).optional(),
 });
 
 /** What one step has said of one file. Past the first hundred, parts are only counted. */
 export class UnreadList {
   readonly #listed: Unread[] = [];
   #more = 0;
+  #warnings = 0;
 
   readonly add = (unread: Unread): void => {
-    if (this.#listed.length === MAX_LISTED) return void this.#more++;
+    if (!unread?.kept && this.#listed.length - Math.min(this.#warnings, MAX_WARNINGS) === MAX_LISTED)
+      return void this.#more++;
     const { data } = unreadSchema.safeParse(unread);
     if (!data) {
       const message = "unread() takes { code, message } and optionally a part, with a code in lower case.";
       throw new PermanentError("invalid_output", message);
     }
     this.#listed.push(data);
+  };
+
+  readonly warn = (warning: Unread): void => {
+    if (this.#warnings++ < MAX_WARNINGS) this.add({ ...warning, kept: true });
   };
 
   all(): Unread[] | undefined {

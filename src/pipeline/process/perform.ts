@@ -18,7 +18,7 @@ import type { Ask } from "../define/questions.js";
 import type { StepFailure } from "../results.js";
 import { readSpooled, Spool, type Spooled } from "./spool.js";
 import type { StepDefinition, StepFile, StepOutput } from "../define/step.js";
-import { type Unread, UnreadList } from "../define/unread.js";
+import { NotRead, type Unread, UnreadList } from "../define/unread.js";
 import { watchInputs } from "./watch-inputs.js";
 
 /** What a running step may ask of the process that owns the task. */
@@ -79,7 +79,8 @@ export async function perform(
         return invocation.id;
       },
       inputs: invocation.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
-      ...{ file, params, signal, unread: unread.add, ask: host.ask },
+      quads: () => quadsBefore(definition, params, host),
+      ...{ file, params, signal, unread: unread.add, warn: unread.warn, ask: host.ask },
     });
     const output = checkedOutput(returned ?? {});
     const limit = new OutputLimit(invocation.file, invocation.maxOutputBytes);
@@ -89,6 +90,7 @@ export async function perform(
     // After the quads, since a generator may fill in the value as it goes.
     return { used, statements, value: toJson(output.value, limit), unread: unread.all() };
   } catch (error) {
+    if (error instanceof NotRead) return { used, unread: [{ code: error.code, message: error.message }] };
     return { used, failure: failureOf(permanentIfTooLarge(error), sources) };
   }
 }
@@ -121,6 +123,15 @@ function fileOf({ file }: Invocation, host: Host): StepFile {
     });
   }
   return given;
+}
+
+async function* quadsBefore({ takes }: Definition, params: Params, host: Host): AsyncIterable<Quad[]> {
+  if (!(typeof takes === "function" ? takes(params) : takes)?.includes("quads"))
+    throw new PermanentError(
+      "undeclared_read",
+      'the step called quads(), so its definition needs takes: ["quads"].',
+    );
+  for await (const batch of readSpooled(await host.guarded())) yield parseStatements(batch);
 }
 
 async function guardedQuads(host: Host): Promise<Quad[]> {

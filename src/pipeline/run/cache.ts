@@ -52,7 +52,7 @@ export class Cache {
         file.sha256,
         file.mediaType,
         inputs.map((input) => input?.valueHash ?? null),
-        step.role === "guard" && inputs[0] ? this.hashStatements(inputs[0]) : null,
+        (step.takesQuads && inputs.map((input) => input && this.hashStatements(input)).join()) || null,
         step.reads.includes("name") ? file.key : null,
         step.reads.includes("metadata") ? hashJson(file.metadata) : null,
       ]),

@@ -159,9 +159,9 @@ export class FileRun {
     attempt: Attempt,
   ): Pick<Attempt, "statements" | "unread"> {
     const shown = (text: string) => oneLine(this.context.pipeline.mask(text));
-    const unread = attempt.unread?.map(({ part, code, message }) => ({
+    const unread = attempt.unread?.map(({ part, message, ...rest }) => ({
       ...(part && { part: shown(part) }),
-      code,
+      ...rest,
       message: shown(message),
     }));
     return unread ? { unread, statements: withUnread(statements, this.file.sha256, unread) } : { statements };
@@ -233,12 +233,14 @@ export class FileRun {
     const file: Task["file"] = { sha256, size, mediaType };
     if (step.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
     if (step.reads.includes("metadata")) file.metadata = metadata;
-    const guarded = step.role === "guard" ? this.ended.get(step.after.join())?.result : undefined;
+    const before = step.takesQuads ? step.after.flatMap((id) => this.ended.get(id)?.result ?? []) : [];
     return {
       ...{ step, file, inputs, scope, reservedGraphs },
       content: () => (this.content ??= this.file.content()),
       places: this.file.places,
-      guarded: () => (guarded ? results.statements(guarded) : []),
+      *guarded() {
+        for (const result of before) yield* results.statements(result);
+      },
     };
   }
 

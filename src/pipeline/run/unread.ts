@@ -15,7 +15,7 @@ export async function* withUnread(
   unread: readonly Unread[],
 ): AsyncGenerator<Statement[]> {
   yield* statements;
-  const texts = new Set(unread.map((each) => `${unreadText(each)} [${each.code}]`));
+  const texts = new Set(unread.flatMap((each) => (each.kept ? [] : `${unreadText(each)} [${each.code}]`)));
   yield Array.from(texts, (text) => `<${fileIri(sha256)}> <${qm("unread")}> ${stringTerm(text)}`);
 }
 

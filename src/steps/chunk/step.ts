@@ -3,14 +3,14 @@ import { DataFactory } from "n3";
 import { z } from "zod";
 import { defineStep } from "../../pipeline/define/step.js";
 import { nodeIri } from "../../rdf/iri.js";
-import { doc, qm, rdf, xsd } from "../../rdf/vocabulary.js";
+import { doc, qm, rdf, schema, xsd } from "../../rdf/vocabulary.js";
 import { textInput, type TextPart } from "../text/value.js";
 import { sectionsOf } from "./sections.js";
 import { split } from "./split.js";
 import { tableHeaders } from "./tables.js";
 import type { Chunk, ChunksValue } from "./value.js";
 
-const chunkParams = z
+export const chunkParams = z
   .strictObject({
     max_chars: z.number().int().min(20).default(2000),
     overlap: z.number().int().nonnegative().default(0),
@@ -46,14 +46,15 @@ function* passages(
 const named = (iri: string) => DataFactory.namedNode(iri);
 const integer = (value: number) => DataFactory.literal(String(value), named(xsd("integer")));
 
-function* quadsOf(fileIri: string, chunks: Chunk[]): Generator<Quad> {
-  for (const { iri, index, text, page, section, overlap, tableHeader } of chunks) {
+export function* chunkQuads(fileIri: string, chunks: Chunk[]): Generator<Quad> {
+  for (const { iri, index, text, page, section, overlap, tableHeader, about } of chunks) {
     const quad = (predicate: string, object: Quad["object"]) =>
       DataFactory.quad(named(iri), named(predicate), object);
     yield quad(rdf("type"), named(doc("Chunk")));
     yield quad(doc("isChunkOf"), named(fileIri));
     yield quad(doc("chunk_index"), integer(index));
     yield quad(doc("content"), DataFactory.literal(text));
+    if (about !== undefined) yield quad(schema("about"), named(about));
     if (page !== undefined) yield quad(qm("page"), integer(page));
     if (section !== undefined) yield quad(qm("section"), DataFactory.literal(section));
     if (overlap !== undefined) yield quad(qm("overlap"), integer(overlap));
@@ -82,6 +83,6 @@ export default defineStep<ChunkParams, ChunksValue>({
       index,
       ...passage,
     }));
-    return { value: { chunks }, quads: quadsOf(file.iri, chunks) };
+    return { value: { chunks }, quads: chunkQuads(file.iri, chunks) };
   },
 });

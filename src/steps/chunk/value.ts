@@ -4,6 +4,8 @@ export interface Chunk {
   index: number;
   /** The same string as its doc:content. */
   text: string;
+  /** From `passages`: the subject whose literal it is part of. */
+  about?: string;
   /** The page or slide, from 1, where the format has them. */
   page?: number;
   /** The nearest heading above it. In an attachment, the attachment's name comes first. */

@@ -5,12 +5,17 @@ import { messageOf, PermanentError } from "../../errors.js";
 import { defineStep, type StepFile } from "../../pipeline/define/step.js";
 import { TYPES } from "../media-type/names.js";
 import { baseIri, baseOf } from "../structured/base-iri.js";
+import { contentOf } from "../structured/content.js";
 import { type Batches, count, counted, limitOf, maxQuads } from "../structured/limits.js";
+import { orUnread } from "../structured/omissions.js";
 import { checkEncoding, decode } from "../text/decode.js";
 import { readContext, readContexts } from "./contexts.js";
 import { withDate } from "./dates.js";
 import { checkContext, readRecords } from "./json-ld.js";
 import { recordsOf } from "./records.js";
+
+const JSON_TYPES: string[] = [TYPES.json, TYPES.jsonl];
+const TEXT_TYPES = [...JSON_TYPES, TYPES.txt];
 
 const jsonParams = z.strictObject({
   context: z.string({ error: "expected the path of a file that holds a JSON-LD context" }).min(1),
@@ -31,10 +36,13 @@ const optionsOf = async (params: JsonParams, base: string) => ({
 });
 
 async function* read(file: StepFile, params: JsonParams): Batches {
-  const text = decode(await file.bytes(), params.encoding);
+  const { bytes, mediaType } = await contentOf(file, params);
+  if (!TEXT_TYPES.includes(mediaType))
+    throw new PermanentError("not_json", `the file holds ${mediaType}, and no JSON.`);
+  const text = decode(bytes, params.encoding);
   const options = await optionsOf(params, baseOf(file, params));
   let mapped = false;
-  for await (const batch of readRecords(recordsOf(text, file.mediaType === TYPES.jsonl), options)) {
+  for await (const batch of readRecords(recordsOf(text, mediaType === TYPES.jsonl), options)) {
     const quads = Array.from(batch, ({ subject, predicate, object }) =>
       DataFactory.quad(subject, predicate, withDate(object, predicate.value)),
     );
@@ -51,7 +59,8 @@ async function* read(file: StepFile, params: JsonParams): Batches {
 export default defineStep<JsonParams>({
   type: "json",
   version: "1",
-  accepts: [TYPES.json, TYPES.jsonl],
+  accepts: JSON_TYPES,
+  accepts_included: [TYPES.txt, TYPES.gz],
   params: jsonParams,
   files: ["context", "contexts"],
   settings: ["max_size", "max_depth", "max_quads"],
@@ -65,7 +74,7 @@ export default defineStep<JsonParams>({
   },
 
   run({ file, params }) {
-    limitOf(params, "max_size")(file.size);
-    return { quads: counted(read(file, params), params) };
+    const quads = counted(read(file, params), params);
+    return { quads: JSON_TYPES.includes(file.mediaType) ? quads : orUnread(quads) };
   },
 });

@@ -23,6 +23,7 @@ export const TYPES = {
   txt: "text/plain",
   csv: "text/csv",
   tsv: "text/tab-separated-values",
+  parquet: "application/vnd.apache.parquet",
   ttl: "text/turtle",
   nt: "application/n-triples",
   nq: "application/n-quads",

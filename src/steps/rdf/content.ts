@@ -1,19 +1,17 @@
-// An RDF file as a stream of bytes, and of text.
+// An RDF or XML file as a stream of bytes, and of text.
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf, PermanentError } from "../../errors.js";
 import type { StepFile } from "../../pipeline/define/step.js";
-import { limitOf } from "../structured/limits.js";
+import type { Limit } from "../structured/limits.js";
 import { lineBreaksIn, syntaxError } from "../structured/line-error.js";
 import { corrupt } from "../text/reading.js";
-import type { RdfParams } from "./params.js";
 
-export async function* unpacked(file: StepFile, params: RdfParams): AsyncIterable<Buffer> {
-  if (!file.mediaType.endsWith("+gzip")) {
+export async function* unpacked(file: StepFile, limit: Limit): AsyncIterable<Buffer> {
+  if (!file.mediaType.endsWith("gzip")) {
     yield* file.stream();
     return;
   }
-  const limit = limitOf(params, "max_unpacked_size");
   let size = 0;
   try {
     // A failure of either stream comes out of the iteration.

@@ -9,7 +9,7 @@ import { LIMITS, type RdfParams, rdfParams } from "./params.js";
 async function read(file: StepFile, params: RdfParams): Promise<Batches> {
   const { textOf, unpacked } = await import("./content.js");
   const format = file.mediaType.replace(/\+gzip$/, "");
-  const bytes = unpacked(file, params);
+  const bytes = unpacked(file, limitOf(params, "max_unpacked_size"));
   const options = {
     base: baseOf(file, params),
     depth: limitOf(params, "max_depth"),

@@ -23,7 +23,7 @@ function checkDistinct({ columns, sheet }: Table): void {
       const of = sheet.name === undefined ? "" : ` of the sheet ${JSON.stringify(sheet.name)}`;
       throw new PermanentError(
         "ambiguous_table",
-        `the columns ${both}${of} have the same name. Rename one, or set header_row.`,
+        `the columns ${both}${of} have the same name. Rename one, or set header_row, which can be a list of lines.`,
       );
     }
     seen.set(name, index);
@@ -34,25 +34,30 @@ export interface CsvwOptions {
   url: string;
   fileIri: string;
   standard: boolean;
+  /** Whether a property's name begins with its sheet's. */
+  bySheet: boolean;
 }
 
-export function* csvwQuads(tables: Table[], { url, fileIri, standard }: CsvwOptions): Iterable<Quad> {
+export async function* csvwQuads(
+  tables: Iterable<Table> | AsyncIterable<Table>,
+  { url, fileIri, standard, bySheet }: CsvwOptions,
+): AsyncIterable<Iterable<Quad>> {
   const group = DataFactory.blankNode();
-  if (standard) yield fact(group, rdf("type"), named(csvw("TableGroup")));
-  for (const table of tables) {
-    checkDistinct(table);
+  let [node, number] = [group, 0];
+
+  function* startOf({ sheet: { name } }: Table): Iterable<Quad> {
+    [node, number] = [DataFactory.blankNode(), 0];
+    yield fact(group, csvw("table"), node);
+    yield fact(node, rdf("type"), named(csvw("Table")));
+    yield fact(node, csvw("url"), named(url));
+    yield fact(node, dcterms("source"), named(fileIri));
+    if (name !== undefined) yield fact(node, dcterms("title"), DataFactory.literal(name));
+  }
+
+  function* rowsOf(table: Table): Iterable<Quad> {
     const { name } = table.sheet;
-    const prefix = `${url}#${tables.length > 1 ? `${encodeName(name ?? "")}/` : ""}`;
-    const node = DataFactory.blankNode();
-    if (standard) {
-      yield fact(group, csvw("table"), node);
-      yield fact(node, rdf("type"), named(csvw("Table")));
-      yield fact(node, csvw("url"), named(url));
-      yield fact(node, dcterms("source"), named(fileIri));
-      if (name !== undefined) yield fact(node, dcterms("title"), DataFactory.literal(name));
-    }
+    const prefix = `${url}#${bySheet && name !== undefined ? `${encodeName(name)}/` : ""}`;
     const predicates: string[] = [];
-    let number = 0;
     for (const { cells, line } of table.rows) {
       const subject = DataFactory.blankNode();
       if (standard) {
@@ -70,5 +75,12 @@ export function* csvwQuads(tables: Table[], { url, fileIri, standard }: CsvwOpti
         yield fact(subject, predicates[index], DataFactory.literal(cell));
       }
     }
+  }
+
+  if (standard) yield [fact(group, rdf("type"), named(csvw("TableGroup")))];
+  for await (const table of tables) {
+    checkDistinct(table);
+    if (standard && !table.continued) yield startOf(table);
+    yield rowsOf(table);
   }
 }

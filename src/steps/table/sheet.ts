@@ -1,5 +1,18 @@
-// What the readers of CSV and XLSX give, and what the mappings take.
+// What the readers give, and what the mappings take.
 import { PermanentError } from "../../errors.js";
+import type { Problem } from "../structured/omissions.js";
+
+/** Its rows are lines, from 1, and its columns are indexes, from 0. All four edges are in it. */
+export interface Range {
+  top: number;
+  bottom: number;
+  left: number;
+  right: number;
+}
+
+export interface Merge extends Range {
+  value: string;
+}
 
 export interface Row {
   /** Trimmed. An empty cell is "", or in a workbook a hole, so that a far cell costs no more than a near one. */
@@ -8,26 +21,54 @@ export interface Row {
   line: number;
   /** Whether an empty row comes before it. */
   afterGap?: boolean;
+  /** The merged cells that it crosses. In `cells`, only the first cell of each has its value. */
+  merges?: Merge[];
+  /** Whether all of its text is bold, where the reader knows. */
+  bold?: boolean;
+  /** Why it can't be read. It then has no cells. */
+  problem?: Problem;
 }
 
 export interface Sheet {
   /** Only in a workbook. */
   name?: string;
+  hidden?: boolean;
   /** Each call starts again. Empty rows are left out. */
   rows(): Iterable<Row>;
+  /** Only for text whose delimiter was a guess: the same text, with each line as one cell. */
+  unsplit?(): Sheet;
 }
 
 export interface Table {
-  sheet: Sheet;
+  sheet: Pick<Sheet, "name">;
   /** "" for a column with no name. With no header there are none. */
   columns: string[];
-  /** Those below the header. */
+  /** The line of its header, or of its first row. */
+  line: number;
+  /** Those below the header. Read them all before the next table. */
   rows: Iterable<Row>;
+  /** Whether these are more rows of the table before. */
+  continued?: boolean;
 }
 
-export function tableError(code: string, { name }: Pick<Sheet, "name">, line: number, message: string) {
-  const where = name === undefined ? `line ${line}` : `sheet ${JSON.stringify(name)}, row ${line}`;
-  return new PermanentError(code, `${where}: ${message}`);
+export function placeOf({ name }: Pick<Sheet, "name">, line: number, lastLine = line): string {
+  const lines = line === lastLine ? ` ${line}` : `s ${line} to ${lastLine}`;
+  return name === undefined ? `line${lines}` : `sheet ${JSON.stringify(name)}, row${lines}`;
+}
+
+export const tableError = (code: string, sheet: Pick<Sheet, "name">, line: number, message: string) =>
+  new PermanentError(code, `${placeOf(sheet, line)}: ${message}`);
+
+/** From "B2:D9". */
+export function rangeOf(text: string): Range | undefined {
+  const [, left, top, right, bottom] = /^([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d*)$/.exec(text.toUpperCase()) ?? [];
+  if (!left || !right) return undefined;
+  return {
+    top: Number(top),
+    bottom: Number(bottom || Infinity),
+    left: columnIndex(left),
+    right: columnIndex(right),
+  };
 }
 
 /** "a" to "z", then "aa", as spreadsheets and Tarql name columns. */

@@ -3,6 +3,7 @@ import { corrupt } from "../text/reading.js";
 
 export interface XmlHandlers {
   open(name: string, attributes: Record<string, string | undefined>): void;
+  text?(piece: string): void;
   /** `text` is all that came since the last tag. */
   close?(name: string, text: string): void;
 }
@@ -19,8 +20,12 @@ export function* xmlChunks(bytes: Uint8Array, handlers: XmlHandlers): Iterable<v
   parser.on("error", () => {
     throw corrupt("a workbook");
   });
-  parser.on("text", (piece) => (text += piece));
-  parser.on("cdata", (piece) => (text += piece));
+  const add = (piece: string) => {
+    text += piece;
+    handlers.text?.(piece);
+  };
+  parser.on("text", add);
+  parser.on("cdata", add);
   parser.on("opentag", ({ name, attributes }) => {
     text = "";
     handlers.open(local(name), attributes);

@@ -185,9 +185,14 @@ export function read(value: EntitiesValue): Reading {
   const known = readings.get(value);
   if (known) return known;
   const plain = tokenize(value);
-  const article = articleOf(plain);
-  const discourse = new Discourse(article);
-  const sentences = plain.map((sentence) => ({ ...sentence, tokens: resolve(sentence, discourse) }));
+  // Passages about different subjects are different texts: "she" in one ticket is no one in another.
+  const aboutOf = (sentence?: Sentence) => sentence && value.chunks[sentence.chunk]?.about;
+  const article = aboutOf(plain[0]) === aboutOf(plain.at(-1)) ? articleOf(plain) : undefined;
+  let discourse = new Discourse(article);
+  const sentences = plain.map((sentence, index) => {
+    if (aboutOf(sentence) !== aboutOf(plain[index - 1])) discourse = new Discourse(article);
+    return { ...sentence, tokens: resolve(sentence, discourse) };
+  });
   readings.set(value, { sentences, article });
   return { sentences, article };
 }

@@ -1,8 +1,8 @@
 // A file of CONSTRUCT queries as Tarql takes them, rewritten into what Oxigraph can run on a batch of rows.
 import { DataFactory } from "n3";
 import sparqljs, { type ConstructQuery, type Expression, type Pattern, type Triple } from "sparqljs";
-import { PREFIXES } from "../../rdf/vocabulary.js";
-import { lineBreaksIn } from "../structured/line-error.js";
+import { PREFIXES } from "../../../rdf/vocabulary.js";
+import { lineBreaksIn } from "../line-error.js";
 import { APF, call, OWN, rewriteFunction, ruleOf, TARQL, variable } from "./functions.js";
 import { transform } from "./syntax-tree.js";
 
@@ -99,7 +99,7 @@ function watchLosses(query: ConstructQuery): string[] {
     if (!rule) continue;
     const lost = variable(`${OWN}lost${losses.length}`);
     const condition = call("&&", call("!", call("bound", pattern.variable)), rule.holdsValue);
-    const expression: Expression = call("if", condition, variable(`${OWN}line`), call("coalesce"));
+    const expression: Expression = call("if", condition, variable(`${OWN}index`), call("coalesce"));
     query.where?.push({ type: "bind", variable: lost, expression });
     (query.template ??= []).push({
       subject: DataFactory.namedNode(LOST),

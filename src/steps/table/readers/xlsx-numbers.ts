@@ -1,19 +1,28 @@
 // A worksheet keeps dates and padded codes as numbers. Only the cell's format tells them apart.
 import ssf from "ssf";
-import { readXml } from "./xml-events.js";
+import { readXml } from "../xml-events.js";
 
 const BUILT_IN = ssf.get_table();
 
-/** These built-in formats are dates whose spelling depends on an East Asian locale (ECMA-376, 18.8.30). */
-const isLocalDate = (id: number) => (id >= 27 && id <= 36) || (id >= 50 && id <= 58);
+/**
+ * Built-in dates and times whose spelling depends on an East Asian or Thai locale (ECMA-376, 18.8.30). Some are a date
+ * in one locale and a time in another, so only the value can tell.
+ */
+function localSpeller(id: number, date1904: boolean): Speller | undefined {
+  const [date, time] = [spellerOf("yyyy", date1904), spellerOf("hh", date1904)];
+  if ([32, 33, 75, 76, 77, 78, 80].includes(id)) return time;
+  if (id === 79) return spellerOf("[hh]", date1904);
+  const isDate = (id >= 27 && id <= 36) || (id >= 50 && id <= 58) || (id >= 71 && id <= 81);
+  return isDate ? (days) => (days < 1 ? time : date)(days) : undefined;
+}
 
-type Speller = (value: number) => string;
+export type Speller = (value: number) => string;
 
 // Excel keeps 15 digits. Those after them are the noise of binary fractions.
 const PLAIN = new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 15 });
-const plain: Speller = (value) => (Number.isSafeInteger(value) ? String(value) : PLAIN.format(value));
+export const plain: Speller = (value) => (Number.isSafeInteger(value) ? String(value) : PLAIN.format(value));
 
-function spellerOf(format: string, date1904: boolean): Speller {
+export function spellerOf(format: string, date1904: boolean): Speller {
   if (/^0[-0\\. ]*$/.test(format)) {
     return (value) => {
       const shown = ssf.format(format, value);
@@ -49,9 +58,8 @@ export function numberSpeller(styles: Uint8Array | undefined, date1904: boolean)
       const id = Number(numFmtId);
       if (name === "numFmt" && section === "numFmts") formats.set(id, formatCode);
       else if (name === "xf" && section === "cellXfs") {
-        spellers.push(
-          spellerOf(formats.get(id) ?? (isLocalDate(id) ? "yyyy" : (BUILT_IN[id] ?? "")), date1904),
-        );
+        const local = formats.has(id) ? undefined : localSpeller(id, date1904);
+        spellers.push(local ?? spellerOf(formats.get(id) ?? BUILT_IN[id] ?? "", date1904));
       } else if (name === "numFmts" || name === "cellXfs") section = name;
     },
     close(name) {

@@ -1,17 +1,46 @@
 // The cells of a workbook, as text. The document converter gives only Markdown, with numbers rounded for show.
 import { posix } from "node:path";
-import { PermanentError } from "../../errors.js";
-import { limitOf } from "../structured/limits.js";
-import { corrupt, encrypted } from "../text/reading.js";
-import { entriesOf, unpackedSize } from "../text/zip.js";
-import type { TableParams } from "./params.js";
-import { columnIndex, columnLetters, type Row, type Sheet, tableError } from "./sheet.js";
+import { limitOf } from "../../structured/limits.js";
+import { corrupt, encrypted } from "../../text/reading.js";
+import { entriesOf, unpackedSize } from "../../text/zip.js";
+import type { TableParams } from "../params.js";
+import { columnIndex, columnLetters, type Range, rangeOf, type Row, type Sheet } from "../sheet.js";
+import { withMerges } from "./merges.js";
 import { numberSpeller } from "./xlsx-numbers.js";
-import { readXml, xmlChunks, type XmlHandlers } from "./xml-events.js";
+import { readXml, xmlChunks, type XmlHandlers } from "../xml-events.js";
 
 interface Workbook {
   strings: string[];
+  bold: boolean[];
   spell: ReturnType<typeof numberSpeller>;
+}
+
+const unescaped = (text: string) =>
+  text
+    .replace(/_x([\dA-Fa-f]{4})_/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)))
+    .replace(/\r\n?/g, "\n");
+
+/** For each style of cell, whether its font is bold. */
+function boldStyles(part: Uint8Array | undefined): boolean[] {
+  const [fonts, styles] = [[] as boolean[], [] as boolean[]];
+  let section = "";
+  readXml(part, {
+    open(tag, { val = "1", fontId }) {
+      if (tag === "fonts" || tag === "cellXfs") section = tag;
+      else if (section === "cellXfs" && tag === "xf") styles.push(fonts[Number(fontId)] ?? false);
+      else if (section === "fonts" && tag === "font") fonts.push(false);
+      else if (section === "fonts" && tag === "b") fonts[fonts.length - 1] = /^(1|true)$/.test(val);
+    },
+    close: (tag) => void (tag === section && (section = "")),
+  });
+  return styles;
+}
+
+/** They are listed after the rows, which are too many to parse twice. */
+function mergedRanges(part: Uint8Array): Range[] {
+  const bytes = Buffer.from(part.buffer, part.byteOffset, part.length);
+  const tail = bytes.toString("latin1", Math.max(0, bytes.lastIndexOf("sheetData>")));
+  return [...tail.matchAll(/[<:]mergeCell\s+ref=["']([A-Z\d:]+)/g)].flatMap(([, ref]) => rangeOf(ref!) ?? []);
 }
 
 /** Gathers the runs of a rich text, without its phonetic guides. */
@@ -24,11 +53,9 @@ function richText() {
       else if (name === "t" && !phonetic) runs += text;
     },
     take() {
-      const text = runs.replace(/_x([\dA-Fa-f]{4})_/g, (_, hex: string) =>
-        String.fromCharCode(parseInt(hex, 16)),
-      );
+      const text = unescaped(runs);
       runs = "";
-      return text.replace(/\r\n?/g, "\n");
+      return text;
     },
   };
 }
@@ -42,9 +69,10 @@ function sharedStrings(part: Uint8Array | undefined): string[] {
   return strings;
 }
 
-function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): Iterable<Row> {
+function* rowsOf(part: Uint8Array, { strings, bold, spell }: Workbook): Iterable<Row> {
   const [done, rich] = [[] as Row[], richText()];
-  let [line, lastFilled, column, cells] = [0, 0, -1, [] as string[]];
+  let [lastFilled, column] = [0, -1];
+  let row: Row = { cells: [], line: 0 };
   let cell: { type?: string; style?: string; value?: string; formula?: true } = {};
 
   function textOfCell(): string {
@@ -52,17 +80,17 @@ function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): 
     if (type === "inlineStr") return rich.take();
     if (!value && formula && type !== "str") {
       const message = `the formula in column ${columnLetters(column).toUpperCase()} has no saved result. Open the workbook in a spreadsheet program, and save it.`;
-      throw tableError("uncalculated", { name }, line, message);
+      row.problem ??= { code: "uncalculated", message };
     }
     if (!value) return "";
     if (type === "s") return strings[Number(value)] ?? "";
     if (type === "b") return String(value === "1" || value === "true");
-    return type === "n" ? spell(value, Number(style)) : value;
+    return type === "n" ? spell(value, Number(style)) : unescaped(value);
   }
 
   const handlers: XmlHandlers = {
     open(tag, { r, t, s }) {
-      if (tag === "row") [line, column, cells] = [Number(r ?? line + 1), -1, []];
+      if (tag === "row") [row, column] = [{ cells: [], line: Number(r ?? row.line + 1), bold: true }, -1];
       else if (tag === "c") {
         const letters = /^[A-Z]{1,3}/.exec(r ?? "")?.[0];
         [column, cell] = [letters ? columnIndex(letters) : column + 1, { type: t, style: s }];
@@ -73,10 +101,13 @@ function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): 
       if (tag === "v") cell.value = text;
       else if (tag === "c") {
         const value = textOfCell().trim();
-        if (value) cells[column] = value;
-      } else if (tag === "row" && cells.length > 0) {
-        done.push({ cells, line, afterGap: line > lastFilled + 1 });
-        lastFilled = line;
+        if (!value) return;
+        row.cells[column] = value;
+        row.bold &&= bold[Number(cell.style ?? 0)] ?? false;
+      } else if (tag === "row" && (row.cells.length > 0 || row.problem)) {
+        row.afterGap = row.line > lastFilled + 1;
+        done.push(row.problem ? { ...row, cells: [] } : row);
+        lastFilled = row.line;
       } else rich.close(tag, text);
     },
   };
@@ -84,7 +115,6 @@ function* rowsOf(name: string, part: Uint8Array, { strings, spell }: Workbook): 
   while (!chunks.next().done) yield* done.splice(0);
 }
 
-/** The sheet that `params` names, or else all that are not hidden. */
 export function xlsxSheets(bytes: Buffer, params: TableParams): Sheet[] {
   if (bytes.toString("latin1", 0, 2) === "\xd0\xcf") throw encrypted();
   limitOf(params, "max_unpacked_size")(unpackedSize(bytes));
@@ -108,31 +138,30 @@ export function xlsxSheets(bytes: Buffer, params: TableParams): Sheet[] {
   const relations = related(main);
   const partOf = (wanted: string) => parts.get(relations.find(({ kind }) => kind === wanted)?.path ?? "");
 
-  const chosen: { name: string; part: Uint8Array }[] = [];
+  const sheets: { name: string; hidden: boolean; part?: Uint8Array }[] = [];
   let date1904 = false;
   readXml(parts.get(main), {
     open(tag, attributes) {
       const { name = "", state = "visible" } = attributes;
       if (tag === "workbookPr") date1904 ||= /^(1|true)$/.test(attributes.date1904 ?? "");
-      if (tag !== "sheet" || (params.sheet === undefined ? state !== "visible" : name !== params.sheet))
-        return;
+      if (tag !== "sheet") return;
       const id = Object.entries(attributes).find(([key]) => key.endsWith(":id"))?.[1];
       const relation = relations.find((relation) => relation.id === id);
       if (relation?.kind !== "worksheet") return;
-      const part = parts.get(relation.path);
-      if (!part) throw corrupt("a complete workbook");
-      chosen.push({ name, part });
+      sheets.push({ name, hidden: state !== "visible", part: parts.get(relation.path) });
     },
   });
-  if (params.sheet !== undefined && chosen.length === 0) {
-    throw new PermanentError(
-      "missing_sheet",
-      `the workbook has no sheet named ${JSON.stringify(params.sheet)}.`,
-    );
-  }
   const workbook = {
     strings: sharedStrings(partOf("sharedStrings")),
+    bold: boldStyles(partOf("styles")),
     spell: numberSpeller(partOf("styles"), date1904),
   };
-  return chosen.map(({ name, part }) => ({ name, rows: () => rowsOf(name, part, workbook) }));
+  return sheets.map(({ name, hidden, part }) => ({
+    name,
+    hidden,
+    rows() {
+      if (!part) throw corrupt("a complete workbook");
+      return withMerges(rowsOf(part, workbook), mergedRanges(part));
+    },
+  }));
 }

@@ -1,7 +1,7 @@
 // Functions that Tarql has and Oxigraph lacks, and those whose result would differ from run to run.
 import { DataFactory } from "n3";
 import type { Expression, OperationExpression } from "sparqljs";
-import { PREFIXES, xsd } from "../../rdf/vocabulary.js";
+import { PREFIXES, xsd } from "../../../rdf/vocabulary.js";
 import type { TreeNode } from "./syntax-tree.js";
 
 export const TARQL = "http://tarql.github.io/tarql#";

@@ -1,0 +1,46 @@
+// What a cell or a row looks like. The layout of a sheet is judged by these.
+import type { Row } from "../sheet.js";
+
+export const filled = ({ cells }: Row): number => cells.filter(Boolean).length;
+
+export const width = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
+
+export const withoutHoles = (row: Row): Row => ({
+  ...row,
+  cells: Array.from(row.cells, (cell) => cell ?? ""),
+});
+
+/** A number, an amount, a date or a time. */
+export const isFigure = (cell = ""): boolean =>
+  /\d/.test(cell) && (!/\p{L}/u.test(cell) || /^(\d{4}-\d\d-\d\dT|[-\d.]+e[-+]?\d+$)/i.test(cell));
+
+export const isYear = (cell: string): boolean => /^(19|20)\d\d$/.test(cell);
+
+/** What a spreadsheet shows for a formula that failed. */
+export const isError = (cell: string): boolean =>
+  /^(#(DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|GETTING_DATA)|Err:5\d\d)$/.test(cell);
+
+/** What people write where they have no value. */
+export const isPlaceholder = (cell: string): boolean =>
+  isError(cell) ||
+  /^([-–—.?x*]+|\\N|n[./]?[ad]\.?|nan|null|nil|none|tb[acd]|unknown|missing|pending|absent)$/i.test(cell);
+
+/** Whether the cells could be the names of columns. */
+export function areNames(cells: string[]): boolean {
+  const names = cells.filter(Boolean);
+  return (
+    new Set(names).size === names.length &&
+    names.every((name) => (isYear(name) || !isFigure(name)) && (name.length === 1 || !isPlaceholder(name)))
+  );
+}
+
+/** Whether a column has figures in these rows, and no words. */
+export const hasOnlyFigures = (rows: Row[], column: number): boolean =>
+  rows.some(({ cells }) => isFigure(cells[column])) &&
+  rows.every(({ cells: { [column]: cell } }) => !cell || isFigure(cell) || isPlaceholder(cell));
+
+/** The rows from this one to the next empty row. */
+export function blockFrom(rows: Row[], start: number): Row[] {
+  const end = rows.findIndex(({ afterGap }, index) => index > start && afterGap);
+  return rows.slice(start, end < 0 ? undefined : end);
+}

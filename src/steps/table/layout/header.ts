@@ -1,0 +1,111 @@
+// Finds a sheet's first header, below any title. If two rows are both likely, it fails and does not guess.
+import { type Row, type Sheet, tableError } from "../sheet.js";
+import { areNames, blockFrom, filled, width, withoutHoles } from "./cells.js";
+import { type Header, headerOf, joined, tallHeaderAt } from "./tall-header.js";
+
+/** More rows of one cell than this, with no empty row, are not a title. */
+const MAX_TITLE_ROWS = 5;
+
+export interface FirstHeader extends Header {
+  /** The line of a later header, if one was seen. */
+  nextHeader?: number;
+  /** The table has one column, and the delimiters in it are text. */
+  isOneColumn?: boolean;
+}
+
+const median = (numbers: number[]) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
+
+/** Names, rather than numbers or dates. */
+const isWordy = ({ cells }: Row) => !cells.some((cell) => /\d/.test(cell) && !/\p{L}/u.test(cell));
+
+const isNumber = (cell: string) => /^[-+]?[\d.,]+$/.test(cell);
+
+const isLabel = ({ cells }: Row) => Boolean(cells.find(Boolean)?.endsWith(":"));
+
+/** Rather than a heading such as "Exported by,HR". */
+function isTable([top, ...rows]: Row[]): boolean {
+  if (!top || rows.length === 0 || isLabel(top) || !areNames(top.cells)) return false;
+  return filled(top) > 2 || rows.length > 1 || top.bold === true || rows[0]!.cells.some(isNumber);
+}
+
+export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
+  const either = (one: Row, other: Row) =>
+    tableError(
+      "ambiguous_table",
+      sheet,
+      one.line,
+      `this may be the header, or a title above the one at ${other.line}. Set header_row to ${one.line} or ${other.line}, or to [${one.line}, ${other.line}] if the header has both.`,
+    );
+  const wide = sample.filter((row) => filled(row) > 1);
+  const [first] = wide;
+  if (!first) {
+    // Exports begin with comments such as "# Source: HR".
+    const named = sample.findIndex(({ cells }) => !/^#.*:/.test(cells[0] ?? ""));
+    const [top, second, third] = sample.slice(Math.max(0, named)) as [Row, ...Row[]];
+    if (second?.afterGap && third && !third.afterGap) throw either(top, second);
+    const split = sample.filter(({ cells }) => cells.length > 1);
+    return { ...headerOf(top), isOneColumn: top.cells.length === 1 && split.length * 2 < sample.length };
+  }
+
+  const start = sample.indexOf(first);
+  const [above, below] = [sample.slice(0, start), sample.slice(start + 1)];
+  const last = above.at(-1);
+  if (last) {
+    // ",total" heads two columns, the first of them unnamed.
+    if (width(last) === 2 && width(first) === 2) return headerOf(last);
+    // One column with a stray delimiter, or a row of data under a header that names only its first column.
+    const sparse = (wide.length - 1) * 2 < below.length && below.some(({ cells }) => cells.length === 1);
+    const isData =
+      first.cells.filter((cell) => isNumber(cell) && !/^(19|20)\d\d$/.test(cell)).length === filled(first);
+    if ((sparse && !(first.afterGap && isWordy(first))) || isData) throw either(last, first);
+    // The same, with the stray delimiters only in its last rows.
+    const column = first.afterGap
+      ? []
+      : above.slice(
+          Math.max(
+            0,
+            above.findLastIndex(({ afterGap }) => afterGap),
+          ),
+        );
+    if (column.length > (below.length === 0 ? 1 : Math.max(MAX_TITLE_ROWS, wide.length * 2)) && !first.bold)
+      return { ...headerOf(column[0]!), isOneColumn: true };
+  }
+
+  // A heading of several cells, such as "Account:,123", is narrower than the table or has gaps.
+  const [usualWidth, usualFilled] = [median(wide.map(width)), median(wide.map(filled))];
+  const isFull = (row: Row) => width(row) >= usualWidth && filled(row) >= usualFilled - 1;
+  const headerAt = (row: Row) => tallHeaderAt(sample, sample.indexOf(row)) ?? headerOf(row);
+  const full = wide.find((row) => isFull({ ...row, cells: headerAt(row).columns }));
+  if (!full || full === first || !isWordy(full)) return headerAt(first);
+  const block = blockFrom(sample, start);
+  if (!block.includes(full) && isTable(block)) return { ...headerAt(first), nextHeader: full.line };
+  if (full.afterGap || isLabel(first)) return headerAt(full);
+  throw either(first, full);
+}
+
+/** The first header that has these columns. One row is tried first, so a mapping may name only the last row of two. */
+export function findHeader(sample: Row[], isHeader: (columns: string[]) => boolean): Header | undefined {
+  const index = sample.findIndex(({ cells }) => isHeader(cells));
+  const found = index < 0 ? undefined : headerOf(sample[index]!);
+  if (found) {
+    const tall = tallHeaderAt(sample, index);
+    return tall ? { rows: tall.rows, columns: isHeader(tall.columns) ? tall.columns : found.columns } : found;
+  }
+  return sample.map((_, start) => tallHeaderAt(sample, start)).find((tall) => tall && isHeader(tall.columns));
+}
+
+export function headerAtLines(sheet: Sheet, lines: number[]): Header {
+  const rows: Row[] = [];
+  for (const row of sheet.rows()) {
+    if (row.line > lines.at(-1)!) break;
+    if (lines.includes(row.line) && !row.problem) rows.push(withoutHoles(row));
+  }
+  const missing = lines.find((line) => !rows.some((row) => row.line === line));
+  if (missing === undefined) return rows.length > 1 ? joined(rows) : headerOf(rows[0]!);
+  throw tableError(
+    "ambiguous_table",
+    sheet,
+    missing,
+    "header_row names this, but it is empty, or within a cell.",
+  );
+}

@@ -1,0 +1,64 @@
+// Rows that look like data and are not: units under the header, and totals.
+import type { Row } from "../sheet.js";
+import { hasOnlyFigures, isFigure, isPlaceholder, isYear } from "./cells.js";
+
+const TOTAL =
+  "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|totaal|totale|totalt|suma|razem|(?:ито|все)го|[合総总小][計计]|합계";
+const IS_TOTAL = new RegExp(`^(?:${TOTAL})\\s*:?$`, "iu");
+const MENTIONS_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL})(?!\\p{L})`, "iu");
+
+/** Knows a total by its label. If that is longer, as "Total Energies" is, or missing, its numbers must add up too. */
+export class Totals {
+  /** For each column, since the start and since the last total. */
+  readonly #all: number[] = [];
+  #recent: number[] = [];
+  #rows = 0;
+  #hadLabel = false;
+
+  /** Call it with each row, in order. */
+  isTotal({ cells }: Row): boolean {
+    const label = cells.find(Boolean) ?? "";
+    const hasLabel = /\p{L}/u.test(label);
+    const isTotal = IS_TOTAL.test(label)
+      ? this.#rows > 0 && cells.some(isFigure)
+      : (hasLabel ? MENTIONS_TOTAL.test(label) : !cells[0] && this.#hadLabel) && this.#addsUp(cells);
+    if (isTotal) {
+      this.#recent = [];
+      return true;
+    }
+    this.#rows++;
+    this.#hadLabel = Boolean(cells[0]) || hasLabel;
+    cells.forEach((cell, column) => {
+      const amount = Number(cell) || 0;
+      this.#all[column] = (this.#all[column] ?? 0) + amount;
+      this.#recent[column] = (this.#recent[column] ?? 0) + amount;
+    });
+    return false;
+  }
+
+  #addsUp(cells: string[]): boolean {
+    const isSum = (amount: number, sum = 0) => Math.abs(amount - sum) < Math.abs(amount) * 1e-9;
+    // Some columns of a total have a mean or a rate.
+    const needed = Math.floor(cells.filter(Number).length / 2) || 1;
+    const matches = (sums: number[]) =>
+      cells.filter((cell, column) => isSum(Number(cell), sums[column])).length >= needed;
+    return this.#rows > 1 && (matches(this.#all) || matches(this.#recent));
+  }
+}
+
+const MAX_UNIT_CHARS = 16;
+const IS_UNIT = /^(\(.*\)|\[.*\]|units?:?|einheit|unité|unidad)$/i;
+
+/** Whether the first row under the header has short words where the rows below have figures, and no value of its own. */
+export function isUnits({ cells }: Row, below: Row[]): boolean {
+  let [units, others] = [0, 0];
+  for (const [column, cell] of cells.entries()) {
+    if (!cell || isPlaceholder(cell)) continue;
+    if (isFigure(cell) && !isYear(cell) && !IS_UNIT.test(cell)) return false;
+    const isShort = cell.length <= MAX_UNIT_CHARS && !isYear(cell);
+    if (isShort && hasOnlyFigures(below, column)) units++;
+    else if (!IS_UNIT.test(cell)) others++;
+  }
+  // Beside text, it takes two different words: "Bo,sick,sick" is a row of data.
+  return units > 0 && (others === 0 || (units > 1 && new Set(cells.filter(Boolean)).size === units + others));
+}
