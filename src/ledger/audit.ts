@@ -5,7 +5,12 @@ const RULES = {
   "objects have no File": `SELECT count(*) FROM objects o JOIN profiles p ON p.id = o.profile_id JOIN graphs g ON g.iri = p.graph
     WHERE linked_to IS NULL AND NOT EXISTS (SELECT 1 FROM files WHERE graph_id = g.id AND sha256 = o.sha256)`,
   "Files have no object": `SELECT count(*) FROM files f JOIN graphs g ON g.id = f.graph_id WHERE NOT EXISTS (
-    SELECT 1 FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id WHERE o.sha256 = f.sha256 AND p.graph = g.iri)`,
+    SELECT 1 FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id WHERE o.sha256 = f.sha256 AND p.graph = g.iri)
+    AND NOT EXISTS (SELECT 1 FROM members m CROSS JOIN objects o ON o.id = m.object_id
+      CROSS JOIN profiles p ON p.id = o.profile_id WHERE m.sha256 = f.sha256 AND p.graph = g.iri)`,
+  "members have no object or no File": `SELECT count(*) FROM members m WHERE NOT EXISTS (
+    SELECT 1 FROM objects o JOIN profiles p ON p.id = o.profile_id JOIN graphs g ON g.iri = p.graph
+      JOIN files f ON f.graph_id = g.id WHERE o.id = m.object_id AND f.sha256 = m.sha256)`,
   "objects name a copy that is not on record": `SELECT count(*) FROM objects o WHERE archive IS NOT NULL
     AND NOT EXISTS (SELECT 1 FROM copies WHERE sha256 = o.sha256 AND archive = o.archive)`,
   "results that objects hold are missing":

@@ -7,29 +7,35 @@ import { knownSources } from "../workspace/choose-source.js";
 import { Content, MEMORY_BYTES, type Place } from "../workspace/content.js";
 import { archivesOf, inputAt, placesOf } from "../workspace/places.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { MemberContent } from "./member-content.js";
 
 export async function download(
   workspace: Workspace,
   sha256: string,
   signal: AbortSignal,
 ): Promise<FileContent> {
-  const objects = objectsWithFile(workspace, sha256);
-  const [first] = objects;
+  const holders = objectsWithFile(workspace, sha256);
+  const [first] = holders;
   const { ledger, spool } = workspace;
-  const places = knownSources(workspace).flatMap(({ settings, stored }) => {
-    const ofSource = objects.filter(({ sourceId }) => sourceId === stored?.id);
+  const ways = knownSources(workspace).flatMap(({ settings, stored }) => {
+    const ofSource = holders.filter(({ object }) => object.sourceId === stored?.id);
     if (!stored || ofSource.length === 0) return [];
     const input = inputAt(workspace, settings, stored.root);
     const source = { input, archiveAt: archivesOf(workspace, settings) };
-    return ofSource.flatMap((object) => placesOf(ledger, source, object));
+    return ofSource.flatMap((holder) =>
+      placesOf(ledger, source, holder.object).map((place) => ({ holder, place })),
+    );
   });
-  if (first.size > MEMORY_BYTES) await spool.open(signal);
+  if (holders.some(({ size, member }) => member ?? size > MEMORY_BYTES)) await spool.open(signal);
 
   // One at a time, so that a source that is down does not hide the archive.
   const problems: string[] = [];
   let outage: Error | undefined;
-  for (const place of distinct(places)) {
-    const content = new Content(first, [place], spool, signal);
+  for (const { holder, place } of distinct(ways)) {
+    const whole = new Content(holder.object, [place], spool, signal);
+    const content = holder.member
+      ? new MemberContent(workspace, holder.object, holder.member, whole, signal)
+      : whole;
     try {
       const open = await content.opener();
       content.detach();
@@ -48,8 +54,8 @@ export async function download(
   throw new QuadmillError("content_unavailable", message, { permanent: true });
 }
 
-const distinct = (places: Place[]) =>
-  new Map(places.map((place) => [place.storage.root + place.key, place])).values();
+const distinct = <Way extends { place: Place }>(ways: Way[]) =>
+  new Map(ways.map((way) => [way.place.storage.root + way.place.key, way])).values();
 
 /**
  * A file too large for the spool is hashed as it is sent. Delaying its last chunk until the hash is checked makes a

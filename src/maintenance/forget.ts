@@ -17,6 +17,7 @@ import { isBehind } from "./verify-origins.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 const MAX_RETURNING = 1000;
+const MAX_CONTAINERS = 100;
 
 /** Takes a file with all its objects out of every graph. Sources and archived copies are not touched. */
 export async function forgetFile(
@@ -25,10 +26,27 @@ export async function forgetFile(
   signal: AbortSignal,
 ): Promise<Forgotten> {
   const hashes = hashesOf(workspace, file);
+  refuseMembers(workspace, hashes);
   const objects = () => hashes.flatMap((sha256) => workspace.ledger.objects.ofFile(sha256));
   const sourceIds = new Set(objects().map(({ sourceId }) => sourceId));
   const sources = knownSources(workspace).filter(({ stored }) => stored && sourceIds.has(stored.id));
   return drop(workspace, sources, () => objects().filter(({ sourceId }) => sourceIds.has(sourceId)), signal);
+}
+
+/** A member would stay in the graph for as long as a container has it. */
+function refuseMembers({ ledger }: Workspace, hashes: string[]): void {
+  const holders = hashes.flatMap((sha256) => ledger.members.ofFile(sha256, MAX_CONTAINERS + 1));
+  const paths = new Set(
+    holders.map(({ objectId }) => pathOf(locationOf(ledger.objects.byId(objectId)!.iri))),
+  );
+  if (paths.size === 0) return;
+  const named =
+    [...paths].slice(0, MAX_CONTAINERS).join(", ") +
+    (holders.length > MAX_CONTAINERS ? " and perhaps others" : "");
+  throw new Refusal(
+    "is_member",
+    `The file is inside ${named}. Forget ${paths.size > 1 ? "those" : "that"} first.`,
+  );
 }
 
 export async function forgetSource(

@@ -1,12 +1,16 @@
 import { createHash } from "node:crypto";
 import { messageOf } from "../errors.js";
-import type { StoredObject } from "../ledger/tables/objects.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { type Link, linksByMember, type StoredObject } from "../ledger/tables/objects.js";
+import type { Outcome, PipelineFile } from "../pipeline/contract.js";
+import type { ResultStore } from "../pipeline/results.js";
 import { memoryResults } from "../pipeline/run/memory-results.js";
 import { createRunner } from "../pipeline/run/runner.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
 import { type KnownSource, knownSources, reservedGraphs } from "../workspace/choose-source.js";
 import { Content } from "../workspace/content.js";
 import { inParallel } from "../workspace/in-parallel.js";
+import { type Visit, walkMembers } from "../workspace/members.js";
 import { archivesOf, inputAt, placesOf } from "../workspace/places.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -22,6 +26,32 @@ function fingerprint(batches: Iterable<string[]>): bigint {
   for (const batch of batches)
     for (const line of batch) sum += createHash("sha256").update(line).digest().readBigUInt64BE();
   return sum;
+}
+
+/** The ids of the steps whose new results for one file are not those that its links publish. */
+function* differingSteps(
+  outcomes: Outcome[],
+  results: ResultStore,
+  links: Link[],
+  ledger: Ledger,
+): Generator<string> {
+  // Steps that asked the outside world and got a different answer, and all the steps after them.
+  const movedOn = new Set<string>();
+  for (const { node, published, status } of outcomes) {
+    // Several, if a container has the same bytes under several names.
+    const kept = links.flatMap(
+      (link) => (link.published && link.stepId === node.id && ledger.results.byId(link.resultId)) || [],
+    );
+    const expires = kept.some(({ expiresAtMs }) => expiresAtMs !== undefined);
+    const alike = kept.filter(({ valueHash }) => valueHash === published?.valueHash);
+    if (node.after.some((id) => movedOn.has(id)) || (expires && alike.length === 0)) movedOn.add(node.id);
+    if (node.role === "guard" || expires || movedOn.has(node.id)) continue;
+    const sum = published && fingerprint(results.statements(published));
+    const same = published
+      ? alike.some((result) => fingerprint(ledger.results.statements(result)) === sum)
+      : kept.length === 0 || (status === "skipped" && links[0]?.member !== undefined);
+    if (!same) yield node.id;
+  }
 }
 
 /** Computes every step again, and compares. With `repair`, what differs is left for the next run to replace. */
@@ -45,42 +75,32 @@ export async function verifySteps(
 
   const check = async (object: StoredObject) => {
     if (object.linkedTo !== null || object.withdrawn) return;
-    const results = memoryResults();
     const content = new Content(object, placesOf(ledger, places, object), spool, signal);
-    const runner = createRunner(pipeline, {
-      executor,
-      results,
-      answers,
-      fresh: true,
-      reservedGraphs: reserved,
-    });
-    const links = ledger.objects.links(object.id).filter(({ published }) => published);
-    // Steps that asked the outside world and got a different answer, and all the steps after them.
-    const movedOn = new Set<string>();
-    try {
-      await content.waitForRoom();
-      for (const { node, published } of await runner.run(content.asFileOf(object), signal)) {
-        const link = links.find(({ stepId }) => stepId === node.id);
-        const kept = link && ledger.results.byId(link.resultId);
-        const expires = kept?.expiresAtMs !== undefined;
-        if (node.after.some((id) => movedOn.has(id)) || (expires && kept.valueHash !== published?.valueHash))
-          movedOn.add(node.id);
-        if (node.role === "guard" || expires || movedOn.has(node.id) || (!kept && !published)) continue;
-        const same =
-          kept &&
-          published &&
-          kept.valueHash === published.valueHash &&
-          fingerprint(ledger.results.statements(kept)) === fingerprint(results.statements(published));
-        if (same) continue;
-        const message = `The step "${node.id}" now gives another result for "${object.key}" of "${settings.name}".`;
+    const links = linksByMember(ledger.objects.links(object.id));
+    // Each member has results of its own, so that those of a whole container are never in memory together.
+    const resultsOf = new WeakMap<Outcome[], ResultStore>();
+    const run = async (file: PipelineFile) => {
+      const results = memoryResults();
+      const options = { executor, results, answers, fresh: true, reservedGraphs: reserved };
+      const outcomes = await createRunner(pipeline, options).run(file, signal);
+      resultsOf.set(outcomes, results);
+      return outcomes;
+    };
+    const visit = ({ key, outcomes, member }: Visit) => {
+      const own = links.get(member?.sha256) ?? [];
+      for (const id of differingSteps(outcomes, resultsOf.get(outcomes)!, own, ledger)) {
+        const message = `The step "${id}" now gives another result for "${key}" of "${settings.name}".`;
         findings.push({ code: "result_differs", message, repaired: false, objectId: object.id });
         if (!repair) continue;
-        for (const { resultId, stepId } of ledger.objects.links(object.id))
-          if (stepId === node.id) ledger.results.invalidate(resultId);
+        for (const { resultId, stepId } of own) if (stepId === id) ledger.results.invalidate(resultId);
         // Due at once, even if a result's `ttl` had set a later time.
         const due = object.due === "ask_store" ? object.due : "now";
         ledger.commit(undefined, (commit) => commit.put({ ...object, due }));
       }
+    };
+    try {
+      await content.waitForRoom();
+      await walkMembers(content.asFileOf(object), { pipeline, spool, signal, run, visit });
     } catch (error) {
       signal.throwIfAborted();
       find(

@@ -1,4 +1,5 @@
 // The interface between ingestion and a pipeline.
+import type { Unread } from "./define/unread.js";
 import type { Result, StepFailure } from "./results.js";
 
 /** A step or a guard. The engine treats a guard as a step with another `role`. */
@@ -10,6 +11,8 @@ export interface PipelineStep {
   /** A UUIDv5 of its role, type, version, effective params and ports. */
   uuid: string;
   after: readonly string[];
+  /** It is the built-in step that lists a container's members. */
+  unpacks?: boolean;
 }
 
 export interface Pipeline {
@@ -23,7 +26,7 @@ export interface Pipeline {
   readsMetadata: boolean;
 }
 
-/** One object's file, as the pipeline sees it. */
+/** One object's file, or a member of that, as the pipeline sees it. */
 export interface PipelineFile {
   sha256: string;
   size: number;
@@ -35,6 +38,16 @@ export interface PipelineFile {
    * if needed.
    */
   content(): Promise<Buffer | { path: string }>;
+  member?: {
+    /** The keys of the containers that it is in, outermost first. */
+    containers: readonly string[];
+    /** Its key for steps and for the graph. Only globs see `key`, which may have names that must not be shown. */
+    shownKey: string;
+    /** The text step has read it as part of its container. */
+    withoutText?: boolean;
+  };
+  /** Why it is not to be unpacked. */
+  sealed?: Unread;
   /** If true, a step's timeout counts as transient, because the machine may only have been busy. */
   forgiveTimeout?: boolean;
   /** Objects that should have the bytes, for an executor whose steps download them for themselves. */
@@ -53,6 +66,10 @@ export interface Outcome {
   published?: Result;
   /** Set when it failed. A guard that blocks fails permanently, with the code "blocked". */
   failure?: StepFailure;
+  /** The failure fails no run. `published` says instead that the file was not read. */
+  tolerated?: boolean;
+  /** The JSON value of an unpack step. */
+  members?: string;
   /** The failure is a permanent one that was stored before this runner was made. */
   remembered?: boolean;
   /** It was skipped only because an earlier step had a transient failure. */

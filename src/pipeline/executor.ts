@@ -9,7 +9,7 @@ import type { StepFile } from "./define/step.js";
 
 /** One step on one file, as plain data. */
 export interface Work {
-  file: Omit<StepFile, "iri" | "bytes" | "stream">;
+  file: Omit<StepFile, "iri" | "bytes" | "stream" | "content">;
   /** Each input's value as JSON, under the name that the step knows it by. */
   inputs: [name: string, json: string][];
   /** A hash of everything that the output depends on. It also keeps different steps' blank nodes apart. */
@@ -20,6 +20,7 @@ export interface Work {
 export interface Task extends Work {
   step: CompiledStep;
   content: PipelineFile["content"];
+  /** None for a member, whose bytes only `content` can give. */
   places?: PipelineFile["places"];
   /** For a guard, the output that it checks. For a step that takes "quads", those of the steps before it. */
   guarded(): Iterable<Statement[]> | AsyncIterable<Statement[]>;

@@ -39,7 +39,7 @@ export function queueExecutor(
   const { transfer } = dispatcher;
   return {
     async execute(task, signal) {
-      if (runsLocally(task.step, pipeline)) return local.execute(task, signal);
+      if (!task.places || runsLocally(task.step, pipeline)) return local.execute(task, signal);
       const { step, file, inputs, scope, reservedGraphs } = task;
       const request: StepRequest = {
         kind: "step",

@@ -10,7 +10,7 @@ import { PREFIXES } from "../rdf/vocabulary.js";
 import type * as api from "../workspace/assertions-api.js";
 import { oneFile } from "../workspace/choose-file.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { badCursor, nameOf, numberIn } from "./browse.js";
+import { badCursor, holdersOf, nameOf, numberIn } from "./browse.js";
 
 const NAMESPACES = new Map<string, string>(Object.entries(PREFIXES));
 const DECLARATIONS = Array.from(NAMESPACES, ([prefix, iri]) => `@prefix ${prefix}: <${iri}> .`).join("");
@@ -53,7 +53,7 @@ function checkLimit(limit: number): void {
 }
 
 export function whoAsserts(
-  { ledger: { db, objects } }: Workspace,
+  { ledger }: Workspace,
   pattern: api.TriplePattern,
   { limit = 50, after }: api.PageOptions,
 ): api.AssertionPage {
@@ -61,11 +61,11 @@ export function whoAsserts(
   if (after !== undefined && !/^[0-9a-f]{64}$/.test(after)) throw badCursor();
   const [terms, graph] = [termsOf(pattern), pattern.graph && iriOf(pattern.graph, "graph")];
   const named = (holder: Holder): api.Assertion => {
-    const [object] = objects.ofFile(holder.sha256!, 1);
+    const [object] = holdersOf(ledger, holder.sha256!, 1);
     return { ...holder, file: fileIri(holder.sha256!), name: object && nameOf(object) };
   };
-  return db.read(() => {
-    const search = new HolderSearch(db, { terms, graph });
+  return ledger.db.read(() => {
+    const search = new HolderSearch(ledger.db, { terms, graph });
     const assertions: api.Assertion[] = after === undefined ? [...search.others] : [];
     let files = 0;
     for (const holders of search.files(after ?? "")) {

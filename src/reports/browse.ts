@@ -1,6 +1,8 @@
 // The ledger's files, runs and failures, a page at a time. Reading a page may scan the ledger, so do not call these
 // on a thread that serves requests.
 import { Refusal } from "../errors.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Member } from "../ledger/tables/members.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { type ObjectState, stateOf } from "../ledger/tables/phases.js";
 import { encodeKey, fileIri, locationOf } from "../rdf/iri.js";
@@ -47,14 +49,29 @@ export function numberIn(after: string | undefined): number | undefined {
   return after === undefined ? undefined : Number(after);
 }
 
-/** The first objects that have a file, in IRI order. */
-export function objectsWithFile({ ledger }: Workspace, sha256: string): [StoredObject, ...StoredObject[]] {
-  const [first, ...others] = ledger.objects.ofFile(sha256, OBJECTS_SHOWN);
+/** An object that has a file. If it has it as a member, the key, size and media type here are the member's. */
+export interface Holder extends Pick<StoredObject, "key" | "size" | "mediaType"> {
+  object: StoredObject;
+  member?: Member;
+}
+
+/** The first objects that have a file as their own, in IRI order, and then those that have it as a member. */
+export function holdersOf({ objects, members }: Ledger, sha256: string, limit = OBJECTS_SHOWN): Holder[] {
+  const own = objects.ofFile(sha256, limit).map((object) => ({ ...object, object }));
+  const inside = members.ofFile(sha256, limit - own.length).map((member) => {
+    const object = objects.byId(member.objectId)!;
+    return { ...member, key: object.key + member.suffix, object, member };
+  });
+  return [...own, ...inside];
+}
+
+export function objectsWithFile({ ledger }: Workspace, sha256: string): [Holder, ...Holder[]] {
+  const [first, ...others] = ledger.db.read(() => holdersOf(ledger, sha256));
   if (!first) throw new Refusal("unknown_file", `No file has the hash ${sha256}.`);
   return [first, ...others];
 }
 
-export const nameOf = ({ key }: StoredObject): string => key.slice(key.lastIndexOf("/") + 1);
+export const nameOf = ({ key }: { key: string }): string => key.slice(key.lastIndexOf("/") + 1);
 
 export function fileEntry(
   workspace: Workspace,
@@ -63,15 +80,16 @@ export function fileEntry(
 ): FileEntry {
   const withFile = objectsWithFile(workspace, sha256);
   const [first] = withFile;
-  const objects = withFile.map((object) => {
-    const copy = object.archive && workspace.ledger.archives.copyKey(object.archive, sha256);
+  const objects = withFile.map(({ key, object, member }) => {
+    const copy = object.archive && workspace.ledger.archives.copyKey(object.archive, object.sha256);
+    const suffix = member?.suffix ?? "";
     return {
       source: sources.find(({ stored }) => stored?.id === object.sourceId)?.settings.name ?? "",
-      key: object.key,
-      path: pathOf(locationOf(object.iri)),
+      key,
+      path: pathOf(locationOf(object.iri)) + suffix,
       state: stateOf(object),
       modified_at: new Date(object.modifiedMs).toISOString(),
-      archive_path: copy ? pathOf(object.archive + encodeKey(copy)) : undefined,
+      archive_path: copy ? pathOf(object.archive + encodeKey(copy)) + suffix : undefined,
       failed: failureToShow(object) !== undefined,
     };
   });

@@ -96,7 +96,7 @@ export function* failures(workspace: Workspace, name?: string): Generator<Failed
   for (const { settings, stored } of chosenSources(workspace, name)) {
     for (const { key, failure } of stored ? failedKeys(workspace, stored.id) : []) {
       const { attempts, sinceMs, retryAtMs } = failure;
-      for (const cause of failure.causes) {
+      for (const cause of failure.causes.filter(({ tolerated }) => !tolerated)) {
         yield {
           source: settings.name,
           key,

@@ -1,3 +1,8 @@
+import type { Member } from "../ledger/tables/members.js";
+import type { StoredObject } from "../ledger/tables/objects.js";
+import type { PipelineFile } from "../pipeline/contract.js";
+import { isMail } from "../pipeline/compile/unpacking.js";
+import { READABLE_TYPES } from "../steps/text/read.js";
 import { createRunner } from "../pipeline/run/runner.js";
 import type { Planned, Run } from "../workspace/api.js";
 import { IdSet } from "../workspace/id-set.js";
@@ -37,6 +42,13 @@ export async function dryRun(
     summary.counts[count]++;
     options.onPlanned?.(planned);
   };
+  const describeMembers = (object: StoredObject) => {
+    for (const file of knownMembers(object, ledger.members.ofObject(object.id))) {
+      const { run: steps, maybe } = runner.predict(file);
+      for (const id of steps) summary.manifest.steps[id]!.executed++;
+      if (steps.length > 0) options.onPlanned?.({ action: "rerun", key: file.key, steps, maybe });
+    }
+  };
   const describe = (action: Action) => {
     if (action.kind === "wait") return summary.note({ key: action.listed.key, failure: action.failure });
     if (action.kind === "read") return say({ action: "read", key: action.listed.key }, "ingested");
@@ -48,6 +60,7 @@ export async function dryRun(
     const { run: steps, maybe } = hasSteps ? runner.predict(object) : { run: [], maybe: [] };
     for (const id of steps) summary.manifest.steps[id]!.executed++;
     say(steps.length > 0 ? { action: "rerun", key, steps, maybe } : { action: "update", key }, "updated");
+    if (hasSteps) describeMembers(object);
   };
 
   try {
@@ -80,4 +93,27 @@ export async function dryRun(
     summary.cutShort(signal.aborted ? signal.reason : error);
   }
   return withTriples(summary.finish(), workspace, { profile, runId: NO_ROW });
+}
+
+/** As far as the ledger can tell, which has only the keys that are shown. */
+function knownMembers(object: StoredObject, members: Member[]): Omit<PipelineFile, "content">[] {
+  const mails = new Set(
+    [object, ...members].filter(({ mediaType }) => isMail(mediaType)).map(({ sha256 }) => sha256),
+  );
+  return members.map(({ sha256, size, mediaType, suffix, container }) => {
+    const key = object.key + suffix;
+    const containers = Array.from(
+      suffix.matchAll(/!\//g),
+      ({ index }) => object.key + suffix.slice(0, index),
+    );
+    const withoutText = mails.has(container) && READABLE_TYPES.includes(mediaType);
+    return {
+      sha256,
+      size,
+      mediaType,
+      key,
+      metadata: object.metadata,
+      member: { containers, shownKey: key, withoutText },
+    };
+  });
 }

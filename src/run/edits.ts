@@ -2,6 +2,7 @@
 import type { OriginRecord } from "../archive/records.js";
 import type { Commit } from "../ledger/graph/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
+import type { Member } from "../ledger/tables/members.js";
 import type { Link, NewObject, StoredObject } from "../ledger/tables/objects.js";
 import { stateOf } from "../ledger/tables/phases.js";
 import type { Profile } from "../ledger/tables/sources.js";
@@ -18,12 +19,20 @@ export type Edit =
       kind: "arrive";
       object: NewObject;
       links: Link[];
+      members: Member[];
       previous?: StoredObject;
       sameId?: number;
       clearStall: boolean;
     }
-  /** A known object's details or results change. Without `links`, it keeps the results that it had. */
-  | { kind: "update"; object: NewObject; links?: Link[]; count?: boolean; clearStall?: boolean }
+  /** A known object's details or results change. Without `links`, it keeps the results and members that it had. */
+  | {
+      kind: "update";
+      object: NewObject;
+      links?: Link[];
+      members?: Member[];
+      count?: boolean;
+      clearStall?: boolean;
+    }
   /** A key's new version cannot be committed, so the graph stays as it was. `retain` saves the steps that worked. */
   | { kind: "stall"; stall: Stall; retain?: { object: StoredObject; links: Link[] } }
   | { kind: "clear_stall"; key: string }
@@ -52,7 +61,7 @@ export function applyEdit(edit: Edit, commit: Commit, context: EditContext): voi
     case "arrive":
       return arrive(edit, commit, context);
     case "update":
-      commit.put(edit.object, edit.links);
+      commit.put(edit.object, edit.links, edit.members);
       if (edit.count) summary.counts.updated++;
       return;
     case "stall":
@@ -74,13 +83,13 @@ export function applyEdit(edit: Edit, commit: Commit, context: EditContext): voi
 }
 
 function arrive(
-  { object, links, previous }: Extract<Edit, { kind: "arrive" }>,
+  { object, links, members, previous }: Extract<Edit, { kind: "arrive" }>,
   commit: Commit,
   context: EditContext,
 ): void {
   const { ledger, profile, runId, summary } = context;
   const { key, sha256 } = object;
-  const { id, newFile } = commit.put(object, links);
+  const { id, newFile } = commit.put(object, links, members);
   const isNew = previous?.id !== id;
   // If the source has moved up or down a folder, the object that had this key may have taken another by now.
   if (previous && isNew && ledger.objects.byId(previous.id)?.key === key)

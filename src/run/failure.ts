@@ -69,6 +69,7 @@ export function isDue(failure: Failure, pipeline: Pipeline, nowMs: number): bool
 
 /** A bad file that its owner has taken away or replaced is no one's concern any more. */
 export function failureToShow({ phase, failure, replacedBy, surfaced }: NewObject): Failure | undefined {
+  if (failure?.causes.every(({ tolerated }) => tolerated)) return undefined;
   return (stateOf({ phase }) === "gone" || replacedBy || surfaced) && failedForGood(failure)
     ? undefined
     : failure;
@@ -84,23 +85,31 @@ export interface Verdict {
   expiresMs: number | null;
 }
 
+const hasRead = ({ status, published }: Outcome) =>
+  published && (status === "executed" || status === "cached");
+
+export const isUndecided = ({ waiting, failure }: Outcome): boolean =>
+  waiting || failure?.permanent === false;
+
 /** A step that may yet succeed keeps what it had published for this object before. */
 export function verdictOf(outcomes: Outcome[], earlierLinks: Link[]): Verdict {
   const links = new Map<number, Link>();
   const link = (next: Link) => links.get(next.resultId)?.published || links.set(next.resultId, next);
   const causes: Cause[] = [];
   let [fresh, expiresMs] = [false, Infinity];
-  const undecided = outcomes.filter(({ waiting, failure }) => waiting || failure?.permanent === false);
+  const undecided = outcomes.filter(isUndecided);
   const keeping = undecided.flatMap(({ node }) => (node.role === "guard" ? node.after : node.id));
-  for (const { node, results, published, failure, remembered } of outcomes) {
+  for (const { node, results, published, failure, remembered, tolerated } of outcomes) {
     for (const { id, expiresAtMs = Infinity } of results) {
       link({ resultId: id, stepId: node.id, published: false });
       expiresMs = Math.min(expiresMs, expiresAtMs);
     }
     if (published) link({ resultId: published.id, stepId: node.id, published: true });
     else if (keeping.includes(node.id)) earlierLinks.filter(({ stepId }) => stepId === node.id).forEach(link);
-    if (failure) causes.push({ step: node.id, node: node.uuid, ...failure });
-    if (failure && !remembered) fresh = true;
+    // A container that cannot be opened is a bad version of its key, unless another step has read the file.
+    if (!failure || (tolerated && outcomes.some(hasRead))) continue;
+    causes.push({ step: node.id, node: node.uuid, ...failure, ...(tolerated && { tolerated }) });
+    if (!remembered && !tolerated) fresh = true;
   }
   const keptFacts = earlierLinks.some(
     (earlier) => earlier.published && links.get(earlier.resultId) === earlier,

@@ -2,18 +2,22 @@
 // the edit to make, and what to say of it in the manifest.
 import type { Archiver } from "../archive/archiver.js";
 import type { Ledger } from "../ledger/ledger.js";
+import type { Member } from "../ledger/tables/members.js";
 import type { Cause, Link, NewObject, StoredObject } from "../ledger/tables/objects.js";
 import { isPresent } from "../ledger/tables/phases.js";
 import type { Profile } from "../ledger/tables/sources.js";
-import type { Outcome, Runner } from "../pipeline/contract.js";
+import type { Runner } from "../pipeline/contract.js";
 import { objectIri } from "../rdf/iri.js";
+import { unknownType } from "../steps/media-type.js";
+import { UNKNOWN } from "../steps/media-type/names.js";
 import type { Workers } from "../workers/delegate.js";
 import { Content, type Read, readObject } from "../workspace/content.js";
 import { locationAt, placesOf } from "../workspace/places.js";
 import type { Spool } from "../workspace/spool.js";
 import type { Edit } from "./edits.js";
-import { causeOf, failureOf, failureToShow, forgivesTimeout, isTransient, verdictOf } from "./failure.js";
+import { causeOf, failureOf, failureToShow, isTransient } from "./failure.js";
 import { phaseOnceRead, wasConsumed } from "./lifecycle.js";
+import { holdingsOf, NO_HOLDINGS } from "./object-steps.js";
 import type { Action, KnownAction, ReadAction } from "./plan.js";
 import type { Publisher } from "./publisher.js";
 import type { PreparedSource } from "./start/prepare.js";
@@ -72,13 +76,16 @@ async function processRead(action: ReadAction, tools: Tools): Promise<Processed>
     turn?.end();
     await copied;
 
-    const ask = publisher.remote && (publisher.down || !ledger.hasFile(profile.graph, sha256));
+    // Our File may be there only for a member, which is never linked to another program's.
+    const isSettled = () =>
+      ledger.hasFile(profile.graph, sha256) && ledger.members.ofFile(sha256, 1).length === 0;
+    const ask = publisher.remote && (publisher.down || !isSettled());
     const foreign = ask ? await publisher.foreignFile(sha256) : null;
     const iri = objectIri(locationAt(source.input.root, key), sha256);
     const same = ledger.objects.byIri({ sourceId: profile.sourceId, sha256, iri });
     const earlierFailure = stall?.version === read.version ? stall.failure : same?.failure;
     const draft = { ...objectOf(action, read, iri, same, tools), failure: earlierFailure };
-    const { object, links, ...notes } = await runSteps(draft, same, foreign, content, tools);
+    const { object, links, members, ...notes } = await runSteps(draft, same, foreign, content, tools);
 
     if (isTransient(object.failure) && previous && previous.sha256 !== sha256) {
       const failure = object.failure!;
@@ -93,6 +100,7 @@ async function processRead(action: ReadAction, tools: Tools): Promise<Processed>
       kind: "arrive",
       object,
       links,
+      members,
       previous,
       sameId: same?.id,
       clearStall: Boolean(stall),
@@ -174,15 +182,18 @@ async function processKnown(
   }
 
   object.profileId = profile.id;
+  // Format 1 did not know a TAR.
+  if (object.mediaType === UNKNOWN) object.mediaType = unknownType(key);
   const content = new Content(known, placesOf(ledger, source, known), spool, signal);
   try {
     object.archive = await followArchive(object, content, tools);
-    const { object: next, links, ...notes } = await runSteps(object, known, foreign, content, tools);
+    const { object: next, links, members, ...notes } = await runSteps(object, known, foreign, content, tools);
     // A withdrawn object may keep results for the day that its facts are wanted again.
     const edit: Edit = {
       kind: "update",
       object: next,
       links: next.withdrawn ? undefined : links,
+      members,
       count: true,
       clearStall,
     };
@@ -239,23 +250,17 @@ async function runSteps(
   earlier: StoredObject | undefined,
   foreign: string | null | undefined,
   content: Content,
-  { source: { pipeline }, ledger, runner, workers, signal }: Tools,
-): Promise<ObjectNotes & { object: NewObject; links: Link[] }> {
-  let outcomes: Outcome[] = [];
-  if (!foreign && !draft.withdrawn && pipeline.nodes.length > 0) {
-    // Workers fetch the bytes themselves.
-    if (!workers) await content.waitForRoom();
-    const forgiveTimeout = forgivesTimeout(draft.failure, pipeline);
-    outcomes = await runner.run({ ...content.asFileOf(draft), forgiveTimeout }, signal);
-  }
-  const verdict = verdictOf(outcomes, earlier && outcomes.length > 0 ? ledger.objects.links(earlier.id) : []);
+  tools: Tools,
+): Promise<ObjectNotes & { object: NewObject; links: Link[]; members: Member[] }> {
+  const { pipeline } = tools.source;
+  const hasSteps = !foreign && !draft.withdrawn && pipeline.nodes.length > 0;
+  const holdings = hasSteps ? await holdingsOf(draft, earlier, content, tools) : NO_HOLDINGS;
   const object: NewObject = {
     ...draft,
     linkedTo: foreign ?? null,
-    due: foreign === undefined ? "ask_store" : verdict.expiresMs,
-    failure: failureOf(verdict, draft.failure, pipeline),
+    due: foreign === undefined ? "ask_store" : holdings.expiresMs,
+    failure: failureOf(holdings, draft.failure, pipeline),
   };
-  const { key, sha256 } = object;
-  const { links, fresh } = verdict;
-  return { object, links, key, steps: { sha256, outcomes }, failure: failureToShow(object), fresh };
+  const { links, members, visits, fresh } = holdings;
+  return { object, links, members, key: object.key, steps: visits, failure: failureToShow(object), fresh };
 }

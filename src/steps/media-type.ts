@@ -1,5 +1,5 @@
 // A file's media type: by its content first, and by its name where the content does not say.
-import { oleType, zipType } from "./media-type/containers.js";
+import { isTar, oleType, zipType } from "./media-type/containers.js";
 import { RDF_TYPES, TYPES, typeOfName, UNKNOWN, ZIPPED_TYPES } from "./media-type/names.js";
 import { DATA_TYPES, declaredType, guessedType, openingText } from "./media-type/textual.js";
 
@@ -52,6 +52,9 @@ function isPdf(head: Buffer, tail: Buffer): boolean {
 /** While Office has "report.docx" open, "~$report.docx" holds its user's name in under 200 bytes. */
 const isOfficeLock = ({ name, size }: FileEnds) => size < 200 && /(?:^|\/)~\$[^/]*$/.test(name);
 
+/** For binary content with no signature. A TAR of the oldest format has none. */
+export const unknownType = (name: string): string => (typeOfName(name) === TYPES.tar ? TYPES.tar : UNKNOWN);
+
 /** Pure, and never throws. Gzipped RDF is the inner type plus "+gzip"; unknown binary is octet-stream. */
 export function mediaTypeOf(file: FileEnds): string {
   const [head, tail] = [view(file.head), view(file.tail)];
@@ -65,6 +68,7 @@ export function mediaTypeOf(file: FileEnds): string {
   if (magic.startsWith("\x1f\x8b")) return rdf ? `${rdf}+gzip` : TYPES.gz;
   if (magic.startsWith("PK\x03\x04")) return zipType(head, tail, named);
   if (magic.startsWith("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")) return oleType(head, tail, file.size, named);
+  if (isTar(head)) return TYPES.tar;
   const signed = SIGNATURES.find(([signature]) => signature.test(magic));
   if (signed) return signed[1];
   if (isPdf(head, tail)) return TYPES.pdf;
@@ -75,7 +79,7 @@ export function mediaTypeOf(file: FileEnds): string {
   if (named && (DATA_TYPES.includes(named) || SIGNED_TYPES.includes(named))) return named;
   if (text === undefined) {
     if (magic.startsWith("{\\rtf")) return TYPES.rtf;
-    return named === TYPES.doc || named === TYPES.xls || named === TYPES.rtf ? named : UNKNOWN;
+    return named === TYPES.doc || named === TYPES.xls || named === TYPES.rtf ? named : unknownType(file.name);
   }
   if (named && (named.startsWith("text/") || TEXT_TYPES.includes(named))) return named;
   // What is left includes the text and HTML that reporting tools export as .doc and .xls.

@@ -6,6 +6,7 @@ const DEFAULT_STEPS: readonly StepConfig[] = [
   { id: "metadata", type: "metadata", after: ["text"] },
   { id: "chunk", type: "chunk", after: ["text"] },
   { id: "rdf", type: "rdf" },
+  { id: "unpack", type: "unpack" },
 ];
 
 export interface PipelineOverrides extends Omit<PipelineConfig, "steps"> {

@@ -18,6 +18,7 @@ export const registry: Registry = {
   deidentify: built("privacy/deidentify.js"),
   pii: built("privacy/pii.js"),
   rdf: built("rdf/step.js"),
+  unpack: built("unpack/step.js"),
   table: built("table/step.js"),
   json: built("json/step.js"),
   xml: built("xml/step.js"),

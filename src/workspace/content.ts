@@ -55,10 +55,7 @@ export class Content {
   async get(): Promise<Buffer | { path: string }> {
     const kept = await this.#fetch();
     if (kept) return Buffer.isBuffer(kept) ? kept : { path: kept.path };
-    throw new QuadmillError(
-      "no_room",
-      `Its steps need ${this.file.size} bytes in ${this.spool.folder}, which is over half of the room left on that disk. Free some space.`,
-    );
+    throw this.spool.noRoom(this.file.size);
   }
 
   /** An object with these bytes, as the pipeline takes it. */
@@ -172,8 +169,9 @@ export function hashAt({ storage, key }: Place, signal: AbortSignal): Promise<st
   return storage.read(key, async (reading) => (await digest(reading)).sha256, signal);
 }
 
-async function digest(
-  { size, body }: Reading,
+/** The bytes are kept in memory if they are few, or else in `room`. */
+export async function digest(
+  { size, body }: { size: number; body: AsyncIterable<Buffer> | Iterable<Buffer> },
   room?: Room,
 ): Promise<{ sha256: string; head: Buffer; tail: Buffer; kept?: Kept }> {
   const hash = createHash("sha256");

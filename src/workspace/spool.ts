@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { statfsSync } from "node:fs";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { QuadmillError } from "../errors.js";
 import { isLocked, tryLock, waitForLock } from "../ledger/lock.js";
 
 /** A path for one file, and its share of the disk. */
@@ -48,8 +49,19 @@ export class Spool {
 
   /** Room at once, or undefined if others are waiting or it would take over half of the disk that is left. */
   reserve(bytes: number): Promise<Room | undefined> {
-    const fits = this.#waiting.size === 0 && this.#reservedBytes + bytes <= this.#freeBytes() / 2;
-    return Promise.resolve(fits ? this.#take(bytes) : undefined);
+    return Promise.resolve(this.#waiting.size === 0 ? this.reserveMore(bytes) : undefined);
+  }
+
+  /** Room ahead of those who wait, for a file that must have it before it can give back what it holds. */
+  reserveMore(bytes: number): Room | undefined {
+    return this.#reservedBytes + bytes <= this.#freeBytes() / 2 ? this.#take(bytes) : undefined;
+  }
+
+  noRoom(bytes: number): QuadmillError {
+    return new QuadmillError(
+      "no_room",
+      `Its steps need ${bytes} bytes in ${this.folder}, which is over half of the room left on that disk. Free some space.`,
+    );
   }
 
   /**

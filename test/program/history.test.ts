@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { histories, play, runBoth } from "../support/histories.js";
+import { containerHistories, histories, play, runBoth } from "../support/histories.js";
 
 const options = {
   seed: Number(process.env.QUADMILL_SEED ?? 20261225),
@@ -41,3 +41,18 @@ test(
     );
   },
 );
+
+test("containers keep both promises, whether or not they are consumed", { timeout }, async () => {
+  await fc.assert(
+    fc.asyncProperty(containerHistories, fc.boolean(), async (history, archive) => {
+      const lived = await play(history, { archive, form: { maxMembers: 100 } });
+      await runBoth(lived);
+      const other = await lived.reopen({ dataDir: "other" });
+      await runBoth(other, archive ? "rebuild" : "ingest");
+      expect(await lived.graph()).toEqual(await other.graph());
+      expect(await lived.verify({ deep: true })).toEqual([]);
+      await Promise.all([lived.mill.close(), other.mill.close()]);
+    }),
+    { ...options, numRuns: Math.ceil(options.numRuns / 2) },
+  );
+});

@@ -59,6 +59,18 @@ test("the airlines example joins two tables and the news, and reports the row th
   ).toEqual(["https://example.org/airline/TM,No known country"]);
 });
 
+test("the transit example joins the tables of a zipped feed", async () => {
+  const ask = await example("transit");
+  // Not the weekend's trip, or the call at stop 1.
+  expect(await ask("--file", "config/transit/departures.rq")).toEqual([
+    "07:09:00,Harbour Lines,7,Ferry Pier",
+    "24:35:00,Harbour Lines,N2,Sjøgata",
+  ]);
+  const members =
+    'SELECT (COUNT(*) AS ?n) { ?file dcterms:isPartOf/doc:name "harbour.zip" MINUS { ?file qm:unread ?why } }';
+  expect(await ask(members)).toEqual(["6"]);
+});
+
 test("the manual's pipeline, mapping and context work as it says", async () => {
   const page = readFileSync("docs/structured-data.md", "utf8");
   const block = (language: string) => page.split(`\`\`\`${language}\n`)[1].split("```")[0];

@@ -3,7 +3,7 @@
 import { provenanceGraph } from "../../rdf/iri.js";
 import { splitStatement, type Statement, type Triple } from "../../rdf/statement.js";
 import type { Database } from "../database.js";
-import { fileOwner, objectOwner, provenanceOf } from "./derived.js";
+import { fileOwner, objectOwner, partOfTriples, provenanceOf } from "./derived.js";
 import { allGraphs, type Graph } from "./graphs.js";
 import { fragmentParts, renamesOf } from "./renames.js";
 
@@ -40,6 +40,14 @@ function* descriptions(db: Database, graph: Graph, sha256: string): Generator<Ba
     sha256,
   ))
     yield { graph, statements: [...objectOwner(db, graph, sha256, iri).triples()] };
+  // Once for each object, as they are counted.
+  const holdings = db.all<{ sha256: string; container: string }>(
+    `SELECT DISTINCT m.sha256, container, object_id FROM members m CROSS JOIN objects o ON o.id = object_id
+       CROSS JOIN profiles p ON p.id = o.profile_id WHERE m.sha256 = ? AND p.graph = ?`,
+    sha256,
+    graph.iri,
+  );
+  yield { graph, statements: holdings.flatMap((member) => partOfTriples([member])), counted: true };
 }
 
 function* fragments(

@@ -11,9 +11,11 @@ import {
   someObjectHasFile,
   nodesOwner,
   objectOwner,
+  partOfTriples,
 } from "./derived.js";
 import { GraphWriter } from "./graph-writer.js";
 import { allGraphs, type Graph } from "./graphs.js";
+import type { Member } from "../tables/members.js";
 import type { Link, NewObject, StoredObject } from "../tables/objects.js";
 import { sameOrigin } from "../tables/origins.js";
 import { originState } from "../tables/phases.js";
@@ -47,23 +49,33 @@ export class Commit {
     return this.#writer.quads;
   }
 
-  /** Adds the object, or replaces the source's object of the same IRI. Without `links`, it keeps those it had. */
-  put(given: NewObject, links?: Link[]): { id: number; newFile: boolean } {
+  /** Adds the object, or replaces the source's object of the same IRI. Without `links`, it keeps those it had, and its members. */
+  put(given: NewObject, links?: Link[], members: Member[] = []): { id: number; newFile: boolean } {
     const { objects, origins } = this.tables;
     const old = objects.byIri(given);
     const object = { ...given, sequence: given.sequence ?? this.#nextSequence(given) };
     for (const each of [old ?? object, object]) this.#touchKey(each);
     const graph = this.#graphOf(object);
     const graphs = [...new Set([graph, this.#graphOf(old ?? object)])];
-    const id = this.#watchingObject(graphs, object, () => objects.save(old?.id, object, this.runId));
+    const oldMembers = old ? this.tables.members.ofObject(old.id) : [];
+    const newMembers = links ? members : oldMembers;
+    const anyMembers = [...oldMembers, ...newMembers];
+    const id = this.#watchingObject(graphs, object, anyMembers, () => {
+      const id = objects.save(old?.id, object, this.runId);
+      if (links && anyMembers.length > 0) this.tables.members.replace({ id, iri: object.iri }, members);
+      return id;
+    });
 
     // Add the File first and remove it last, since a fragment is never in a graph without its File.
     const newFile = object.linkedTo === null && this.#addFile(graph, object.sha256);
+    for (const { sha256 } of newMembers) this.#addFile(graph, sha256);
+    this.#writer.count(graph, [partOfTriples(newMembers)], 1);
     const oldLinks = old ? objects.links(id) : [];
     const newLinks = links ?? oldLinks;
     // Add the new fragments before removing the old, so that a quad that is in both never leaves.
-    for (const link of newLinks) if (link.published) this.#addReference(graph, object.sha256, link);
-    if (old) this.#release(old, oldLinks);
+    for (const link of newLinks)
+      if (link.published) this.#addReference(graph, link.member ?? object.sha256, link);
+    if (old) this.#release(old, oldLinks, oldMembers);
     if (links) this.#relink(id, oldLinks, links);
 
     const [was, is] = [old ? originState(old) : "present", originState(object)];
@@ -81,16 +93,26 @@ export class Commit {
     const { objects, origins } = this.tables;
     this.#touchKey(object);
     const links = objects.links(object.id);
-    this.#watchingObject([this.#graphOf(object)], object, () => objects.delete(object.id));
-    this.#release(object, links);
+    const members = this.tables.members.ofObject(object.id);
+    this.#watchingObject([this.#graphOf(object)], object, members, () => {
+      objects.delete(object.id);
+      if (members.length > 0) this.tables.members.replace(object, []);
+    });
+    this.#release(object, links, members);
     this.#relink(object.id, links, []);
     if (forgotten || originState(object) !== "present") origins.queueOf(object, "dropped");
   }
 
   /** Points to another copy of a file in the same archive. */
   replaceCopy(archive: string, sha256: string, key: string): void {
-    const { archives, objects, origins } = this.tables;
-    const owners = allGraphs(this.db).map((graph) => fileOwner(this.db, graph, sha256));
+    const { archives, members, objects, origins } = this.tables;
+    const hashes = hashesOf([
+      { sha256 },
+      ...objects.ofFile(sha256).flatMap(({ id }) => members.ofObject(id)),
+    ]);
+    const owners = allGraphs(this.db).flatMap((graph) =>
+      hashes.map((each) => fileOwner(this.db, graph, each)),
+    );
     this.#writer.watching(owners, () => archives.setCopy(archive, sha256, key));
     for (const object of objects.ofFile(sha256)) {
       const state = originState(object);
@@ -107,8 +129,8 @@ export class Commit {
 
   /** Keeps results for an object without publishing them, until it is next put with links. */
   retain(object: StoredObject, links: Link[]): void {
-    for (const { resultId, stepId } of links) {
-      this.db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, 0)", object.id, resultId, stepId);
+    for (const { resultId, stepId, member = null } of links) {
+      this.db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, 0, ?)", object.id, resultId, stepId, member);
       this.tables.results.relinked(resultId);
     }
   }
@@ -215,9 +237,10 @@ export class Commit {
     return graph;
   }
 
-  #watchingObject<T>(graphs: Graph[], { sha256, iri }: NewObject, change: () => T): T {
+  #watchingObject<T>(graphs: Graph[], { sha256, iri }: NewObject, members: Member[], change: () => T): T {
+    const hashes = hashesOf([{ sha256 }, ...members]);
     const owners = graphs.flatMap((graph) => [
-      fileOwner(this.db, graph, sha256),
+      ...hashes.map((each) => fileOwner(this.db, graph, each)),
       objectOwner(this.db, graph, sha256, iri),
     ]);
     return this.#writer.watching(owners, change);
@@ -243,12 +266,12 @@ export class Commit {
   }
 
   /**
-   * Drops an object's references to its fragments, and removes its File if no other object in the graph has that
-   * file.
+   * Drops an object's references to its fragments, and removes its File and its members' unless an object in the graph
+   * still has them.
    */
-  #release(object: StoredObject, links: Link[]): void {
-    const [graph, sha256] = [this.#graphOf(object), object.sha256];
-    for (const { resultId, published } of links) {
+  #release(object: StoredObject, links: Link[], members: Member[]): void {
+    const graph = this.#graphOf(object);
+    for (const { resultId, published, member: sha256 = object.sha256 } of links) {
       const fragment = [graph.id, sha256, resultId];
       const less = `UPDATE fragments SET holders = holders - 1 ${FRAGMENT} AND holders > 1`;
       if (!published) continue;
@@ -265,7 +288,12 @@ export class Commit {
       );
       this.#countFragment(graph, sha256, resultId, -1);
     }
-    if (object.linkedTo !== null || someObjectHasFile(this.db, graph, sha256)) return;
+    this.#writer.count(graph, [partOfTriples(members)], -1);
+    for (const sha256 of hashesOf(object.linkedTo === null ? [object, ...members] : members))
+      if (!someObjectHasFile(this.db, graph, sha256)) this.#removeFile(graph, sha256);
+  }
+
+  #removeFile(graph: Graph, sha256: string): void {
     this.#writer.provenance(graph, fileProvenance(this.db, graph, sha256), -1);
     const remove = "DELETE FROM files WHERE graph_id = ? AND sha256 = ? RETURNING run_id";
     this.#made(this.db.value<number>(remove, graph.id, sha256)!, -1);
@@ -281,8 +309,15 @@ export class Commit {
 
   #relink(objectId: number, oldLinks: Link[], links: Link[]): void {
     if (oldLinks.length > 0) this.db.run("DELETE FROM links WHERE object_id = ?", objectId);
-    for (const { resultId, stepId, published } of links) {
-      this.db.run("INSERT INTO links VALUES (?, ?, ?, ?)", objectId, resultId, stepId, Number(published));
+    for (const { resultId, stepId, published, member = null } of links) {
+      this.db.run(
+        "INSERT INTO links VALUES (?, ?, ?, ?, ?)",
+        objectId,
+        resultId,
+        stepId,
+        Number(published),
+        member,
+      );
     }
     for (const { resultId } of [...oldLinks, ...links]) this.tables.results.relinked(resultId);
   }
@@ -291,5 +326,7 @@ export class Commit {
     this.#madeByRun.set(runId, (this.#madeByRun.get(runId) ?? 0) + change);
   }
 }
+
+const hashesOf = (files: { sha256: string }[]) => [...new Set(files.map(({ sha256 }) => sha256))];
 
 const FRAGMENT = "WHERE graph_id = ? AND sha256 = ? AND result_id = ?";

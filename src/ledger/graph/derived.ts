@@ -4,9 +4,10 @@ import { createHash } from "node:crypto";
 import { encodeKey, fileIri, locationOf, runIri } from "../../rdf/iri.js";
 import { pathOf } from "../../rdf/path.js";
 import { dateTimeTerm, integerTerm, stringTerm, type Triple } from "../../rdf/statement.js";
-import { doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
+import { dcterms, doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
 import type { Graph } from "./graphs.js";
+import type { Member } from "../tables/members.js";
 import type { ObjectState } from "../tables/phases.js";
 import { fragmentParts, renamesOf } from "./renames.js";
 import { nodePrefix } from "../tables/results.js";
@@ -17,6 +18,8 @@ const STATES = { present: qm("Present"), consumed: qm("Consumed"), gone: qm("Gon
 const OF_FILE =
   "FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id WHERE o.sha256 = ? AND p.graph = ?";
 const OURS = `${OF_FILE} AND o.linked_to IS NULL`;
+const AS_MEMBER = `FROM members m CROSS JOIN objects o ON o.id = m.object_id CROSS JOIN profiles p ON p.id = o.profile_id
+  WHERE m.sha256 = ? AND p.graph = ?`;
 
 const about = (subject: string) => (predicate: string, term: string) => `<${subject}> <${predicate}> ${term}`;
 
@@ -27,14 +30,41 @@ export interface Owner {
   triples(): Set<Triple>;
 }
 
+interface Holder {
+  key: string;
+  size: number;
+  media_type: string;
+  modified_ms: number;
+  path: string;
+}
+
+function firstObject(db: Database, graph: Graph, sha256: string): Holder | undefined {
+  const first = db.get<Holder & { iri: string }>(
+    `SELECT key, iri, size, media_type, modified_ms ${OURS} ORDER BY iri LIMIT 1`,
+    sha256,
+    graph.iri,
+  );
+  return first && { ...first, path: pathOf(copyLocation(db, graph, sha256) ?? locationOf(first.iri)) };
+}
+
+/** A member's time and path are those of the first object that it is in, or of that object's copy. */
+function firstMember(db: Database, graph: Graph, sha256: string): Holder | undefined {
+  const first = db.get<Holder & { iri: string; archive: string | null; copy: string | null }>(
+    `SELECT suffix AS key, m.iri, m.size, m.media_type, modified_ms, o.archive,
+       (SELECT key FROM copies WHERE sha256 = o.sha256 AND archive = o.archive) AS copy
+     ${AS_MEMBER} ORDER BY m.iri, suffix LIMIT 1`,
+    sha256,
+    graph.iri,
+  );
+  if (!first) return undefined;
+  const location = first.copy === null ? locationOf(first.iri) : first.archive + encodeKey(first.copy);
+  return { ...first, path: pathOf(location) + first.key };
+}
+
 export function fileOwner(db: Database, graph: Graph, sha256: string): Owner {
   const say = about(fileIri(sha256));
   const triples = () => {
-    const first = db.get<{ key: string; iri: string; size: number; media_type: string; modified_ms: number }>(
-      `SELECT key, iri, size, media_type, modified_ms ${OURS} ORDER BY iri LIMIT 1`,
-      sha256,
-      graph.iri,
-    );
+    const first = firstObject(db, graph, sha256) ?? firstMember(db, graph, sha256);
     if (!first) return new Set<Triple>();
     return new Set([
       say(TYPE, `<${doc("File")}>`),
@@ -43,11 +73,19 @@ export function fileOwner(db: Database, graph: Graph, sha256: string): Owner {
       say(doc("name"), stringTerm(first.key.slice(first.key.lastIndexOf("/") + 1))),
       say(doc("mime_type"), stringTerm(first.media_type)),
       say(doc("modified_time"), dateTimeTerm(first.modified_ms)),
-      say(doc("path"), stringTerm(pathOf(copyLocation(db, graph, sha256) ?? locationOf(first.iri)))),
+      say(doc("path"), stringTerm(first.path)),
       ...processors(db, graph, sha256).map((processor) => say(doc("processedBy"), `<${processor}>`)),
     ]);
   };
   return { graph, prefix: `<${fileIri(sha256)}>`, triples };
+}
+
+/** These are counted, once for each object: one attachment may be part of a hundred thousand e-mails. */
+export function partOfTriples(members: readonly Pick<Member, "sha256" | "container">[]): Triple[] {
+  const triples = members.map(({ sha256, container }) =>
+    about(fileIri(sha256))(dcterms("isPartOf"), `<${fileIri(container)}>`),
+  );
+  return [...new Set(triples)];
 }
 
 // These two stop at the first object that answers, since one file may have a hundred thousand.
@@ -71,12 +109,15 @@ function processors(db: Database, graph: Graph, sha256: string): string[] {
   const all = db.values<string>("SELECT DISTINCT processor FROM profiles WHERE graph = ?", graph.iri);
   if (all.length === 1) return all;
   return all.filter((processor) =>
-    db.value(`SELECT 1 ${OURS} AND p.processor = ?`, sha256, graph.iri, processor),
+    [OURS, AS_MEMBER].some((held) =>
+      db.value(`SELECT 1 ${held} AND p.processor = ?`, sha256, graph.iri, processor),
+    ),
   );
 }
 
+/** As its own file, or as a member. */
 export function someObjectHasFile(db: Database, graph: Graph, sha256: string): boolean {
-  return db.value(`SELECT 1 ${OURS}`, sha256, graph.iri) !== undefined;
+  return [OURS, AS_MEMBER].some((held) => db.value(`SELECT 1 ${held}`, sha256, graph.iri));
 }
 
 /** Two sources can have the same object: one consumed it, and the other has since moved to that location. */

@@ -106,6 +106,12 @@ export function fullScore(db: Database, terms: string[]): number {
   }, 0);
 }
 
+const OBJECT_KEY = `SELECT key FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id
+  WHERE o.sha256 = :sha256 AND o.linked_to IS NULL AND (:graph IS NULL OR p.graph = :graph) ORDER BY iri LIMIT 1`;
+const MEMBER_KEY = `SELECT suffix FROM members m CROSS JOIN objects o ON o.id = m.object_id
+  CROSS JOIN profiles p ON p.id = o.profile_id
+  WHERE m.sha256 = :sha256 AND (:graph IS NULL OR p.graph = :graph) ORDER BY m.iri, suffix LIMIT 1`;
+
 interface Row {
   resultId: number;
   sha256: string;
@@ -126,11 +132,8 @@ export function passageReader(db: Database, graph: string | undefined): (id: num
     const parts = `${row.firstPart} ${row.lastPart}`;
     if (last?.parts !== parts) last = { parts, chunks: readChunks(db, row, row) };
     const chunk = last.chunks.find(({ name }) => name === row.name);
-    const key = db.value<string>(
-      `SELECT key FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id
-       WHERE o.sha256 = :sha256 AND o.linked_to IS NULL AND (:graph IS NULL OR p.graph = :graph) ORDER BY iri LIMIT 1`,
-      { sha256: row.sha256, graph: graph ?? null },
-    );
+    const keyIn = (sql: string) => db.value<string>(sql, { sha256: row.sha256, graph: graph ?? null });
+    const key = keyIn(OBJECT_KEY) ?? keyIn(MEMBER_KEY);
     if (!chunk || key === undefined) return undefined;
     const { text, page, section } = chunk;
     const file = fileIri(row.sha256);

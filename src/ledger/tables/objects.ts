@@ -16,6 +16,10 @@ export interface Cause {
   class?: string;
   message: string;
   permanent: boolean;
+  /** The key of the member that failed. */
+  key?: string;
+  /** The file is reported as unread, and not as failed. */
+  tolerated?: boolean;
 }
 
 export interface Failure {
@@ -68,6 +72,15 @@ export interface Link {
   resultId: number;
   stepId: string;
   published: boolean;
+  /** The hash of the member that the result is about. Not set for the object's own file. */
+  member?: string;
+}
+
+export function linksByMember(links: Link[]): Map<Link["member"], Link[]> {
+  const groups = new Map<Link["member"], Link[]>();
+  for (const link of links)
+    (groups.get(link.member) ?? groups.set(link.member, []).get(link.member)!).push(link);
+  return groups;
 }
 
 type Row = Omit<StoredObject, "phase" | "due" | "surfaced" | "withdrawn" | "metadata" | "failure"> &
@@ -84,6 +97,10 @@ const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, 
 /** Word for word the condition of the index objects_watched. */
 const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
 const PAGE = 1000;
+
+const MEMBERS = "FROM members m CROSS JOIN objects o ON o.id = m.object_id";
+const chosen = (key: string) =>
+  `(@sourceId IS NULL OR source_id = @sourceId) AND (@key IS NULL OR instr(lower(${key}), lower(@key)))`;
 
 /** In the column due_ms, these are stored as the two earliest times. */
 const DUE_WORDS = ["ask_store", "now"] as const;
@@ -219,15 +236,15 @@ export class Objects {
     return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri LIMIT ?`, sha256, limit).map(parse);
   }
 
-  /** The next distinct hashes, of objects in that source whose key contains that text. */
+  /** The next distinct hashes, of objects and members in that source whose key contains that text. */
   hashesAfter(
     after: string,
     limit: number,
     { sourceId, key }: { sourceId?: number; key?: string },
   ): string[] {
     return this.db.values(
-      `SELECT DISTINCT sha256 FROM objects WHERE sha256 > @after AND (@sourceId IS NULL OR source_id = @sourceId)
-         AND (@key IS NULL OR instr(lower(key), lower(@key))) ORDER BY sha256 LIMIT @limit`,
+      `SELECT sha256 FROM objects WHERE sha256 > @after AND ${chosen("key")}
+       UNION SELECT m.sha256 ${MEMBERS} WHERE m.sha256 > @after AND ${chosen("key || suffix")} ORDER BY 1 LIMIT @limit`,
       { after, limit, sourceId: sourceId ?? null, key: key ?? null },
     );
   }
@@ -240,8 +257,10 @@ export class Objects {
   ): { iri: string; sha256: string }[] {
     return this.db.all(
       `SELECT * FROM (
-         SELECT min(lower(iri)) AS iri, sha256 FROM objects WHERE (@sourceId IS NULL OR source_id = @sourceId)
-           AND (@key IS NULL OR instr(lower(key), lower(@key))) GROUP BY sha256)
+         SELECT min(lower(iri)) AS iri, sha256 FROM (
+           SELECT iri, sha256 FROM objects WHERE ${chosen("key")}
+           UNION ALL SELECT m.iri || suffix, m.sha256 ${MEMBERS} WHERE ${chosen("key || suffix")})
+         GROUP BY sha256)
        WHERE (iri, sha256) > (@iri, @sha256) ORDER BY iri, sha256 LIMIT @limit`,
       { ...after, limit, sourceId: sourceId ?? null, key: key ?? null },
     );
@@ -275,11 +294,15 @@ export class Objects {
 
   links(objectId: number): Link[] {
     return this.db
-      .all<Omit<Link, "published"> & { published: number }>(
-        "SELECT result_id AS resultId, step_id AS stepId, published FROM links WHERE object_id = ?",
+      .all<Omit<Link, "published" | "member"> & { published: number; member: string | null }>(
+        "SELECT result_id AS resultId, step_id AS stepId, published, member FROM links WHERE object_id = ?",
         objectId,
       )
-      .map((link) => ({ ...link, published: link.published === 1 }));
+      .map(({ member, ...link }) => ({
+        ...link,
+        published: link.published === 1,
+        ...(member && { member }),
+      }));
   }
 
   hasFacts(objectId: number): boolean {

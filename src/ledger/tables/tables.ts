@@ -2,6 +2,7 @@ import { Answers } from "./answers.js";
 import { Archives } from "./archives.js";
 import { ChangeLog } from "../graph/change-log.js";
 import type { Database } from "../database.js";
+import { Members } from "./members.js";
 import { Objects } from "./objects.js";
 import { Origins } from "./origins.js";
 import { Readings } from "./readings.js";
@@ -18,6 +19,7 @@ import { UnsettledKeys } from "./unsettled-keys.js";
 export class Tables {
   readonly sources: Sources;
   readonly objects: Objects;
+  readonly members: Members;
   readonly stalls: Stalls;
   readonly results: Results;
   readonly answers: Answers;
@@ -34,6 +36,7 @@ export class Tables {
   constructor(readonly db: Database) {
     this.sources = new Sources(db);
     this.objects = new Objects(db);
+    this.members = new Members(db);
     this.stalls = new Stalls(db);
     this.answers = new Answers(db);
     this.results = new Results(db, this.answers);

@@ -11,8 +11,11 @@ export interface UnreadNote {
 
 // CROSS JOIN makes SQLite start from the few results that have any.
 const OF_SOURCE = `FROM results r INDEXED BY results_unread CROSS JOIN links l ON l.result_id = r.id
-  CROSS JOIN objects o ON o.id = l.object_id WHERE r.unread IS NOT NULL AND l.published AND o.source_id = ?
+  CROSS JOIN objects o ON o.id = l.object_id
+  LEFT JOIN members m ON m.sha256 = l.member AND m.iri = o.iri AND m.object_id = o.id
+  WHERE r.unread IS NOT NULL AND l.published AND o.source_id = ?
   AND EXISTS (SELECT 1 FROM json_each(r.unread) WHERE value ->> 'kept' IS NULL)`;
+const KEY = "o.key || ifnull(m.suffix, '')";
 /** What was left out of a version that its owner has removed or replaced is no one's concern any more. */
 const CURRENT = "o.state != 'gone' AND o.replaced_by IS NULL";
 
@@ -21,13 +24,13 @@ export class UnreadFiles {
 
   /** How many keys were left out, in whole or in part. */
   count(sourceId: number): number {
-    return this.db.value<number>(`SELECT count(DISTINCT o.key) ${OF_SOURCE} AND ${CURRENT}`, sourceId)!;
+    return this.db.value<number>(`SELECT count(DISTINCT ${KEY}) ${OF_SOURCE} AND ${CURRENT}`, sourceId)!;
   }
 
   /** In the order of their keys. */
   *ofSource(sourceId: number): Generator<UnreadNote & { key: string; step: string }> {
     for (const { key, step, resultId } of this.db.all<{ key: string; step: string; resultId: number }>(
-      `SELECT o.key, l.step_id AS step, r.id AS resultId ${OF_SOURCE} AND ${CURRENT} ORDER BY 1, 2`,
+      `SELECT DISTINCT ${KEY} AS key, l.step_id AS step, r.id AS resultId ${OF_SOURCE} AND ${CURRENT} ORDER BY 1, 2`,
       sourceId,
     )) {
       const json = this.db.value<string>("SELECT unread FROM results WHERE id = ?", resultId) ?? "[]";
@@ -39,7 +42,7 @@ export class UnreadFiles {
   makeDue(sourceId: number): void {
     this.db.run(
       `UPDATE objects SET due_ms = 1 WHERE due_ms IS NOT 0 AND (state = 'present' OR archive IS NOT NULL)
-         AND id IN (SELECT o.id ${OF_SOURCE} AND instr(r.key, ' limits='))`,
+         AND id IN (SELECT o.id ${OF_SOURCE} AND r.unread ->> '$[0].code' NOT IN ('no_step', 'not_accepted'))`,
       sourceId,
     );
   }

@@ -1,19 +1,29 @@
-import { compileGlob } from "../../config/glob.js";
+// Which files a step is for, by their media types and keys.
+import { compileGlob, type Glob } from "../../config/glob.js";
 import type { CompiledStep, KeyFilter } from "./compiled.js";
 
-/** Whether a step is for an object, by its media type and its key. */
+interface Traits {
+  takesAnyBytes?: boolean;
+  isText?: boolean;
+  /** Those of its media types that it accepts only because it has an `include`. */
+  onlyIncluded?: readonly string[];
+}
+
+/** It has the media type of any gzip file, but is not one file compressed. */
+const TARBALL = /\.(?:tar\.gz|tgz)$/i;
+
 export function compileApplies(
   accepts: readonly string[] | undefined,
   filters: readonly KeyFilter[],
+  traits: Traits = {},
 ): CompiledStep["applies"] {
-  const passes = compileFilters(filters);
-  return ({ mediaType, key }) =>
-    (accepts?.some((range) => inRange(mediaType, range.toLowerCase())) ?? true) && passes(key);
-}
-
-export function compileFilters(filters: readonly KeyFilter[]): (key: string) => boolean {
-  const tests = filters.map(keyTest);
-  return (key) => tests.every((test) => test(key));
+  const covers = compileCovers(filters, traits);
+  return (file) => {
+    const takes = (range: string) =>
+      inRange(file.mediaType, range.toLowerCase()) &&
+      !(traits.onlyIncluded?.includes(range) && TARBALL.test(file.key));
+    return (accepts?.some(takes) ?? true) && covers(file);
+  };
 }
 
 const inRange = (mediaType: string, range: string) =>
@@ -21,13 +31,27 @@ const inRange = (mediaType: string, range: string) =>
   range === "*/*" ||
   (range.endsWith("/*") && mediaType.startsWith(range.slice(0, -1)));
 
-function keyTest({ include, exclude }: KeyFilter): (key: string) => boolean {
-  const [included, excluded] = [include.map(compileGlob), exclude.map(compileGlob)];
-  return (key) => {
-    const names = key.normalize().split("/");
-    return (
-      (included.length === 0 || included.some((glob) => glob.covers(names, false))) &&
-      !excluded.some((glob) => glob.covers(names, false))
+/**
+ * A glob that names a container covers its members, as one that names a folder does. But a step that takes any file's
+ * bytes is given the container that its `include` names, and so not the members.
+ */
+export function compileCovers(
+  filters: readonly KeyFilter[],
+  { takesAnyBytes, isText }: Traits,
+): CompiledStep["covers"] {
+  const globs = filters.map(
+    ({ include, exclude }) => [include.map(compileGlob), exclude.map(compileGlob)] as const,
+  );
+  return ({ key, member }) => {
+    if (isText && member?.withoutText) return false;
+    const keys = [key, ...(member?.containers ?? [])];
+    return globs.every(
+      ([included, excluded]) =>
+        (included.length === 0 || coversAny(included, takesAnyBytes ? [key] : keys)) &&
+        !coversAny(excluded, keys),
     );
   };
 }
+
+const coversAny = (globs: readonly Glob[], keys: string[]) =>
+  globs.some((glob) => keys.some((key) => glob.covers(key.normalize().split("/"), false)));

@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.js";
-import { compileApplies, compileFilters } from "./applies.js";
+import { compileApplies, compileCovers } from "./applies.js";
 import { toPipelineConfig, type PipelineInput } from "../define/builder.js";
 import type { CompiledStep, CompiledPipeline } from "./compiled.js";
 import { masker, oneLine } from "../failure.js";
@@ -8,6 +8,7 @@ import { hashJson } from "../hash.js";
 import { identify, stepUuid } from "./identity.js";
 import { resolvePolicy } from "./policy.js";
 import { resolveTypes, type Resolved } from "./resolve-types.js";
+import { arrangeUnpacking, UNPACK } from "./unpacking.js";
 import type { Registry } from "../define/step.js";
 
 export type { CompiledStep, CompiledPipeline } from "./compiled.js";
@@ -86,7 +87,8 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
   }
   const parallelism = config?.parallelism ?? DEFAULT_PARALLELISM;
   const readsMetadata = steps.some((step) => step.reads.includes("metadata"));
-  return { name, ...identify(steps, parallelism), nodes: steps, parallelism, readsMetadata, mask };
+  const nodes = arrangeUnpacking(steps);
+  return { name, ...identify(nodes, parallelism), nodes, parallelism, readsMetadata, mask };
 }
 
 /**
@@ -201,8 +203,16 @@ function compileStep(
   const { id, role, params, filters, onViolation } = step;
   const { type, accepts_included = [], reads = [], network, ttlMs, namedFiles, settingsHash } = description;
   const hasInclude = Boolean(step.scopes[0]?.own?.include?.length);
-  const accepts = description.accepts && [...description.accepts, ...(hasInclude ? accepts_included : [])];
+  const onlyIncluded = accepts_included.filter(
+    (range) => hasInclude && !description.accepts?.includes(range),
+  );
+  const accepts = description.accepts && [...description.accepts, ...onlyIncluded];
   const after = step.edges.map((edge) => edge.id);
+  const traits = {
+    takesAnyBytes: !accepts && after.length === 0,
+    isText: step.type === "text",
+    onlyIncluded,
+  };
   const blockers = all.filter(
     (other) => other.onViolation === "block" && after.includes(other.edges[0]?.id ?? ""),
   );
@@ -219,8 +229,11 @@ function compileStep(
     namedFiles,
     takesQuads: role === "guard" || (description.takes?.includes("quads") ?? false),
     inputNames: step.edges.map((edge) => edge.name),
-    applies: compileApplies(accepts, filters),
-    includes: hasInclude ? compileFilters(filters) : () => false,
+    applies: compileApplies(accepts, filters, traits),
+    covers: compileCovers(filters, traits),
+    hasInclude,
+    deidentifies: role === "step" && description.sensitive_inputs === true,
+    ...(step.type === UNPACK && !step.definition && { unpacks: true }),
     storeValue: role === "guard" || (mayStore && description.store !== false),
     screens: [],
     policy,

@@ -1,4 +1,4 @@
-import type { Pipeline, PipelineStep } from "../contract.js";
+import type { Pipeline, PipelineFile, PipelineStep } from "../contract.js";
 import type { Definition } from "../define/guard.js";
 import type { Policy } from "./policy.js";
 
@@ -9,6 +9,8 @@ export interface Module {
   /** Only for a plug-in: the hash of each of its files when it was compiled, by path. */
   sources?: Record<string, string>;
 }
+
+export type Keyed = Pick<PipelineFile, "key" | "member">;
 
 export interface CompiledStep extends PipelineStep {
   /** A module runs in a child process. A definition runs in the caller's process. */
@@ -23,9 +25,14 @@ export interface CompiledStep extends PipelineStep {
   accepts?: readonly string[];
   reads: readonly ("name" | "metadata")[];
   filters: readonly KeyFilter[];
-  applies(object: { mediaType: string; key: string }): boolean;
-  /** Whether it has an `include` of its own, and the key passes all its filters. */
-  includes(key: string): boolean;
+  /** Whether the file passes its filters. */
+  covers: (file: Keyed) => boolean;
+  /** Whether it also accepts the file's media type. */
+  applies: (file: Keyed & { mediaType: string }) => boolean;
+  /** It has an `include` of its own, and not only that of a pipeline around it. */
+  hasInclude: boolean;
+  /** It is a step with `sensitive_inputs`. */
+  deidentifies: boolean;
   /** Whether it gets the quads of the steps in `after`, as a guard does. */
   takesQuads: boolean;
   network: boolean;

@@ -13,6 +13,8 @@ export interface StepFile {
   /** The content is fetched only if one of these two is called. */
   bytes(): Promise<Buffer>;
   stream(): Readable;
+  /** @internal For built-in steps that seek in a file: the bytes, or a path that has them. */
+  content(): Promise<Uint8Array | { path: string }>;
   /** The object's key and its last segment. Only for a step that `reads` "name". */
   key?: string;
   name?: string;

@@ -2,10 +2,12 @@
 import { z } from "zod";
 import { PermanentError } from "../../errors.js";
 
-/** Nothing in it may quote the document, since it reaches manifests and the graph. */
+/** Only `name` may quote the document, since the rest always reaches manifests and the graph. */
 export interface Unread {
   /** Where in the file, such as "line 12" or "sheet 3". Left out, it is the whole file. */
   part?: string;
+  /** The part's own name. It is left out where the step's value is never stored. */
+  name?: string;
   /** Stable, in lower case, such as "bad_row". */
   code: string;
   /** Why, and what would get it read. */
@@ -22,6 +24,7 @@ const MAX_WARNINGS = 20;
 
 const unreadSchema = z.object({
   part: z.string().min(1).optional(),
+  name: z.string().optional(),
   code: z.string().regex(/^[a-z][a-z0-9_]{0,63}$/),
   message: z.string().min(1),
   kept: z.literal(true).optional(),

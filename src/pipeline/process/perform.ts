@@ -109,8 +109,10 @@ function fileOf({ file }: Invocation, host: Host): StepFile {
       // A copy, so that no step can change what another reads.
       return "path" in content ? readFile(content.path) : Buffer.from(content);
     },
+    content: () => host.content(),
     stream: () => Readable.from(chunks(), { objectMode: false }),
   };
+  Object.defineProperty(given, "content", { enumerable: false });
   // Reading an undeclared field throws. If it were undefined, it could reach the graph as the text
   // "undefined".
   for (const [key, trait] of Object.entries({ key: "name", name: "name", metadata: "metadata" })) {

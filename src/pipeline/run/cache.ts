@@ -30,6 +30,18 @@ const USES: Used[] = [false, true].flatMap((id) =>
 const ENDINGS = ["whole", "unread", "failed"] as const;
 type Ending = (typeof ENDINGS)[number];
 
+/**
+ * The key that a step which reads names is given. To unpack a file, only the extension before ".gz" matters, so a
+ * renamed container is not read again.
+ */
+export function keyFor(
+  step: CompiledStep,
+  { key, member, mediaType }: Omit<PipelineFile, "content">,
+): string {
+  if (!step.unpacks) return member?.shownKey ?? key;
+  return (mediaType === "application/gzip" && /\.\w+(?=\.gz$)/i.exec(key)?.[0]) || "";
+}
+
 export class Cache {
   private readonly store: ResultStore;
   private readonly startMs = Date.now();
@@ -53,7 +65,7 @@ export class Cache {
         file.mediaType,
         inputs.map((input) => input?.valueHash ?? null),
         (step.takesQuads && inputs.map((input) => input && this.hashStatements(input)).join()) || null,
-        step.reads.includes("name") ? file.key : null,
+        step.reads.includes("name") ? keyFor(step, file) : null,
         step.reads.includes("metadata") ? hashJson(file.metadata) : null,
       ]),
     );
@@ -92,7 +104,7 @@ export class Cache {
     return this.store.put("answers", sha256, { node: step.uuid, answers });
   }
 
-  /** The result of a step that did not see the file, which only says why. */
+  /** The result of a step that did not read the file, which only says why. */
   async passOver(step: CompiledStep, sha256: string, unread: Unread): Promise<Result> {
     const key = `unread ${hashJson([step.uuid, sha256, unread]).slice(0, 40)}`;
     const statements = withUnread([], sha256, [unread]);

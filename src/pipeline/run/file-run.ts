@@ -1,7 +1,7 @@
 // Runs one pipeline on one file.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Statement } from "../../rdf/statement.js";
-import type { Cache } from "./cache.js";
+import { type Cache, keyFor } from "./cache.js";
 import type { CompiledStep, CompiledPipeline } from "../compile/compiled.js";
 import type { Outcome, PipelineFile } from "../contract.js";
 import { QuestionHandler, type QuestionContext } from "./question-handler.js";
@@ -55,6 +55,7 @@ export class FileRun {
       for (const id of step.waitsFor) await running.get(id);
       this.controller.signal.throwIfAborted();
       this.ended.set(step.id, await this.end(step));
+      if (step.unpacks) await this.listMembers(step);
     };
     // The first error stops the other branches, and is rethrown once nothing is left running.
     for (const step of nodes)
@@ -69,11 +70,26 @@ export class FileRun {
       if (this.get(guard.id).outcome.status !== "failed") continue;
       for (const id of guard.after) delete this.get(id).outcome.published;
     }
-    for (const [step, unread] of passedOver(nodes, this.file, (id) => this.get(id).state)) {
-      const published = await this.context.cache.passOver(step, this.file.sha256, unread);
-      Object.assign(this.get(step.id).outcome, { published, results: [published] });
+    for (const [step, unread] of passedOver(nodes, this.file, (id) => this.get(id))) {
+      const { outcome } = this.get(step.id);
+      outcome.published = await this.context.cache.passOver(step, this.file.sha256, unread);
+      outcome.results.push(outcome.published);
+      if (outcome.failure) outcome.tolerated = true;
     }
     return nodes.map(({ id }) => this.get(id).outcome);
+  }
+
+  private async listMembers(step: CompiledStep): Promise<void> {
+    const { outcome } = this.get(step.id);
+    const { json, failure } = await this.valueOf(step.id);
+    if (json !== undefined) outcome.members = json;
+    if (!failure) return;
+    const failed = {
+      status: "failed" as const,
+      failure: { ...failure, permanent: false },
+      published: undefined,
+    };
+    this.ended.set(step.id, { state: "waiting", outcome: { ...outcome, ...failed } });
   }
 
   private get(id: string): Ended {
@@ -114,7 +130,9 @@ export class FileRun {
       }
       const value = step.role === "guard" && attempt.value ? this.verdict(attempt.value) : attempt.value;
       const valueHash = value === undefined ? undefined : sha256(value);
-      const output = failure ? { failure } : { value, valueHash, ...this.withUnread(statements, attempt) };
+      const output = failure
+        ? { failure }
+        : { value, valueHash, ...this.withUnread(step, statements, attempt) };
       const result = await cache.put(step, scope, this.file.sha256, used, { ...output, answers });
       if (!step.storeValue) this.unstored.set(step.id, Promise.resolve({ json: value }));
       const ended = settled(step, result, "executed", cache);
@@ -155,12 +173,13 @@ export class FileRun {
   }
 
   private withUnread(
+    step: CompiledStep,
     statements: Attempt["statements"],
     attempt: Attempt,
   ): Pick<Attempt, "statements" | "unread"> {
     const shown = (text: string) => oneLine(this.context.pipeline.mask(text));
-    const unread = attempt.unread?.map(({ part, message, ...rest }) => ({
-      ...(part && { part: shown(part) }),
+    const unread = attempt.unread?.map(({ part, name, message, ...rest }) => ({
+      ...(part && { part: shown(name && step.storeValue ? `${part} (${name})` : part) }),
       ...rest,
       message: shown(message),
     }));
@@ -229,7 +248,8 @@ export class FileRun {
 
   private taskOf(step: CompiledStep, scope: string, inputs: Task["inputs"]): Omit<Task, "ask"> {
     const { results, reservedGraphs } = this.context;
-    const { sha256, size, mediaType, key, metadata } = this.file;
+    const { sha256, size, mediaType, metadata } = this.file;
+    const key = keyFor(step, this.file);
     const file: Task["file"] = { sha256, size, mediaType };
     if (step.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
     if (step.reads.includes("metadata")) file.metadata = metadata;

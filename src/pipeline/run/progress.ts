@@ -9,7 +9,7 @@ import type { Result, StepFailure } from "../results.js";
 export interface Ended {
   /**
    * - "absent": the step does not apply to the file.
-   * - "stopped": it, or a step before it, failed permanently.
+   * - "stopped": it, or a step before it, failed permanently; or it may not unpack the file.
    * - "waiting": it, or a step before it, had a transient failure.
    */
   state: "done" | "absent" | "stopped" | "waiting";
@@ -21,14 +21,14 @@ export interface Ended {
 /** The step's outcome if it is to be skipped; otherwise undefined. */
 export function skipped(
   step: CompiledStep,
-  file: Pick<PipelineFile, "mediaType" | "key">,
+  file: Pick<PipelineFile, "mediaType" | "key" | "member" | "sealed">,
   stateOf: (id: string) => Ended["state"] | undefined,
 ): Ended | undefined {
   const outcome: Outcome = { node: step, status: "skipped", ms: 0, results: [] };
   const orphan = step.after.length > 0 && step.after.every((id) => stateOf(id) === "absent");
   if (orphan || !step.applies(file)) return { state: "absent", outcome };
   const states = step.waitsFor.map(stateOf);
-  if (states.includes("stopped")) return { state: "stopped", outcome };
+  if (states.includes("stopped") || (step.unpacks && file.sealed)) return { state: "stopped", outcome };
   if (states.includes("waiting")) return { state: "waiting", outcome: { ...outcome, waiting: true } };
   return undefined;
 }

@@ -16,7 +16,8 @@ export interface ObjectNotes {
   key: string;
   count?: "unchanged" | "skipped";
   bytesRead?: number;
-  steps?: { sha256: string; outcomes: Outcome[] };
+  /** For its own file, and for each member. */
+  steps?: { key: string; sha256: string; outcomes: Outcome[] }[];
   failure?: Failure;
   /** True if the failure is new, and not one remembered from an earlier run. */
   fresh?: boolean;
@@ -71,10 +72,10 @@ export class ManifestBuilder {
     };
   }
 
-  note({ key, count, bytesRead = 0, steps, failure, fresh = false }: ObjectNotes): void {
+  note({ key, count, bytesRead = 0, steps = [], failure, fresh = false }: ObjectNotes): void {
     if (count) this.counts[count]++;
     this.counts.bytes_read += bytesRead;
-    if (steps) this.#steps(key, steps.sha256, steps.outcomes);
+    for (const file of steps) this.#steps(file.key, file.sha256, file.outcomes);
     if (failure) this.#objectFailed(key, failure, fresh);
   }
 
@@ -122,7 +123,8 @@ export class ManifestBuilder {
     this.counts.failed++;
     const isNew = fresh || isTransient(failure);
     if (isNew && this.#status === "succeeded") this.#status = "partial";
-    for (const cause of failure.causes) this.#error({ key, ...cause }, isNew);
+    for (const cause of failure.causes.filter(({ tolerated }) => !tolerated))
+      this.#error({ key, ...cause }, isNew);
   }
 
   /** Something that the run should have done is left undone. */

@@ -1,6 +1,6 @@
-import { fileOwner, fragmentsOf, objectOwner } from "../../ledger/graph/derived.js";
+import { fileOwner, fragmentsOf, objectOwner, partOfTriples } from "../../ledger/graph/derived.js";
 import { fragmentParts, renamesOf } from "../../ledger/graph/renames.js";
-import { findGraph } from "../../ledger/graph/graphs.js";
+import { findGraph, type Graph } from "../../ledger/graph/graphs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Profile } from "../../ledger/tables/sources.js";
 import { nquad, splitStatement } from "../../rdf/statement.js";
@@ -29,7 +29,7 @@ export function withTriples(
 
 /** A quad that two of the files assert comes twice. */
 function* quadsOfRun(
-  { db, objects, resolution }: Ledger,
+  { db, objects, members, resolution }: Ledger,
   profile: Profile,
   runId: number,
 ): Generator<string[]> {
@@ -40,9 +40,8 @@ function* quadsOfRun(
     return nquad(triple, named ?? graph.iri);
   };
   const files = new Set<string>();
-  for (const { sha256, iri } of objects.ofRun(profile.id, runId)) {
-    yield [...objectOwner(db, graph, sha256, iri).triples()].map(line);
-    if (files.size === files.add(sha256).size) continue;
+  function* ofFile(graph: Graph, sha256: string): Generator<string[]> {
+    if (files.size === files.add(sha256).size) return;
     yield [...fileOwner(db, graph, sha256).triples()].map(line);
     const renames = renamesOf(db, graph, sha256);
     for (const id of fragmentsOf(db, graph, sha256)) {
@@ -50,5 +49,10 @@ function* quadsOfRun(
         for (const batch of fragmentParts(db, id, kind, renames)) yield batch.map(line);
     }
     yield resolution.entitiesOfFile(graph.id, sha256).map(line);
+  }
+  for (const { id, sha256, iri } of objects.ofRun(profile.id, runId)) {
+    const inside = members.ofObject(id);
+    yield [...objectOwner(db, graph, sha256, iri).triples(), ...partOfTriples(inside)].map(line);
+    for (const file of [{ sha256 }, ...inside]) yield* ofFile(graph, file.sha256);
   }
 }

@@ -1,4 +1,4 @@
-// What kind of document a ZIP or OLE container is, judged from its first and last bytes.
+// What kind of document a ZIP, TAR or OLE container is, judged from its first and last bytes.
 import { OLE, OLE_TYPES, OOXML_TYPES, TYPES, ZIPPED_TYPES } from "./names.js";
 
 const MAIN_PARTS: [RegExp, string][] = [
@@ -41,6 +41,12 @@ export function zipType(head: Buffer, tail: Buffer, named: string | undefined): 
   if (head.includes("xl/workbook.xml")) return TYPES.xlsx;
   return head.includes("word/") ? TYPES.docx : TYPES.zip;
 }
+
+export const TAR_BLOCK = 512;
+
+/** By the mark of a POSIX or GNU header. */
+export const isTar = (head: Buffer): boolean =>
+  ["ustar\x0000", "ustar  \0"].includes(head.toString("latin1", 257, 265));
 
 const STREAMS = (
   [

@@ -41,6 +41,7 @@ export const TYPES = {
   bmp: "image/bmp",
   webp: "image/webp",
   zip: "application/zip",
+  tar: "application/x-tar",
   gz: "application/gzip",
 } as const;
 

@@ -84,6 +84,18 @@ const isEnvelope = (email: Email) =>
     ({ key, value }) => key === "content-type" && /^multipart\/encrypted|enveloped-data/i.test(value),
   );
 
+/** Every attachment that is content, for the unpack step. */
+export async function attachmentsOf(
+  saved: Buffer,
+): Promise<{ name: string; mediaType: string; bytes: Buffer }[]> {
+  return (await parse(saved)).attachments.flatMap((attachment, index) => {
+    if (isDecoration(attachment)) return [];
+    const name = oneLine(attachment.filename ?? undefined) ?? `attachment ${index + 1}`;
+    const bytes = Buffer.from(attachment.content as ArrayBuffer);
+    return { name, mediaType: typeOf(attachment, bytes), bytes };
+  });
+}
+
 export function emailReader(read: Reader, readable: readonly string[]): Reader {
   async function attach(value: TextValue, attachment: Attachment, index: number, reading: Reading) {
     const name = oneLine(attachment.filename ?? undefined) ?? `attachment ${index + 1}`;
