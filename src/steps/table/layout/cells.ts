@@ -1,7 +1,11 @@
 // What a cell or a row looks like. The layout of a sheet is judged by these.
-import type { Row } from "../sheet.js";
+import { indexesIn, type Row } from "../sheet.js";
 
-export const filled = ({ cells }: Row): number => cells.filter(Boolean).length;
+/** Those that are not empty. It costs no more if one of them is in a far column. */
+export const textsOf = ({ cells }: Row): string[] =>
+  Array.from(indexesIn(cells), (index) => cells[index]!).filter(Boolean);
+
+export const filled = (row: Row): number => textsOf(row).length;
 
 export const width = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
 

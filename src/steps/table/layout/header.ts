@@ -43,8 +43,7 @@ export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
     const named = sample.findIndex(({ cells }) => !/^#.*:/.test(cells[0] ?? ""));
     const [top, second, third] = sample.slice(Math.max(0, named)) as [Row, ...Row[]];
     if (second?.afterGap && third && !third.afterGap) throw either(top, second);
-    const split = sample.filter(({ cells }) => cells.length > 1);
-    return { ...headerOf(top), isOneColumn: top.cells.length === 1 && split.length * 2 < sample.length };
+    return headerOf(top);
   }
 
   const start = sample.indexOf(first);
@@ -78,7 +77,9 @@ export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
   const full = wide.find((row) => isFull({ ...row, cells: headerAt(row).columns }));
   if (!full || full === first || !isWordy(full)) return headerAt(first);
   const block = blockFrom(sample, start);
-  if (!block.includes(full) && isTable(block)) return { ...headerAt(first), nextHeader: full.line };
+  const isEven = sample.slice(start, sample.indexOf(full)).every((row) => width(row) <= first.cells.length);
+  if (!block.includes(full) && isTable(block) && (isEven || sheet.name !== undefined))
+    return { ...headerAt(first), nextHeader: full.line };
   if (full.afterGap || isLabel(first)) return headerAt(full);
   throw either(first, full);
 }

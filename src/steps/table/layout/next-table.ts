@@ -1,6 +1,6 @@
 // Whether a table ends, and another starts below it. An empty row alone is not enough: tables have those inside them.
 import type { Row } from "../sheet.js";
-import { areNames, blockFrom, filled, hasOnlyFigures, isFigure, withoutHoles } from "./cells.js";
+import { areNames, blockFrom, filled, hasOnlyFigures, isFigure, textsOf, withoutHoles } from "./cells.js";
 import { type Header, headerOf, tallHeaderAt } from "./tall-header.js";
 
 const MAX_TITLE_ROWS = 3;
@@ -51,9 +51,13 @@ export function headerAhead(
   table: TableSoFar,
   ahead: Row[],
 ): { header: Header; isSure: boolean } | undefined {
-  const sample = ahead.filter(({ problem }) => !problem).map(withoutHoles);
-  const start = sample.findIndex((row) => filled(row) > 1);
+  const rows = ahead.filter(({ problem }) => !problem);
+  const start = rows.findIndex((row) => filled(row) > 1);
   if (start < 0 || start > MAX_TITLE_ROWS || table.rows.length === 0) return undefined;
+  // Most rows after a gap are plainly data.
+  const mayBeHeader = areNames([...new Set(textsOf(rows[start]!))]) && rows[start + 1]?.afterGap !== true;
+  if (!mayBeHeader && rows[start]!.line !== table.nextHeader) return undefined;
+  const sample = rows.map(withoutHoles);
   const header = tallHeaderAt(sample, start) ?? headerOf(sample[start]!);
   if (header.rows[0]!.line === table.nextHeader) return { header, isSure: true };
   const below = blockFrom(sample, start).slice(header.rows.length);

@@ -1,6 +1,6 @@
 // Rows that look like data and are not: units under the header, and totals.
-import type { Row } from "../sheet.js";
-import { hasOnlyFigures, isFigure, isPlaceholder, isYear } from "./cells.js";
+import { indexesIn, type Row } from "../sheet.js";
+import { hasOnlyFigures, isFigure, isPlaceholder, isYear, textsOf } from "./cells.js";
 
 const TOTAL =
   "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|totaal|totale|totalt|suma|razem|(?:ито|все)го|[合総总小][計计]|합계";
@@ -16,8 +16,8 @@ export class Totals {
   #hadLabel = false;
 
   /** Call it with each row, in order. */
-  isTotal({ cells }: Row): boolean {
-    const label = cells.find(Boolean) ?? "";
+  isTotal(row: Row): boolean {
+    const [{ cells }, [label = ""]] = [row, textsOf(row)];
     const hasLabel = /\p{L}/u.test(label);
     const isTotal = IS_TOTAL.test(label)
       ? this.#rows > 0 && cells.some(isFigure)
@@ -28,11 +28,11 @@ export class Totals {
     }
     this.#rows++;
     this.#hadLabel = Boolean(cells[0]) || hasLabel;
-    cells.forEach((cell, column) => {
-      const amount = Number(cell) || 0;
+    for (const column of indexesIn(cells)) {
+      const amount = Number(cells[column]) || 0;
       this.#all[column] = (this.#all[column] ?? 0) + amount;
       this.#recent[column] = (this.#recent[column] ?? 0) + amount;
-    });
+    }
     return false;
   }
 

@@ -3,6 +3,9 @@ import type { Range, Row, Sheet } from "../sheet.js";
 import { areNames, filled, isFigure } from "./cells.js";
 import { MAX_HEADER_ROWS } from "./tall-header.js";
 
+/** Each takes a pass over the sheet. */
+const MAX_SIDES = 20;
+
 /** Its columns keep their places. */
 const within = (row: Row, { left, right }: Pick<Range, "left" | "right">): Row => ({
   ...row,
@@ -30,7 +33,7 @@ function sidesOf(sample: Row[]) {
   const lefts = [...used]
     .filter((column) => !used.has(column - 1) && used.has(column + 1))
     .sort((a, b) => a - b);
-  return lefts.map((left, index) => {
+  return (lefts.length > MAX_SIDES ? [] : lefts).map((left, index) => {
     const range = {
       top: 1,
       bottom: Infinity,

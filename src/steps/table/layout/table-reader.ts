@@ -26,6 +26,8 @@ export class TableReader {
   readonly #warned = new Set<string>();
   /** The header of the next table, once the last one has ended. */
   #next?: Header;
+  /** The most columns that any header has had. */
+  #widest = 0;
 
   constructor(
     private readonly sheet: Sheet,
@@ -90,7 +92,8 @@ export class TableReader {
     const { sheet, layout } = this;
     const columns = table?.header.columns ?? [];
     // A worksheet's cells can't shift, as those after an unquoted comma do.
-    const limit = table && sheet.name === undefined ? columns.length : Infinity;
+    this.#widest = Math.max(this.#widest, columns.length);
+    const limit = table && sheet.name === undefined ? this.#widest : Infinity;
     const totals = new Totals();
     let isFirst = table !== undefined;
     for (let row; (row = this.#peek(1)[0]); isFirst = false) {

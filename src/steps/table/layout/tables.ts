@@ -1,6 +1,6 @@
 // The tables of a sheet: those that stand side by side, and in each of those, the ones below it.
 import { columnLetters, placeOf, type Row, type Sheet, type Table } from "../sheet.js";
-import { withoutHoles } from "./cells.js";
+import { width, withoutHoles } from "./cells.js";
 import { type FirstHeader, findHeader, guessHeader, headerAtLines } from "./header.js";
 import { cropped, sideBySide } from "./side-by-side.js";
 import { type Layout, SAMPLE_ROWS, TableReader } from "./table-reader.js";
@@ -44,5 +44,12 @@ function stacked(sheet: Sheet, layout: Layout, sample = sampleOf(sheet)): Iterab
       ? headerAtLines(sheet, [lines].flat())
       : ((isHeader && findHeader(sample, isHeader)) ?? guessHeader(sheet, sample));
   }
-  return new TableReader((header?.isOneColumn && sheet.unsplit?.()) || sheet, layout).tables(header);
+  // A delimiter that was found in a few rows of one column, and splits nothing off, is the end of a cell: "A&amp;".
+  const split = sample.filter(({ cells }) => cells.length > 1);
+  const isText =
+    header?.columns.length === 1 &&
+    split.length * 2 < sample.length &&
+    split.every((row) => width(row) === 1);
+  const unsplit = header?.isOneColumn || isText ? sheet.unsplit?.() : undefined;
+  return new TableReader(unsplit ?? sheet, layout).tables(header);
 }

@@ -1,6 +1,6 @@
 // A row's values: merged cells are filled in, and what stands for no value is taken out.
 import type { Omissions } from "../../structured/omissions.js";
-import { placeOf, type Row, type Sheet } from "../sheet.js";
+import { indexesIn, placeOf, type Row, type Sheet } from "../sheet.js";
 import { filled, isError } from "./cells.js";
 import type { Header } from "./tall-header.js";
 
@@ -37,7 +37,12 @@ export class CellValues {
 
   of(row: Row, header: Header | undefined): Row {
     const cells = row.merges ? unmerged(row, header) : row.cells;
-    return { line: row.line, cells: cells.map((cell) => (this.#isValue(cell, row.line) ? cell : "")) };
+    const values: string[] = [];
+    for (const column of indexesIn(cells)) {
+      const cell = cells[column];
+      if (cell && this.#isValue(cell, row.line)) values[column] = cell;
+    }
+    return { line: row.line, cells: values };
   }
 
   /** Call it at the end of the sheet. */

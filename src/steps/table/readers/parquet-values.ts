@@ -94,6 +94,6 @@ function inJson(_key: string, value: unknown): unknown {
 export function cellOf(stored: unknown, column: SchemaTree): string {
   const value = inJson("", spelled(stored, column));
   if (value === null) return "";
-  if (typeof value === "object") return JSON.stringify(value, inJson);
-  return typeof value === "string" ? value.trim() : String(value).replace("Infinity", "INF");
+  if (typeof value === "number") return String(value).replace("Infinity", "INF");
+  return typeof value === "string" ? value.trim() : JSON.stringify(value, inJson);
 }
