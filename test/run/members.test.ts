@@ -3,8 +3,10 @@ import { readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { PermanentError, pipeline, step } from "../../src/index.js";
+import { fileEntry, filePage } from "../../src/reports/browse.js";
+import { Workspace } from "../../src/workspace/workspace.js";
 import { mailOf, zipOf } from "../support/containers.js";
 import { fact, project, textsIn, words } from "../support/project.js";
 
@@ -112,6 +114,21 @@ describe("a member", () => {
     p.write({ "in/large.log": large });
     expect((await p.ingest()).counts.deleted).toBe(1);
     expect(Object.keys(textsIn(join(p.dir, "out")))).toHaveLength(2);
+  });
+
+  it("is among the files that the API lists, under its key", async () => {
+    const p = await project({ "in/feed.zip": zipOf({ "a.txt": "acme" }) }, using(unpacking()));
+    await p.ingest();
+    const workspace = new Workspace(p.mill.config, {});
+    onTestFinished(() => workspace.close());
+    const listed = (paging) => filePage(workspace, { limit: 10, ...paging }).files;
+    expect(listed({ order: "path" }).map(({ name }) => name)).toEqual(["feed.zip", "a.txt"]);
+    const [member, ...others] = listed({ key: "zip!/A." });
+    expect(others).toEqual([]);
+    expect(fileEntry(workspace, member.sha256)).toMatchObject({
+      size: 4,
+      objects: [{ key: "feed.zip!/a.txt", path: `${p.dir}/in/feed.zip!/a.txt` }],
+    });
   });
 
   it("cannot be forgotten, but leaves when its container is", async () => {

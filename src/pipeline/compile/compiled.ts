@@ -31,6 +31,8 @@ export interface CompiledStep extends PipelineStep {
   applies: (file: Keyed & { mediaType: string }) => boolean;
   /** It has an `include` of its own, and not only that of a pipeline around it. */
   hasInclude: boolean;
+  /** Only for a text step: whether it may leave the attachments that it does not read to an unpack step. */
+  leavesAttachments?: CompiledStep["applies"];
   /** It is a step with `sensitive_inputs`. */
   deidentifies: boolean;
   /** Whether it gets the quads of the steps in `after`, as a guard does. */

@@ -29,5 +29,9 @@ export function arrangeUnpacking(steps: readonly CompiledStep[]): CompiledStep[]
       (isMail(file.mediaType) ||
         !readers.some((reader) => reader.accepts?.includes(file.mediaType) && reader.applies(file)));
   }
+  for (const step of readers.filter(({ type }) => type === "text")) {
+    step.leavesAttachments = (file) =>
+      isMail(file.mediaType) && steps.some((other) => other.unpacks && other.applies(file));
+  }
   return [...early, ...steps.filter(({ id }) => late.has(id))];
 }

@@ -15,6 +15,8 @@ export interface StepFile {
   stream(): Readable;
   /** @internal For built-in steps that seek in a file: the bytes, or a path that has them. */
   content(): Promise<Uint8Array | { path: string }>;
+  /** @internal For the text step: this is an e-mail whose attachments an unpack step takes out. */
+  isUnpacked?: true;
   /** The object's key and its last segment. Only for a step that `reads` "name". */
   key?: string;
   name?: string;

@@ -67,6 +67,7 @@ export class Cache {
         (step.takesQuads && inputs.map((input) => input && this.hashStatements(input)).join()) || null,
         step.reads.includes("name") ? keyFor(step, file) : null,
         step.reads.includes("metadata") ? hashJson(file.metadata) : null,
+        ...(step.leavesAttachments?.(file) ? ["unpacked"] : []),
       ]),
     );
   }

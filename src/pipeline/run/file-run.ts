@@ -253,6 +253,7 @@ export class FileRun {
     const file: Task["file"] = { sha256, size, mediaType };
     if (step.reads.includes("name")) Object.assign(file, { key, name: key.slice(key.lastIndexOf("/") + 1) });
     if (step.reads.includes("metadata")) file.metadata = metadata;
+    if (step.leavesAttachments?.(this.file)) file.isUnpacked = true;
     const before = step.takesQuads ? step.after.flatMap((id) => this.ended.get(id)?.result ?? []) : [];
     return {
       ...{ step, file, inputs, scope, reservedGraphs },

@@ -3,6 +3,7 @@ import { TYPES } from "../media-type/names.js";
 import { attachmentsOf } from "../text/email.js";
 import { messagesOf } from "../text/mailbox.js";
 import type { Entry } from "./entry.js";
+import { MAIL_TYPES } from "./value.js";
 
 /** As deep as the text step reads by default. */
 const MAX_DEPTH = 20;
@@ -31,8 +32,7 @@ export async function* mailEntries(
   });
   for (const part of parts) {
     const names = [...folders, part.name];
-    if (part.mediaType === TYPES.eml || part.mediaType === TYPES.mbox)
-      yield* mailEntries(part.bytes, part.mediaType, names);
+    if (MAIL_TYPES.includes(part.mediaType)) yield* mailEntries(part.bytes, part.mediaType, names);
     else
       yield {
         name: names.join("/"),

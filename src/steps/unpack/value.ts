@@ -1,7 +1,7 @@
 import { TYPES } from "../media-type/names.js";
 
 export const ARCHIVE_TYPES: readonly string[] = [TYPES.zip, TYPES.tar, TYPES.gz];
-export const MAIL_TYPES: readonly string[] = [TYPES.eml, TYPES.mbox];
+export const MAIL_TYPES: readonly string[] = [TYPES.eml, TYPES.mbox, TYPES.msg];
 
 export interface ListedMember {
   /** Empty for the content of a gzip file, which is named after that file. */
