@@ -1,10 +1,23 @@
 // Runs an object's steps, on its file and on its members, and says what the object is to hold.
+import type { Ledger } from "../ledger/ledger.js";
 import type { Member } from "../ledger/tables/members.js";
 import { type Link, linksByMember, type NewObject, type StoredObject } from "../ledger/tables/objects.js";
+import type { Runner } from "../pipeline/contract.js";
+import type { Workers } from "../workers/delegate.js";
 import type { Content } from "../workspace/content.js";
 import { type Visit, walkMembers } from "../workspace/members.js";
+import type { Spool } from "../workspace/spool.js";
 import { forgivesTimeout, isUndecided, type Verdict, verdictOf } from "./failure.js";
-import type { Tools } from "./process.js";
+import type { PreparedSource } from "./start/prepare.js";
+
+export interface StepTools {
+  source: PreparedSource;
+  ledger: Ledger;
+  runner: Runner;
+  spool: Spool;
+  workers?: Workers;
+  signal: AbortSignal;
+}
 
 export interface Holdings extends Verdict {
   members: Member[];
@@ -20,7 +33,7 @@ export async function holdingsOf(
   object: NewObject,
   earlier: StoredObject | undefined,
   content: Content,
-  { source: { pipeline }, ledger, runner, workers, spool, signal }: Tools,
+  { source: { pipeline }, ledger, runner, workers, spool, signal }: StepTools,
 ): Promise<Holdings> {
   // Workers fetch the bytes themselves, but the steps of members run here.
   if (!workers) await content.waitForRoom();

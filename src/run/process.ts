@@ -1,39 +1,28 @@
 // Does what was planned for one object: read, archive, run the steps. It changes no object in the ledger. It returns
 // the edit to make, and what to say of it in the manifest.
 import type { Archiver } from "../archive/archiver.js";
-import type { Ledger } from "../ledger/ledger.js";
 import type { Member } from "../ledger/tables/members.js";
 import type { Cause, Link, NewObject, StoredObject } from "../ledger/tables/objects.js";
 import { isPresent } from "../ledger/tables/phases.js";
 import type { Profile } from "../ledger/tables/sources.js";
-import type { Runner } from "../pipeline/contract.js";
 import { objectIri } from "../rdf/iri.js";
 import { unknownType } from "../steps/media-type.js";
 import { UNKNOWN } from "../steps/media-type/names.js";
-import type { Workers } from "../workers/delegate.js";
 import { Content, type Read, readObject } from "../workspace/content.js";
 import { locationAt, placesOf } from "../workspace/places.js";
-import type { Spool } from "../workspace/spool.js";
 import type { Edit } from "./edits.js";
 import { causeOf, failureOf, failureToShow, isTransient } from "./failure.js";
 import { phaseOnceRead, wasConsumed } from "./lifecycle.js";
-import { holdingsOf, NO_HOLDINGS } from "./object-steps.js";
+import { holdingsOf, NO_HOLDINGS, type StepTools } from "./object-steps.js";
 import type { Action, KnownAction, ReadAction } from "./plan.js";
 import type { Publisher } from "./publisher.js";
-import type { PreparedSource } from "./start/prepare.js";
 import type { ObjectNotes } from "./summary/manifest-builder.js";
 import { placeAmongVersions } from "./versions.js";
 
-export interface Tools {
-  source: PreparedSource;
-  ledger: Ledger;
+export interface Tools extends StepTools {
   profile: Profile;
-  runner: Runner;
-  spool: Spool;
   publisher: Publisher;
   archiver?: Archiver;
-  workers?: Workers;
-  signal: AbortSignal;
 }
 
 export interface Processed extends ObjectNotes {

@@ -12,7 +12,8 @@ import { sha256 } from "../hash.js";
 import { retryDelayMs } from "../compile/policy.js";
 import { blocked, settled, skipped, type Ended } from "./progress.js";
 import type { Result, ResultStore, StepFailure } from "../results.js";
-import { passedOver, withUnread } from "./unread.js";
+import { passedOver } from "./passed-over.js";
+import { withUnread } from "./unread.js";
 
 const MAX_VIOLATIONS = 20;
 
