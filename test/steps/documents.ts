@@ -103,10 +103,10 @@ export const line = (text: string) => `BT /F 24 Tf 40 120 Td (${text}) Tj ET`;
 /** Draws the page's picture: what `pdf` was given, else one grey dot. */
 export const PICTURE = "q 400 0 0 200 0 0 cm /I Do Q";
 
-/** Each page is a content stream. */
+/** Each page is a content stream. `page` has further entries for the dictionary of each. */
 export function pdf(
   pages: string[],
-  { info = "", picture = { width: 1, height: 1, data: Buffer.from([200]) } } = {},
+  { info = "", page = "", picture = { width: 1, height: 1, data: Buffer.from([200]) } } = {},
 ) {
   const stream = (keys: string, data: string) =>
     `<<${keys} /Length ${data.length}>>\nstream\n${data}\nendstream`;
@@ -120,7 +120,7 @@ export function pdf(
     ),
     `<<${info}>>`,
     ...pages.flatMap((content, n) => [
-      `<</Type /Page /Parent 2 0 R /MediaBox [0 0 400 200] /Contents ${7 + 2 * n} 0 R /Resources <</Font <</F 3 0 R>> ${content.includes("/I Do") ? "/XObject <</I 4 0 R>>" : ""}>>>>`,
+      `<</Type /Page /Parent 2 0 R /MediaBox [0 0 400 200] ${page} /Contents ${7 + 2 * n} 0 R /Resources <</Font <</F 3 0 R>> ${content.includes("/I Do") ? "/XObject <</I 4 0 R>>" : ""}>>>>`,
       stream("", content),
     ]),
   ];

@@ -21,8 +21,10 @@ export function fileOf(name: string, content: string | Uint8Array) {
 
 export async function runStep(step, file, inputs = {}, params = {}) {
   const signal = new AbortController().signal;
-  const output = await step.run({ id: step.type, file, inputs, params: step.params.parse(params), signal });
-  return { value: output?.value, quads: [...(output?.quads ?? [])] };
+  const unread = [];
+  const context = { id: step.type, file, inputs, signal, unread: (each) => unread.push(each) };
+  const output = await step.run({ ...context, params: step.params.parse(params) });
+  return { value: output?.value, quads: [...(output?.quads ?? [])], ...(unread.length > 0 && { unread }) };
 }
 
 export const read = async (name: string, content: string | Uint8Array, params = {}) =>

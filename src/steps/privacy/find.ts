@@ -11,7 +11,7 @@ import { findInColumns } from "./columns.js";
 import type { Finding, Kind } from "./kinds.js";
 import { findNumbers } from "./numbers.js";
 import type { FindParams } from "./params.js";
-import { findUncasedNames, nameInField } from "./people.js";
+import { findPlainNames, findUncasedNames, nameInField } from "./people.js";
 import { findPlaceholders } from "./placeholders.js";
 
 const MAX_ECHO_CHARS = 120;
@@ -130,7 +130,10 @@ export async function findPersonalData(
     const start = text.indexOf(person);
     if (/\p{L}/u.test(person) && start >= 0)
       formed.push({ start, end: start + person.length, kind: "person" });
-    const uncased = findUncasedNames(text).map((span) => ({ ...span, kind: "Person" as const }));
+    const uncased = [...findUncasedNames(text), ...findPlainNames(text)].map((span) => ({
+      ...span,
+      kind: "Person" as const,
+    }));
     const all = [...(names[index] ?? []), ...(more[index] ?? []), ...uncased].map(ofName).filter(wanted);
     const [unsure, named] = [
       all.filter(({ kind }) => kind === "other_name"),

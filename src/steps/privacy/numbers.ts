@@ -111,14 +111,51 @@ const FORMS: [Kind, RegExp, ((text: string) => boolean)?][] = [
   ["address", whole(String.raw`[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d`)],
 ];
 
-/** They may overlap. */
-export function findNumbers(text: string): (Finding & { kind: Kind })[] {
-  if (!/\d/.test(text)) return [];
-  // No-break spaces and hyphens, as word processors write them in numbers. The length stays the same.
-  const plain = text.replace(/\p{Zs}/gu, " ").replace(/[‐‑‒]/g, "-");
-  return FORMS.flatMap(([kind, pattern, holds]) =>
-    [...plain.matchAll(pattern)]
+type Found = Finding & { kind: Kind };
+
+const matchesOf = (text: string, forms: typeof FORMS): Found[] =>
+  forms.flatMap(([kind, pattern, holds]) =>
+    [...text.matchAll(pattern)]
       .filter(([found]) => holds?.(found) ?? true)
       .map((match) => ({ ...spanOf(match), kind })),
   );
+
+/** A line's end between two groups of digits, with any indent or marks of quotation. A numbered item is no group. */
+const WRAP = /(?<=[\d)]([.-]?)) {0,3}\r?\n[ \t>]{0,20}(?=([.-]?)\(?\d)(?!\d\d?[.)] )/g;
+
+const WRAPPING = FORMS.filter(([kind]) => ["phone", "id_number", "card_number", "iban"].includes(kind));
+
+/** The numbers that run over the end of a line. `whole` are those that were found within one. */
+function findWrapped(text: string, whole: Found[]): Found[] {
+  const starts = new Set(
+    whole.filter(({ start, end }) => digitsOf(text.slice(start, end)).length > 8).map(({ start }) => start),
+  );
+  // For each place in the text with its lines joined, how many characters have been taken out before it.
+  const removed = new Uint32Array(text.length + 1);
+  let [total, done] = [0, 0];
+  const joined = text.replace(WRAP, (wrap, before: string, after: string, at: number) => {
+    if (starts.has(at + wrap.length)) return wrap;
+    const joint = before || after ? "" : " ";
+    removed.fill(total, done, at - total + joint.length);
+    done = at - total + joint.length;
+    total += wrap.length - joint.length;
+    return joint;
+  });
+  if (joined === text) return [];
+  removed.fill(total, done);
+  return matchesOf(joined, WRAPPING)
+    .map(({ start, end, kind }) => ({ start: start + removed[start]!, end: end + removed[end - 1]!, kind }))
+    .filter(({ start, end }) => text.slice(start, end).includes("\n"));
+}
+
+/** They may overlap. */
+export function findNumbers(text: string): Found[] {
+  if (!/\d/.test(text)) return [];
+  // No-break spaces and hyphens, as word processors write them in numbers. The length stays the same.
+  const plain = text.replace(/\p{Zs}/gu, " ").replace(/[‐‑‒]/g, "-");
+  const found = matchesOf(plain, FORMS);
+  const wrapped = findWrapped(plain, found);
+  // Half of a phone number may pass for one, and must not cut the whole in two.
+  const starts = new Set(wrapped.map(({ start, kind }) => `${kind} ${start}`));
+  return [...found.filter(({ start, kind }) => !starts.has(`${kind} ${start}`)), ...wrapped];
 }

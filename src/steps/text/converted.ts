@@ -1,5 +1,6 @@
 // The converters' Markdown, brought into line with ours.
 import { markdownTable } from "./markdown-table.js";
+import { spellScripts } from "./scripts.js";
 
 const RULE = /^\|( ?:?-{3,}:? ?\|)+$/;
 
@@ -19,7 +20,8 @@ function tidyTable(block: string): string {
 
 /** Drops what serves only to render it: anchors, inner links, underlines and marks for line breaks. */
 export function tidyConverted(markdown: string): string {
-  return markdown
+  return spellScripts(markdown)
+    .replaceAll("\u00ad", "")
     .replace(/<a id="[^"<>]*"><\/a>|<\/?u>/g, "")
     .replace(/(?<!\\)\[((?:[^[\]\\\n]|\\.){0,1000})\]\(#[^()\s]*\)/g, "$1")
     .replace(/(?<!\\)\[(https?:[^[\]\s]+)\]\(\1\)/g, "$1")

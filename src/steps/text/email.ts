@@ -2,19 +2,30 @@ import PostalMime, { type Address, type Attachment, type Email } from "postal-mi
 import { codeOf, PermanentError } from "../../errors.js";
 import { mediaTypeOf, SNIFF_BYTES } from "../media-type.js";
 import { TYPES } from "../media-type/names.js";
+import { inUtf8, keepingCharsets, type StatedAttachment } from "./charset.js";
 import { mailDate } from "./dates.js";
 import { readEnclosed } from "./enclosed.js";
 import { parseHtml } from "./html.js";
-import { corrupt, countUnpacked, encrypted, enforce, type Reader, type Reading } from "./reading.js";
+import {
+  corrupt,
+  countUnpacked,
+  encrypted,
+  enforce,
+  isOptional,
+  type Reader,
+  type Reading,
+} from "./reading.js";
 import { oneLine } from "./tidy.js";
 import type { DocumentMetadata, TextPart, TextValue } from "./value.js";
 
 async function parse(saved: Buffer): Promise<Email> {
+  if (saved.toString("latin1", 0, 2) === "\xd0\xcf")
+    return (await import("./outlook.js")).parseOutlook(saved);
   const source = saved.toString("latin1").replace(/^\xef\xbb\xbf/, "");
   const bytes = Buffer.from(source.includes("\n") ? source : source.replaceAll("\r", "\n"), "latin1");
   try {
     // Left inline, an attached message gets its date written out in the machine's locale.
-    return await PostalMime.parse(bytes, { forceRfc822Attachments: true });
+    return await keepingCharsets(new PostalMime({ forceRfc822Attachments: true })).parse(bytes);
   } catch (error) {
     if (!codeOf(error)?.startsWith("EMAX")) throw corrupt("an e-mail");
     throw new PermanentError("over_limit", "the e-mail has more parts, headers or nesting than can be read.");
@@ -97,16 +108,19 @@ export async function attachmentsOf(
 }
 
 export function emailReader(read: Reader, readable: readonly string[]): Reader {
-  async function attach(value: TextValue, attachment: Attachment, index: number, reading: Reading) {
+  async function attach(value: TextValue, attachment: StatedAttachment, index: number, reading: Reading) {
     const name = oneLine(attachment.filename ?? undefined) ?? `attachment ${index + 1}`;
     const bytes = Buffer.from(attachment.content as ArrayBuffer);
     const mediaType = typeOf(attachment, bytes);
     if (isDecoration(attachment) || !readable.includes(mediaType)) return;
-    countUnpacked(reading, bytes.length);
-    const depth = ++reading.attachmentDepth;
-    enforce(reading.params, "max_attachment_depth", depth, "the e-mail's attachments nest too deeply");
-    await readEnclosed(value, name, () => read(bytes, mediaType, reading));
-    reading.attachmentDepth--;
+    const enclosed = { name, place: `attachment ${index + 1}`, isOptional: isOptional(mediaType) };
+    await readEnclosed(value, enclosed, reading, () => {
+      countUnpacked(reading, bytes.length);
+      const depth = ++reading.attachmentDepth;
+      enforce(reading.params, "max_attachment_depth", depth, "the e-mail's attachments nest too deeply");
+      const isText = mediaType.startsWith("text/") || mediaType === TYPES.xml;
+      return read(isText ? inUtf8(bytes, attachment.charset) : bytes, mediaType, reading);
+    });
   }
 
   return async (bytes, _type, reading) => {

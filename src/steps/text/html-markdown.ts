@@ -1,16 +1,27 @@
 // HTML's elements, as a parser meets them, to Markdown. Nothing recurses, so depth cannot overflow the stack.
 // Emphasis and link targets are dropped: inside a sentence they only get in the way of search.
 import { markdownTable } from "./markdown-table.js";
+import { marked, type Script, spellScripts } from "./scripts.js";
 
 export type Attributes = Record<string, string>;
 
 const names = (list: string) => new Set(list.split(" "));
-// What is only hidden by a style or attribute stays: tabs and folded panels hold real text.
 const UNSEEN = names("script style template title svg iframe datalist xml annotation rp ix:header");
+const APART = names("button label input select textarea");
 const BLOCKS = names(
   "p div section article aside header footer nav main address blockquote figure figcaption caption center " +
-    "dl dt dd details summary fieldset legend form option hr body",
+    "dl dt dd details summary fieldset legend form option hr body dialog hgroup menu search",
 );
+
+const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))/i;
+
+/** A tab or a folded panel is hidden only until it is opened, and a whole page until its script has run. */
+function isHidden(name: string, attributes: Attributes): boolean {
+  const { hidden, style = "", role, class: classes = "" } = attributes;
+  if (hidden === undefined && !HIDING_STYLE.test(style)) return false;
+  const opens = hidden === "until-found" || role === "tabpanel" || role === "region";
+  return !opens && !/^(html|body|main)$/.test(name) && !/\b(tab|accordion|collaps)(?!le)/i.test(classes);
+}
 
 /** A cell with more text than this is part of a page's layout, not a datum. */
 const MAX_CELL_CHARS = 1000;
@@ -67,9 +78,10 @@ export class MarkdownWriter {
   #tables: Table[] = [];
   #unseen = 0;
   #inPre = false;
-  /** The last character written, and whether a superscript has begun since. */
+  #script: Script | undefined;
+  /** The last character written, and whether a link ended with it. */
   #last = "";
-  #raised = false;
+  #afterLink = false;
   /** For each open element, what to do at its end. */
   #closers: ((() => void) | undefined)[] = [];
 
@@ -78,7 +90,7 @@ export class MarkdownWriter {
   }
 
   open(name: string, attributes: Attributes): void {
-    const hide = UNSEEN.has(name);
+    const hide = UNSEEN.has(name) || isHidden(name, attributes);
     if (hide) this.#unseen++;
     this.#closers.push(
       hide ? () => this.#unseen-- : this.#unseen ? undefined : this.#begin(name, attributes),
@@ -91,25 +103,34 @@ export class MarkdownWriter {
 
   write(text: string): void {
     if (this.#unseen || !text) return;
-    // An exponent or a footnote's mark must not become the number's last digit.
-    if (this.#raised && /^\d[-+−]?\d/.test(this.#last + text)) this.#flow.text += "^";
-    this.#flow.text += this.#inPre ? text : text.replace(/\s+/g, " ").replaceAll("\u00ad", "");
+    this.#flow.text += this.#inPre
+      ? text
+      : marked(text.replace(/\s+/g, " ").replaceAll("\u00ad", ""), this.#script);
     this.#last = text.slice(-1);
-    this.#raised = false;
+    this.#afterLink = false;
   }
 
   finish(): string {
-    return this.#flow.finish();
+    return spellScripts(this.#flow.finish());
   }
 
   #begin(name: string, attributes: Attributes): (() => void) | undefined {
     if (name === "br") this.#breakLine();
     if (this.#inPre) return BLOCKS.has(name) ? () => this.#last === "\n" || this.#breakLine() : undefined;
-    if (name === "sup") {
-      this.#raised = true;
-      return () => (this.#raised = false);
+    if (name === "sup" || name === "sub") {
+      const outer = this.#script;
+      this.#script = name === "sup" ? "raised" : "lowered";
+      return () => (this.#script = outer);
     }
-    if (name === "button") {
+    if (name === "a" && "href" in attributes) {
+      // A style sheet sets the links of a menu apart.
+      if (this.#afterLink && !this.#script) this.write(" ");
+      return () => (this.#afterLink = true);
+    }
+    if (
+      APART.has(name) ||
+      (/display\s*:\s*(inline-)?(block|flex|grid)/i.test(attributes.style ?? "") && name === "span")
+    ) {
       this.write(" ");
       return () => this.write(" ");
     }

@@ -7,7 +7,7 @@ import { enforce, type Reader, type Reading } from "./reading.js";
 import { keywordList } from "./tidy.js";
 import type { TextValue } from "./value.js";
 
-function declaredEncoding(bytes: Buffer): string | undefined {
+export function declaredEncoding(bytes: Buffer): string | undefined {
   const declaration = /<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)/i;
   const label = declaration.exec(bytes.toString("latin1", 0, 8192))?.[1];
   // This matters only for bytes that are not UTF-8, so a claim of Unicode is out of date.

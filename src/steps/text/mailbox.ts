@@ -7,22 +7,26 @@ import type { TextValue } from "./value.js";
 /** A line of a body may begin with "From " too, but has no time in it and no header after it. */
 const ENVELOPE = /^From \S+ .{0,100}\d\d:\d\d.{0,100}\r?\n(?=[\w-]+:)/m;
 
+/** A mailbox puts one more ">" before each line of a message that could pass for an envelope. */
+const QUOTED = /^>(?=>*From )/gm;
+
 export const messagesOf = (bytes: Buffer): Buffer[] =>
   bytes
     .toString("latin1")
     .split(ENVELOPE)
     .filter((message) => message.trim())
-    .map((message) => Buffer.from(message, "latin1"));
+    .map((message) => Buffer.from(message.replace(QUOTED, ""), "latin1"));
 
 export const mailboxReader =
   (read: Reader): Reader =>
   async (bytes, _type, reading) => {
     const messages = messagesOf(bytes);
     // Some programs save a single message with its envelope.
-    if (messages.length < 2) return read(bytes, TYPES.eml, reading);
+    if (messages.length < 2) return read(messages[0] ?? bytes, TYPES.eml, reading);
     const value: TextValue = { parts: [], metadata: {} };
     for (const [index, message] of messages.entries()) {
-      await readEnclosed(value, `message ${index + 1}`, () => read(message, TYPES.eml, reading));
+      const name = `message ${index + 1}`;
+      await readEnclosed(value, { name, place: name }, reading, () => read(message, TYPES.eml, reading));
     }
     return value;
   };

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { codeOf, QuadmillError, Refusal } from "../../errors.js";
-import { corrupt, countPages, type Reader, type Reading } from "./reading.js";
+import { corrupt, countPages, NEEDS_OCR, type Reader, type Reading } from "./reading.js";
 
 const exec = promisify(execFile);
 
@@ -64,7 +64,10 @@ function tiffPages(tiff: Buffer): number {
 }
 
 export const readImage: Reader = async (bytes, _type, reading) => {
-  if (!reading.params.ocr) return { parts: [], metadata: {}, needsOcr: true };
+  if (!reading.params.ocr) {
+    reading.unread(NEEDS_OCR);
+    return { parts: [], metadata: {}, needsOcr: true };
+  }
   const magic = bytes.toString("latin1", 0, 12);
   if (!SIGNATURE.test(magic)) throw corrupt("an image");
   const pageCount = /^(II|MM)/.test(magic) ? tiffPages(bytes) : undefined;

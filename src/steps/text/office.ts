@@ -36,6 +36,17 @@ async function closedUp(bytes: Buffer, format: string, magic: string): Promise<U
   return (await import("./sparse/xls.js")).closeUpXls(bytes);
 }
 
+/** A copy in which anydoc finds the characters that the document's own program shows. Other files pass unchanged. */
+async function asShown(bytes: Buffer, format: string): Promise<Buffer> {
+  if (format === "docx") return (await import("./shown/docx.js")).shownDocx(bytes);
+  if (format === "doc") return (await import("./shown/doc.js")).shownDoc(bytes);
+  if (format === "rtf") return (await import("./shown/rtf.js")).shownRtf(bytes);
+  if (format === "odt" || format === "odp") return (await import("./shown/packages.js")).shownOdf(bytes);
+  if (format === "pptx") return (await import("./shown/packages.js")).shownPptx(bytes);
+  if (format === "epub") return (await import("./shown/packages.js")).shownEpub(bytes);
+  return bytes;
+}
+
 async function metadataOf(bytes: Buffer, magic: string): Promise<DocumentMetadata> {
   try {
     if (magic === "PK") return (await import("./package-metadata.js")).packageMetadata(bytes);
@@ -60,18 +71,29 @@ export const readOffice: Reader = async (bytes, mediaType, reading) => {
   }
   if (format === null) {
     // Installers and thumbnail caches are OLE files too.
-    if (mediaType === OLE) return { parts: [], metadata: {} };
-    throw corrupt("a document of the kind that its name says");
+    if (mediaType !== OLE) throw corrupt("a document of the kind that its name says");
+    reading.unread({
+      code: "not_a_document",
+      message: "it is an OLE file, but no document, workbook or deck.",
+    });
+    return { parts: [], metadata: {} };
   }
   if ((format as string) === "epub" && hasLockedChapters(bytes)) throw encrypted();
 
+  // anydoc may still read a package of which one entry is damaged.
+  const shown = await asShown(bytes, format).catch((error: unknown) => {
+    if (codeOf(error) !== "corrupt") throw error;
+    return bytes;
+  });
   const slides =
     (format as string) === "pptx"
-      ? await (await import("./slides.js")).slidesOf(bytes, reading, (deck) => convert(deck, format))
+      ? await (await import("./slides.js")).slidesOf(shown, reading, (deck) => convert(deck, format))
       : undefined;
   const parts: TextPart[] = slides?.map((text, index) => ({ text, page: index + 1, slide: true })) ?? [
-    { text: await convert(await closedUp(bytes, format, magic), format) },
+    { text: await convert(await closedUp(shown, format, magic), format) },
   ];
+  if ((format as string) === "doc" && parts[0])
+    parts[0].text = (await import("./shown/doc.js")).markDocScripts(parts[0].text);
   // anydoc reads as much of a cut-off RTF file as there is, which may be only its font table.
   if (
     magic === "{\\" &&

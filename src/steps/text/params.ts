@@ -9,8 +9,10 @@ export const textParams = z.strictObject({
     .array(z.string().regex(/^\w+(\/\w+)?$/, { error: 'expected a Tesseract language such as "eng"' }))
     .min(1)
     .default(["eng"]),
+  check_every_page: z.boolean().default(false),
   encoding: z.string().optional(),
   max_size: size.default("200MB"),
+  max_xml_size: size.default("50MB"),
   max_unpacked_size: size.default("1GB"),
   max_pages: count.default(10_000),
   max_depth: count.default(10_000),
@@ -21,6 +23,7 @@ export type TextParams = z.infer<typeof textParams>;
 
 export const LIMITS = [
   "max_size",
+  "max_xml_size",
   "max_unpacked_size",
   "max_pages",
   "max_depth",

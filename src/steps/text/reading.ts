@@ -1,6 +1,8 @@
 // What the readers share: their signature, their limits and the ways they fail.
 import { toBytes } from "../../config/units.js";
 import { PermanentError } from "../../errors.js";
+import type { Unread } from "../../pipeline/define/unread.js";
+import { TYPES } from "../media-type/names.js";
 import type { Limit, TextParams } from "./params.js";
 import type { TextValue } from "./value.js";
 
@@ -10,6 +12,8 @@ export interface Reading {
   signal: AbortSignal;
   unpackedBytes: number;
   attachmentDepth: number;
+  /** Says what is left out. */
+  unread: (unread: Unread) => void;
 }
 
 export type Reader = (bytes: Buffer, mediaType: string, reading: Reading) => TextValue | Promise<TextValue>;
@@ -20,6 +24,14 @@ export const corrupt = (kind: string) =>
 
 export const encrypted = () =>
   new PermanentError("encrypted", "the file is encrypted. Replace it with a copy that has no password.");
+
+/** A file of these types that cannot be read is only reported: sources that have always held some must still succeed. */
+export const isOptional = (mediaType: string): boolean => mediaType === TYPES.xml || mediaType === TYPES.msg;
+
+export const NEEDS_OCR = {
+  code: "needs_ocr",
+  message: "it is a scan or a picture. Set the text step's ocr to read it.",
+};
 
 export function enforce(params: TextParams, limit: Limit, actual: number, excess: string): void {
   const allowed = params[limit];

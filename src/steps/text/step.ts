@@ -1,9 +1,10 @@
 import { DataFactory } from "n3";
+import { PermanentError } from "../../errors.js";
 import { defineStep } from "../../pipeline/define/step.js";
 import { qm, xsd } from "../../rdf/vocabulary.js";
 import { LIMITS, type TextParams, textParams } from "./params.js";
 import { read, READABLE_TYPES } from "./read.js";
-import { enforce } from "./reading.js";
+import { enforce, isOptional } from "./reading.js";
 import type { TextValue } from "./value.js";
 
 export default defineStep<TextParams, TextValue>({
@@ -19,10 +20,17 @@ export default defineStep<TextParams, TextValue>({
     if (ocr) await (await import("./ocr.js")).checkTesseract(ocr_languages);
   },
 
-  async run({ file, params, signal }) {
-    enforce(params, "max_size", file.size, `the file has ${file.size} bytes`);
-    const reading = { params, signal, unpackedBytes: 0, attachmentDepth: 0 };
-    const value = await read(await file.bytes(), file.mediaType, reading);
+  async run({ file, params, signal, unread = () => undefined }) {
+    let value: TextValue;
+    try {
+      enforce(params, "max_size", file.size, `the file has ${file.size} bytes`);
+      const reading = { params, signal, unread, unpackedBytes: 0, attachmentDepth: 0 };
+      value = await read(await file.bytes(), file.mediaType, reading);
+    } catch (error) {
+      if (!(error instanceof PermanentError && isOptional(file.mediaType))) throw error;
+      unread({ code: error.code, message: error.message });
+      return { value: { parts: [], metadata: {} } };
+    }
     const needsOcr = DataFactory.quad(
       DataFactory.namedNode(file.iri),
       DataFactory.namedNode(qm("needsOcr")),

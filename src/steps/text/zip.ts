@@ -24,7 +24,7 @@ export function unpackedSize(bytes: Buffer): number {
 export const checkUnpackedSize = (bytes: Buffer, reading: Reading): void =>
   countUnpacked(reading, unpackedSize(bytes));
 
-export const entriesOf = (bytes: Buffer, names: RegExp): Entries =>
+export const entriesOf = (bytes: Buffer, names: Pick<RegExp, "test">): Entries =>
   unzip(bytes, ({ name }) => names.test(name));
 
 export const entryText = (entry: Uint8Array | undefined): string => new TextDecoder().decode(entry);

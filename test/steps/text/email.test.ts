@@ -103,3 +103,22 @@ test("in a mailbox, a line of a megabyte that begins with From is part of its me
   const body = `From noon ${"10:00 ".repeat(200_000)}on`;
   expect(await textOf("a.mbox", `From a Mon 10:00\nMIME-Version: 1.0\n\n${body}\n\n`)).toBe(body);
 });
+
+test("a mailbox's mark before From is taken away", async () => {
+  const message =
+    "From a@a.example Mon Mar  3 10:00:00 2025\nMessage-ID: <1@a>\n\n>From here\n>>From there\n> From afar\n\n";
+  for (const box of [message, message + message])
+    expect((await read("a.mbox", box)).parts[0].text).toBe("From here\n>From there\n> From afar");
+});
+
+test.each([
+  ["koi8-r", Buffer.from([0xe4, 0xc1]), "Да"],
+  ["iso-2022-jp", Buffer.from("\x1b$B$O$$\x1b(B"), "はい"],
+  ["iso-8859-1", Buffer.from("Žluté"), "Žluté"],
+])(
+  "an attachment's stated charset %s is used, unless it is plainly Unicode",
+  async (charset, bytes, expected) => {
+    const { parts } = await read("a.eml", eml("Hi", [["a.txt", `text/plain; charset=${charset}`, bytes]]));
+    expect(parts[1].text).toBe(expected);
+  },
+);

@@ -165,3 +165,11 @@ test.each([
 ])("what a browser shows apart in %s is not run together", async (html, expected) => {
   expect(await textOf("a.html", html)).toBe(expected);
 });
+
+test.each([
+  ['a<p style="color: red; DISPLAY: none">b</p><span hidden><i>c</i></span>', "a"],
+  ['<div role="tabpanel" hidden>a</div><div hidden="until-found">b</div>', "a\n\nb"],
+  ['<a href="a">Home</a><a href="b"><b>About</b></a>, un<a href="c">do</a>', "Home About, undo"],
+])("%s gives what a reader can see", async (html, expected) => {
+  expect(await textOf("a.html", html)).toBe(expected);
+});
