@@ -261,6 +261,17 @@ describe("in the default pipeline", () => {
     expect(await p.mill.search("Oslo")).toMatchObject([{ name: "m.eml" }]);
   });
 
+  it("an attachment that text does not read is reported until unpack takes it out", async () => {
+    const mail = mailOf("Hello", { "z.zip": zipOf({ "a.txt": "inside" }) });
+    const first = await project({ "in/m.eml": mail }, using({ steps: [{ id: "text", type: "text" }] }));
+    await first.ingest();
+    expect(unreadOf(first)).toEqual(["m.eml not_unpacked"]);
+    const p = await first.reopen(using({ steps: [base] }));
+    await p.ingest();
+    expect(unreadOf(p)).toEqual([]);
+    expect(await p.mill.search("inside")).toMatchObject([{ name: "a.txt" }]);
+  });
+
   it("a step or a guard after it means the steps that read, and a blocked file gives no members", async () => {
     const seen = new Set();
     const after = ({ inputs }) => void Object.keys(inputs).forEach((id) => seen.add(id));

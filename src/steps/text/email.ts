@@ -112,8 +112,13 @@ export function emailReader(read: Reader, readable: readonly string[]): Reader {
     const name = oneLine(attachment.filename ?? undefined) ?? `attachment ${index + 1}`;
     const bytes = Buffer.from(attachment.content as ArrayBuffer);
     const mediaType = typeOf(attachment, bytes);
-    if (isDecoration(attachment) || !readable.includes(mediaType)) return;
+    if (isDecoration(attachment)) return;
     const enclosed = { name, place: `attachment ${index + 1}`, isOptional: isOptional(mediaType) };
+    if (!readable.includes(mediaType)) {
+      const message = `it is ${mediaType}. Add an unpack step to give it to other steps.`;
+      if (!reading.isUnpacked) reading.unread({ part: enclosed.place, code: "not_unpacked", message });
+      return;
+    }
     await readEnclosed(value, enclosed, reading, () => {
       countUnpacked(reading, bytes.length);
       const depth = ++reading.attachmentDepth;

@@ -12,6 +12,8 @@ export interface Reading {
   signal: AbortSignal;
   unpackedBytes: number;
   attachmentDepth: number;
+  /** An unpack step takes out the attachments that are not read here. */
+  isUnpacked?: boolean;
   /** Says what is left out. */
   unread: (unread: Unread) => void;
 }

@@ -24,7 +24,14 @@ export default defineStep<TextParams, TextValue>({
     let value: TextValue;
     try {
       enforce(params, "max_size", file.size, `the file has ${file.size} bytes`);
-      const reading = { params, signal, unread, unpackedBytes: 0, attachmentDepth: 0 };
+      const reading = {
+        params,
+        signal,
+        unread,
+        isUnpacked: file.isUnpacked,
+        unpackedBytes: 0,
+        attachmentDepth: 0,
+      };
       value = await read(await file.bytes(), file.mediaType, reading);
     } catch (error) {
       if (!(error instanceof PermanentError && isOptional(file.mediaType))) throw error;
