@@ -9,6 +9,7 @@ import { TYPES } from "../../src/steps/media-type/names.js";
 import { listMembers } from "../../src/steps/unpack/list.js";
 import { mailOf, zipOf } from "../support/containers.js";
 import { scratch } from "../support/scratch.js";
+import { ole } from "./documents.js";
 
 const LIMITS = { depth: 8, members: 100, bytes: 10_000_000 };
 
@@ -116,6 +117,17 @@ it("an e-mail gives its attachments, and those of attached messages", async () =
     ["t.csv", true],
     ["fwd.eml/t.json", undefined],
   ]);
+});
+
+it("an Outlook message gives its attachments", async () => {
+  const attachment = "/__attach_version1.0_#00000000/__substg1.0_";
+  const message = ole({
+    "/__properties_version1.0": Buffer.alloc(32),
+    "/__substg1.0_0037001F": Buffer.from("Figures", "utf16le"),
+    [`${attachment}3707001F`]: Buffer.from("t.zip", "utf16le"),
+    [`${attachment}37010102`]: zipOf({ "a.txt": "a" }),
+  });
+  expect((await list(TYPES.msg, message)).members).toMatchObject([{ name: "t.zip", mediaType: TYPES.zip }]);
 });
 
 it.each([
