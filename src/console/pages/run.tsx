@@ -17,6 +17,7 @@ const COUNTS: [keyof Run["counts"], string][] = [
   ["quads_removed", "Quads removed"],
   ["duplicates", "Already known"],
   ["updated", "Updated"],
+  ["unread", "Not wholly read"],
   ["skipped", "Skipped"],
   ["retracted", "Retracted"],
   ["gone", "Gone"],
@@ -46,9 +47,9 @@ export function RunPage({ id }: { id: string }) {
           <Card title="Counts">
             {run.status === "running" && <Progress {...run} />}
             <dl class="figures">
-              {COUNTS.filter(([name], index) => index < 5 || run.counts[name] > 0).map(([name, label]) => (
+              {COUNTS.filter(([name], index) => index < 5 || run.counts[name]).map(([name, label]) => (
                 <Figure key={name} label={label}>
-                  {number(run.counts[name])}
+                  {number(run.counts[name] ?? 0)}
                 </Figure>
               ))}
               <Figure label="Read">{bytes(run.counts.bytes_read)}</Figure>
