@@ -283,3 +283,81 @@ test("a file that include names is read or listed, and a warning leaves nothing 
   expect(warnings).toContainEqual(expect.objectContaining({ key: "t/total.csv", code: "totals_row" }));
   expect(await select("SELECT ?name { ?file qm:unread ?why ; doc:name ?name }")).not.toContain("total.csv");
 });
+
+describe("a second header", () => {
+  const BOATS = "Boat,Length,Crew\nTern,8,2\nPuffin,11,3\n";
+
+  test.each([
+    ["years", "\nPort,2021,2022\nOslo,4,5", "2021=4 2022=5 Port=Oslo"],
+    ["dates", "\nPort,2024-01-01,2024-02-01\nOslo,4,5", "2024-01-01=4 2024-02-01=5 Port=Oslo"],
+    ["small letters", "\nport,berths\nOslo,4", "berths=4 port=Oslo"],
+  ])("of %s starts a table", async (_, more, first) => expect((await read(BOATS + more))[2]).toBe(first));
+
+  test("in bold needs no empty row", async () => {
+    expect((await read(sheet(`*${BOATS}*Port,Berths,Cranes\nOslo,4,5`)))[2]).toBe(
+      "Berths=4 Cranes=5 Port=Oslo",
+    );
+    expect((await read(sheet("*a,b\nx,1\n*c,d,e\ny,2,3\nz,4,5"))).slice(0, 2)).toEqual([
+      "a=x b=1",
+      "c=y d=2 e=3",
+    ]);
+  });
+
+  test.each([
+    ["Ports\nPort,Berths,Cranes\nOslo,4,5", "line 5: several_tables"],
+    ["\nPort,Berths,Cranes\n\nOslo,4,5", "line 5: several_tables"],
+    ["\nPorts\nOslo\nBari", "line 5: note_row"],
+    ["\n(2 rows affected)", "line 5: note_row"],
+  ])("that may be data, as in %j, gets a warning", async (more, warning) => {
+    expect((await read(BOATS + more)).at(-1)).toBe(`warned ${warning}`);
+  });
+
+  test("beside the first table's figures starts a table", async () => {
+    const text = "a,b\nx,1\ny,2,,c,d\nz,3,,p,4\nw,5,,q,6";
+    expect((await read(sheet(text))).slice(4, 6)).toEqual(["c=p d=4", "c=q d=6"]);
+  });
+});
+
+test.each(["Report,Stock\nAuthor,Ada\nDate,2024-01-02", "Author:,Ada\nTeam:,Ops"])(
+  "the heading %j is no table",
+  async (heading) => {
+    const rows = await read(`${heading}\n\nItem,Qty,Price\n${"Bolt,4,1\n".repeat(4)}`);
+    expect([rows[0], rows.at(-1)]).toEqual([
+      "Item=Bolt Price=1 Qty=4",
+      expect.stringContaining("above_header"),
+    ]);
+  },
+);
+
+test("the lower row of a header may have figures, or stand over words", async () => {
+  expect(await read(sheet("Town,Age\n,0-17,18+\nOslo,1,2", "B1:C1"))).toEqual([
+    "Age 0-17=1 Age 18+=2 Town=Oslo",
+  ]);
+  expect(await read(sheet("Name,,Home\nFirst,Last,Town,Land\nAda,Lie,Oslo,NO", "A1:B1", "C1:D1"))).toEqual([
+    "Home Land=NO Home Town=Oslo Name First=Ada Name Last=Lie",
+  ]);
+});
+
+test("one column may have a stray semicolon, and a table a closing fence alone", async () => {
+  expect(await read("url\n/a;b\n/c\n")).toEqual(["url=/a;b", "url=/c"]);
+  expect(await read("a,b\n1,2\n```\n")).toEqual(["a=1 b=2"]);
+});
+
+test.each([
+  'item,sum\na,"$1,000.50"\nb,$2.00\nTotal due,"$1,002.50"',
+  "item;sum\na;1,5\nb;2,5\n;4,0",
+  "id,item,sum\n1,a,5\n2,b,6\n7,Total,11",
+  "item,sum\na,5\nb,6\nAll items,11",
+])("the last row of %j is a total", async (text) => {
+  expect((await read(text)).at(-1)).toBe("warned line 4: totals_row");
+});
+
+test.each([
+  ["formulas.xlsx", "a=4"],
+  ["formulas.xls", "a=1"],
+  ["formulas.ods", "k=f"],
+])("a formula in %s that was never calculated gives no value, and is reported", async (name, row) => {
+  expect(await fixture(name)).toEqual(
+    expect.arrayContaining([row, expect.stringMatching(/^unread .*uncalculated$/)]),
+  );
+});

@@ -37,6 +37,8 @@ export interface Sheet {
   rows(): Iterable<Row>;
   /** Only for text whose delimiter was a guess: the same text, with each line as one cell. */
   unsplit?(): Sheet;
+  /** Whether that guess is neither a comma nor a tab, so that a writer of one column had no cause to quote it. */
+  hasOddDelimiter?: boolean;
 }
 
 export interface Table {
@@ -55,6 +57,9 @@ export function placeOf({ name }: Pick<Sheet, "name">, line: number, lastLine = 
   const lines = line === lastLine ? ` ${line}` : `s ${line} to ${lastLine}`;
   return name === undefined ? `line${lines}` : `sheet ${JSON.stringify(name)}, row${lines}`;
 }
+
+/** Stands in a cell for a formula that was never worked out, in a file that does not fail for it. */
+export const UNCALCULATED = "#UNCALCULATED!";
 
 export const tableError = (code: string, sheet: Pick<Sheet, "name">, line: number, message: string) =>
   new PermanentError(code, `${placeOf(sheet, line)}: ${message}`);

@@ -1,5 +1,5 @@
 // What a cell or a row looks like. The layout of a sheet is judged by these.
-import { indexesIn, type Row } from "../sheet.js";
+import { indexesIn, type Row, UNCALCULATED } from "../sheet.js";
 
 /** Those that are not empty. It costs no more if one of them is in a far column. */
 export const textsOf = ({ cells }: Row): string[] =>
@@ -20,13 +20,18 @@ export const isFigure = (cell = ""): boolean =>
 
 export const isYear = (cell: string): boolean => /^(19|20)\d\d$/.test(cell);
 
-/** What a spreadsheet shows for a formula that failed. */
+export const isDate = (cell = ""): boolean => /^\d{4}-\d\d-\d\d(T|$)/.test(cell);
+
+/** What a spreadsheet shows for a formula that failed. Saved as CSV, it is in the program's language. */
 export const isError = (cell: string): boolean =>
-  /^(#(DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|GETTING_DATA)|Err:5\d\d)$/.test(cell);
+  /^(#(¡?(DIV\/0|NULL|NUM|REF|VALUE|SPILL|CALC|WERT|BEZUG|ZAHL|VALEUR|NOMBRE|VALORE?)!|N\/A|NV|N\/D|NAME\?|NOM\?|GETTING_DATA)|Err:5\d\d)$/.test(
+    cell,
+  );
 
 /** What people write where they have no value. */
 export const isPlaceholder = (cell: string): boolean =>
   isError(cell) ||
+  cell === UNCALCULATED ||
   /^([-–—.?x*]+|\\N|n[./]?[ad]\.?|nan|null|nil|none|tb[acd]|unknown|missing|pending|absent)$/i.test(cell);
 
 /** Whether the cells could be the names of columns. */

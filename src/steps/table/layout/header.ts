@@ -1,6 +1,6 @@
 // Finds a sheet's first header, below any title. If two rows are both likely, it fails and does not guess.
 import { type Row, type Sheet, tableError } from "../sheet.js";
-import { areNames, blockFrom, filled, width, withoutHoles } from "./cells.js";
+import { areNames, blockFrom, filled, isPlaceholder, textsOf, width, withoutHoles } from "./cells.js";
 import { type Header, headerOf, joined, tallHeaderAt } from "./tall-header.js";
 
 /** More rows of one cell than this, with no empty row, are not a title. */
@@ -25,7 +25,21 @@ const isLabel = ({ cells }: Row) => Boolean(cells.find(Boolean)?.endsWith(":"));
 /** Rather than a heading such as "Exported by,HR". */
 function isTable([top, ...rows]: Row[]): boolean {
   if (!top || rows.length === 0 || isLabel(top) || !areNames(top.cells)) return false;
-  return filled(top) > 2 || rows.length > 1 || top.bold === true || rows[0]!.cells.some(isNumber);
+  if (filled(top) > 2 || top.bold) return true;
+  // A column has values of one kind, where a heading has a name here and a date there.
+  const values = rows.flatMap((row) => textsOf(row)[1] ?? []).filter((value) => !isPlaceholder(value));
+  if (values.some((value) => /\d[-/.]\d+[-/.]\d/.test(value)) && values.some((value) => !/\d/.test(value)))
+    return false;
+  return rows.length > 1 || rows[0]!.cells.some(isNumber);
+}
+
+/** Rows such as "Author:,Ada" above an empty row and a header. They may be as wide as the table. */
+function labelsAtTop(sample: Row[]): Row[] {
+  const start = sample.findIndex((row) => filled(row) > 1);
+  const block = start < 0 ? [] : blockFrom(sample, start);
+  const next = sample[start + block.length];
+  const isPair = (row: Row) => isLabel(row) && filled(row) === 2 && !textsOf(row)[1]!.endsWith(":");
+  return next && block.every(isPair) && isTable(blockFrom(sample, start + block.length)) ? block : [];
 }
 
 export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
@@ -36,7 +50,8 @@ export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
       one.line,
       `this may be the header, or a title above the one at ${other.line}. Set header_row to ${one.line} or ${other.line}, or to [${one.line}, ${other.line}] if the header has both.`,
     );
-  const wide = sample.filter((row) => filled(row) > 1);
+  const heading = labelsAtTop(sample);
+  const wide = sample.filter((row) => filled(row) > 1 && !heading.includes(row));
   const [first] = wide;
   if (!first) {
     // Exports begin with comments such as "# Source: HR".
@@ -49,14 +64,22 @@ export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
   const start = sample.indexOf(first);
   const [above, below] = [sample.slice(0, start), sample.slice(start + 1)];
   const last = above.at(-1);
-  if (last) {
+  if (last && heading.length === 0) {
     // ",total" heads two columns, the first of them unnamed.
     if (width(last) === 2 && width(first) === 2) return headerOf(last);
     // One column with a stray delimiter, or a row of data under a header that names only its first column.
     const sparse = (wide.length - 1) * 2 < below.length && below.some(({ cells }) => cells.length === 1);
     const isData =
       first.cells.filter((cell) => isNumber(cell) && !/^(19|20)\d\d$/.test(cell)).length === filled(first);
-    if ((sparse && !(first.afterGap && isWordy(first))) || isData) throw either(last, first);
+    const isStray = sparse && !(first.afterGap && isWordy(first));
+    if (
+      isStray &&
+      sheet.hasOddDelimiter &&
+      filled(below[0]!) === 1 &&
+      !above.some(({ afterGap }) => afterGap)
+    )
+      return { ...guessHeader(sheet, above), isOneColumn: true };
+    if (isStray || isData) throw either(last, first);
     // The same, with the stray delimiters only in its last rows.
     const column = first.afterGap
       ? []
@@ -78,7 +101,9 @@ export function guessHeader(sheet: Sheet, sample: Row[]): FirstHeader {
   if (!full || full === first || !isWordy(full)) return headerAt(first);
   const block = blockFrom(sample, start);
   const isEven = sample.slice(start, sample.indexOf(full)).every((row) => width(row) <= first.cells.length);
-  if (!block.includes(full) && isTable(block) && (isEven || sheet.name !== undefined))
+  const upper = block.filter(({ line }) => line < full.line);
+  const isApart = !block.includes(full) || (first.bold && full.bold && upper.some(({ bold }) => !bold));
+  if (isApart && isTable(upper) && (isEven || sheet.name !== undefined))
     return { ...headerAt(first), nextHeader: full.line };
   if (full.afterGap || isLabel(first)) return headerAt(full);
   throw either(first, full);

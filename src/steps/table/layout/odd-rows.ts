@@ -1,11 +1,20 @@
 // Rows that look like data and are not: units under the header, and totals.
 import { indexesIn, type Row } from "../sheet.js";
-import { hasOnlyFigures, isFigure, isPlaceholder, isYear, textsOf } from "./cells.js";
+import { filled, hasOnlyFigures, isFigure, isPlaceholder, isYear, textsOf } from "./cells.js";
 
 const TOTAL =
   "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|totaal|totale|totalt|suma|razem|(?:ито|все)го|[合総总小][計计]|합계";
 const IS_TOTAL = new RegExp(`^(?:${TOTAL})\\s*:?$`, "iu");
-const MENTIONS_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL})(?!\\p{L})`, "iu");
+const MENTIONS_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL}|all|overall)(?!\\p{L})`, "iu");
+
+/** Also of "$1,200.50" and "1.200,5 €". 0 for anything else. */
+function amountOf(cell = ""): number {
+  const plain = Number(cell);
+  if (!Number.isNaN(plain)) return plain;
+  const [, whole, fraction = "0"] =
+    /^\p{Sc}? ?(-?\d{1,3}(?:[.,'\s]?\d{3})*)(?:[.,](\d\d?))?\s?\p{Sc}?$/u.exec(cell) ?? [];
+  return whole ? Number(`${whole.replace(/[^-\d]/g, "")}.${fraction}`) : 0;
+}
 
 /** Knows a total by its label. If that is longer, as "Total Energies" is, or missing, its numbers must add up too. */
 export class Totals {
@@ -17,11 +26,12 @@ export class Totals {
 
   /** Call it with each row, in order. */
   isTotal(row: Row): boolean {
-    const [{ cells }, [label = ""]] = [row, textsOf(row)];
+    const [{ cells }, [label = "", second = ""]] = [row, textsOf(row)];
     const hasLabel = /\p{L}/u.test(label);
     const isTotal = IS_TOTAL.test(label)
-      ? this.#rows > 0 && cells.some(isFigure)
-      : (hasLabel ? MENTIONS_TOTAL.test(label) : !cells[0] && this.#hadLabel) && this.#addsUp(cells);
+      ? cells.some(isFigure)
+      : (hasLabel ? MENTIONS_TOTAL.test(label) : IS_TOTAL.test(second) || (!cells[0] && this.#hadLabel)) &&
+        this.#addsUp(cells);
     if (isTotal) {
       this.#recent = [];
       return true;
@@ -29,7 +39,7 @@ export class Totals {
     this.#rows++;
     this.#hadLabel = Boolean(cells[0]) || hasLabel;
     for (const column of indexesIn(cells)) {
-      const amount = Number(cells[column]) || 0;
+      const amount = amountOf(cells[column]);
       this.#all[column] = (this.#all[column] ?? 0) + amount;
       this.#recent[column] = (this.#recent[column] ?? 0) + amount;
     }
@@ -39,12 +49,19 @@ export class Totals {
   #addsUp(cells: string[]): boolean {
     const isSum = (amount: number, sum = 0) => Math.abs(amount - sum) < Math.abs(amount) * 1e-9;
     // Some columns of a total have a mean or a rate.
-    const needed = Math.floor(cells.filter(Number).length / 2) || 1;
+    const needed = Math.floor(cells.filter((cell) => amountOf(cell)).length / 2) || 1;
     const matches = (sums: number[]) =>
-      cells.filter((cell, column) => isSum(Number(cell), sums[column])).length >= needed;
+      cells.filter((cell, column) => isSum(amountOf(cell), sums[column])).length >= needed;
     return this.#rows > 1 && (matches(this.#all) || matches(this.#recent));
   }
 }
+
+/** Whether a row after an empty one has one cell, as none above has, and is no heading of further rows. */
+export const isNote = (row: Row, above: Row[], next: Row | undefined): boolean =>
+  filled(row) === 1 &&
+  (!next || filled(next) === 1) &&
+  above.length > 0 &&
+  above.every((each) => filled(each) > 1);
 
 const MAX_UNIT_CHARS = 16;
 const IS_UNIT = /^(\(.*\)|\[.*\]|units?:?|einheit|unité|unidad)$/i;

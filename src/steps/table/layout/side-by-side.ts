@@ -1,6 +1,6 @@
 // Tables that stand next to each other. An empty column alone is not enough: tables have those inside them.
 import type { Range, Row, Sheet } from "../sheet.js";
-import { areNames, filled, isFigure } from "./cells.js";
+import { areNames, filled, isFigure, isYear } from "./cells.js";
 import { MAX_HEADER_ROWS } from "./tall-header.js";
 
 /** Each takes a pass over the sheet. */
@@ -56,6 +56,8 @@ function sidesOf(sample: Row[]) {
 const hasHeader = ([header, ...rows]: Row[]) =>
   header !== undefined && areNames(header.cells) && rows.length > 0;
 
+const hasAmount = ({ cells }: Row) => cells.some((cell) => isFigure(cell) && !isYear(cell));
+
 const hasLabels = (rows: Row[]) => rows.every(({ cells }) => cells.some((cell) => cell && !isFigure(cell)));
 
 /**
@@ -71,15 +73,21 @@ export function sideBySide(
   const tops = sides.map(({ rows }) => rows[0]!.line);
   const overlap = sides.every(({ rows }) => rows.at(-1)!.line >= Math.max(...tops));
   const startsSolid = sides.every(({ rows: [top, , third] }) => third?.line === top!.line + 2);
-  if (overlap && startsSolid && Math.max(...tops) - Math.min(...tops) >= MAX_HEADER_ROWS)
-    return { ranges, by: "heights" };
+  const lowest = Math.max(...tops);
+  const isBesideData =
+    lowest - Math.min(...tops) >= MAX_HEADER_ROWS ||
+    (sides.every(({ rows }) => rows.some(hasAmount)) &&
+      sides.some(({ rows }) => rows.some((row) => row.line <= lowest && hasAmount(row))));
+  if (overlap && startsSolid && isBesideData) return { ranges, by: "heights" };
 
-  // Groups of figures under one header have their labels in common.
-  if (!overlap || !sides.every(({ rows }) => hasLabels(rows))) return undefined;
-  if (!areNames(sides.flatMap(({ rows }) => rows[0]!.cells))) return { ranges, by: "names" };
+  if (!overlap) return undefined;
   const ends = new Set(sides.map(({ rows }) => rows.findLast((row) => filled(row) > 1)?.line));
   const isSolid = sides.every(
     ({ rows }) => rows.length > 2 && rows.at(-1)!.line - rows[0]!.line < rows.length,
   );
-  return { ranges, by: ends.size > 1 && isSolid ? "heights" : "doubt" };
+  const isUneven = ends.size > 1 && isSolid;
+  // Groups of figures under one header have their labels in common.
+  if (!sides.every(({ rows }) => hasLabels(rows))) return isUneven ? { ranges, by: "doubt" } : undefined;
+  if (!areNames(sides.flatMap(({ rows }) => rows[0]!.cells))) return { ranges, by: "names" };
+  return { ranges, by: isUneven ? "heights" : "doubt" };
 }

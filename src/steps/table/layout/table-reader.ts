@@ -4,8 +4,8 @@ import type { TableParams } from "../params.js";
 import { columnLetters, placeOf, type Row, type Sheet, type Table } from "../sheet.js";
 import { blockFrom, hasOnlyFigures, isFigure, isYear, width } from "./cells.js";
 import type { FirstHeader } from "./header.js";
-import { headerAhead, repeatsHeader, ROWS_AHEAD, type TableSoFar } from "./next-table.js";
-import { isUnits, Totals } from "./odd-rows.js";
+import { headerAhead, headerAmongRows, repeatsHeader, ROWS_AHEAD, type TableSoFar } from "./next-table.js";
+import { isNote, isUnits, Totals } from "./odd-rows.js";
 import type { Header } from "./tall-header.js";
 import { CellValues } from "./values.js";
 
@@ -108,6 +108,7 @@ export class TableReader {
         const values = this.#values.of(row, table?.header);
         const kind = units ? "units" : totals.isTotal(values) && "totals";
         if (kind && this.#drops(kind, row)) continue;
+        if (table && !kind && row.afterGap) this.#doubtNote(row, table);
         if (table && !kind && table.rows.length < SAMPLE_ROWS) table.rows.push(row);
         yield values;
       }
@@ -119,7 +120,8 @@ export class TableReader {
     const isRepeat = table.header.rows.length === 1 && repeatsHeader(row, table.header);
     const found = isRepeat
       ? { header: { ...table.header, rows: [row] }, isSure: true }
-      : row.afterGap && headerAhead(table, this.#peek(ROWS_AHEAD));
+      : (row.afterGap && headerAhead(table, this.#peek(ROWS_AHEAD))) ||
+        headerAmongRows(table, row, this.#peek(2)[1]);
     if (!found) return false;
     const ends = found.isSure && this.layout.params.header_row === undefined;
     if (ends) this.#next = found.header;
@@ -132,6 +134,15 @@ export class TableReader {
       this.layout.omissions.warn({ part, code: "several_tables", message });
     this.#warned.add(message);
     return ends;
+  }
+
+  #doubtNote(row: Row, { rows }: TableSoFar): void {
+    if (!isNote(row, rows, this.#peek(1)[0])) return;
+    const message =
+      "this may be a note under the table, or start a list, but is read as data. Set range to leave it out.";
+    if (!this.#warned.has(message))
+      this.layout.omissions.warn({ part: placeOf(this.sheet, row.line), code: "note_row", message });
+    this.#warned.add(message);
   }
 
   #drops(kind: "units" | "totals", { line }: Row): boolean {

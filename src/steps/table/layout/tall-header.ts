@@ -42,8 +42,19 @@ const hasNoFigures = ({ cells }: Row) => cells.every((cell) => !isFigure(cell) |
 function subdivides(upper: Row, lower: Row, data: Row[]): boolean {
   const spans = (upper.merges ?? []).filter(({ top, left, right }) => top === upper.line && left < right);
   const under = spans.map(({ left, right }) => lower.cells.slice(left, right + 1));
-  if (spans.length === 0 || !under.every((cells) => cells.filter(Boolean).length > 1 && areNames(cells)))
-    return false;
+  if (spans.length === 0 || !under.every((cells) => cells.filter(Boolean).length > 1)) return false;
+  const singles = upper.cells.flatMap((cell, at) =>
+    cell && !spans.some(({ left }) => left === at) ? at : [],
+  );
+  // Figures can be names too, such as "0-17" or the days of a month, in a row that lacks what each row of data has.
+  if (!hasNoFigures(lower))
+    return (
+      singles.length > 0 &&
+      data.length > 0 &&
+      singles.every((at) => !lower.cells[at]) &&
+      data.every(({ cells }) => cells[singles[0]!])
+    );
+  if (!under.every(areNames)) return false;
   const repeats = new Set(under.map((cells) => cells.filter(Boolean).join())).size < under.length;
   const headsFigures = spans.some(({ left, right }) =>
     lower.cells.some(
@@ -52,7 +63,8 @@ function subdivides(upper: Row, lower: Row, data: Row[]): boolean {
     ),
   );
   const leavesSingleNames = upper.cells.some((cell, column) => cell && !lower.cells[column]);
-  return repeats || headsFigures || leavesSingleNames;
+  const looksLikeUpper = Boolean(upper.bold && lower.bold && data[0] && !data[0].bold);
+  return repeats || headsFigures || leavesSingleNames || looksLikeUpper || singles.length === 0;
 }
 
 /** The header that starts at this row of the sample, if its merged cells show that it has further rows. */
@@ -71,7 +83,8 @@ export function tallHeaderAt(sample: Row[], start: number): Header | undefined {
     const data = sample.slice(next + 1, next + 20);
     const belongs =
       (reachesDown && isSpanned) ||
-      (hasNoFigures(lower) && (reachesDown || namesTheRest || subdivides(upper, lower, data)));
+      (hasNoFigures(lower) && (reachesDown || namesTheRest)) ||
+      subdivides(upper, lower, data);
     if (!belongs) break;
     rows.push(lower);
   }

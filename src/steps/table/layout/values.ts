@@ -1,11 +1,18 @@
 // A row's values: merged cells are filled in, and what stands for no value is taken out.
 import type { Omissions } from "../../structured/omissions.js";
-import { indexesIn, placeOf, type Row, type Sheet } from "../sheet.js";
+import { indexesIn, placeOf, type Row, type Sheet, UNCALCULATED } from "../sheet.js";
 import { filled, isError } from "./cells.js";
 import type { Header } from "./tall-header.js";
 
 /** What databases write for NULL. It could be text, so it is kept unless `nulls` lists it. */
 const NULL_MARKERS = ["\\N", "NULL"];
+
+/** What a cell has in place of a value. */
+const LACKS = {
+  error_value: "a spreadsheet's error, such as #DIV/0!, and no value. List it in nulls if that is expected.",
+  uncalculated:
+    "a formula with no saved result. Recalculate the workbook in a spreadsheet program, and save it.",
+};
 
 /** Fills each row of a merged cell, and each of its columns that has a name. */
 function unmerged(row: Row, header: Header | undefined): string[] {
@@ -24,7 +31,7 @@ function unmerged(row: Row, header: Header | undefined): string[] {
 
 export class CellValues {
   readonly #nulls: Set<string>;
-  readonly #errors = { cells: 0, first: 0, last: 0 };
+  readonly #lacking = new Map<keyof typeof LACKS, { cells: number; first: number; last: number }>();
   #warned = false;
 
   constructor(
@@ -47,20 +54,18 @@ export class CellValues {
 
   /** Call it at the end of the sheet. */
   report(): void {
-    const { cells, first, last } = this.#errors;
-    if (cells === 0) return;
-    this.omissions.unread({
-      part: placeOf(this.sheet, first, last),
-      code: "error_value",
-      message: `${cells === 1 ? "a cell has" : `${cells} cells have`} a spreadsheet's error, such as #DIV/0!, and no value. List it in nulls if that is expected.`,
-    });
+    for (const [code, { cells, first, last }] of this.#lacking) {
+      const message = `${cells === 1 ? "a cell has" : `${cells} cells have`} ${LACKS[code]}`;
+      this.omissions.unread({ part: placeOf(this.sheet, first, last), code, message });
+    }
   }
 
   #isValue(cell: string, line: number): boolean {
     if (this.#nulls.size > 0 && this.#nulls.has(cell)) return false;
-    if (isError(cell)) {
-      const errors = this.#errors;
-      Object.assign(errors, { cells: errors.cells + 1, first: errors.first || line, last: line });
+    const code = cell === UNCALCULATED ? "uncalculated" : isError(cell) && "error_value";
+    if (code) {
+      const { cells = 0, first = line } = this.#lacking.get(code) ?? {};
+      this.#lacking.set(code, { cells: cells + 1, first, last: line });
       return false;
     }
     if (!this.#warned && NULL_MARKERS.includes(cell)) {

@@ -48,13 +48,18 @@ function* rowsOf(text: string, firstLine: number, config: Papa.ParseConfig): Ite
 /** As a chat program gives a table: in a Markdown fence, perhaps after a few lines of talk. */
 const OPENING_FENCE = /^(?:.{0,500}\n){0,5}?(```+|~~~+)(?:csv|tsv|te?xt|plaintext)?[ \t]*\n/i;
 
+function withoutLastFence(text: string): string {
+  const start = text.trimEnd().lastIndexOf("\n") + 1;
+  return /^```+\s*$/.test(text.slice(start)) ? text.slice(0, start) : text;
+}
+
 /** What is inside the fence, and the first lines of what is before and after it. */
 function unfenced(text: string): { inside: string; linesBefore: number; outside: number[] } {
   const [opening, mark] = OPENING_FENCE.exec(text) ?? [];
   const closing = mark && new RegExp(`^${mark}[ \\t]*$`, "m").exec(text.slice(opening!.length));
-  // A fence after an odd number of quotes is in a cell.
+  // A fence after an odd number of quotes is in a cell. Whoever cut the table out may have left the closing one.
   if (!opening || !closing || opening.split('"').length % 2 === 0)
-    return { inside: text, linesBefore: 0, outside: [] };
+    return { inside: withoutLastFence(text), linesBefore: 0, outside: [] };
   const [linesBefore, end] = [lineBreaksIn(opening), opening.length + closing.index];
   const before = opening.trimStart().startsWith(mark) ? [] : [0];
   const after = text.slice(end + mark.length).trim() ? [lineBreaksIn(text, 0, end) + 1] : [];
@@ -82,5 +87,5 @@ export function csvSheet(
   // U+FFFF is not a character, so no text is split at it.
   return params.delimiter
     ? splitAt(params.delimiter)
-    : { ...splitAt(delimiter), unsplit: () => splitAt("\uffff") };
+    : { ...splitAt(delimiter), unsplit: () => splitAt("\uffff"), hasOddDelimiter: /[;|]/.test(delimiter) };
 }

@@ -5,7 +5,7 @@ import { limitOf } from "../../structured/limits.js";
 import { corrupt, encrypted } from "../../text/reading.js";
 import { entriesOf, entryText, unpackedSize } from "../../text/zip.js";
 import type { TableParams } from "../params.js";
-import type { Range, Row, Sheet } from "../sheet.js";
+import { type Range, type Row, type Sheet, UNCALCULATED } from "../sheet.js";
 import { readXml } from "../xml-events.js";
 import { withMerges } from "./merges.js";
 import { plain } from "./xlsx-numbers.js";
@@ -17,19 +17,23 @@ const ASIDES = ["annotation", "frame", "custom-shape", "shapes", "tracked-change
 
 type Attributes = Record<string, string | undefined>;
 
-function textOf(cell: Attributes, shown: string): string {
+function textOf(cell: Attributes, paragraphs: string[]): string {
+  const shown = paragraphs.join("\n");
   const [type, number] = [cell["office:value-type"], Number(cell["office:value"])];
+  if (cell["table:formula"] && paragraphs.length === 0 && !type) return UNCALCULATED;
   if (type === "boolean") return String(/^(1|true)$/i.test(cell["office:boolean-value"] ?? ""));
   const date = cell["office:date-value"];
   // As in XLSX, a date that hides its time is given without it.
   if (type === "date" && date) return /^[^:]*\d[^:]*$/.test(shown) ? date.replace(/T.*/, "") : date;
-  const time = /^(-?)PT(\d+)H(\d+)M(\d+)(\.\d*[1-9])?[.0]*S$/.exec(cell["office:time-value"] ?? "");
+  const time = /^(-?)PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(\.\d*[1-9])?[.0]*S)?$/.exec(
+    cell["office:time-value"] ?? "",
+  );
   if (time)
     return (
       time[1] +
       time
         .slice(2, 5)
-        .map((part) => part.padStart(2, "0"))
+        .map((part = "") => part.padStart(2, "0"))
         .join(":") +
       (time[5] ?? "")
     );
@@ -55,10 +59,7 @@ export function odsSheets(bytes: Buffer, params: TableParams): Sheet[] {
     void (inParagraph && asides === 0 && (paragraphs[paragraphs.length - 1] += text));
 
   function endCell(): void {
-    const [text, count] = [
-      textOf(cell, paragraphs.join("\n")).trim(),
-      countOf(cell, "table:number-columns-repeated"),
-    ];
+    const [text, count] = [textOf(cell, paragraphs).trim(), countOf(cell, "table:number-columns-repeated")];
     const left = column;
     column += count;
     if (!text) return;

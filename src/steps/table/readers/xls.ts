@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import type * as SheetJS from "@e965/xlsx";
 import { messageOf } from "../../../errors.js";
 import { corrupt, encrypted } from "../../text/reading.js";
-import type { Row, Sheet } from "../sheet.js";
+import { type Row, type Sheet, UNCALCULATED } from "../sheet.js";
 import { withMerges } from "./merges.js";
 import { type Speller, spellerOf } from "./xlsx-numbers.js";
 
@@ -34,14 +34,20 @@ export function xlsSheets(bytes: Buffer): Sheet[] {
   if (!/^(\xd0\xcf|\t)/.test(bytes.toString("latin1", 0, 2))) throw corrupt("a workbook");
   let workbook;
   try {
-    workbook = XLSX.read(bytes, { dense: true, cellNF: true, cellFormula: false });
+    workbook = XLSX.read(bytes, { dense: true, cellNF: true });
   } catch (error) {
     throw /password|encrypt/i.test(messageOf(error)) ? encrypted() : corrupt("a workbook");
   }
   const { SheetNames, Sheets, Workbook } = workbook;
   const spellers = new Map<string, Speller>();
 
+  // A library that can't calculate saves empty text for every formula, as Excel does for one that gives "".
+  const isCalculated = Object.values(Sheets).some((sheet) =>
+    sheet["!data"]?.some((row) => row.some(({ f, v }) => f !== undefined && v !== "")),
+  );
+
   function textOf(cell: SheetJS.CellObject): string {
+    if (cell.f !== undefined && !isCalculated) return UNCALCULATED;
     const { t: type, v: value, w: shown } = cell;
     if (type === "e") return shown ?? "#N/A";
     if (typeof value !== "number") return String(value ?? "");

@@ -4,7 +4,15 @@ import { limitOf } from "../../structured/limits.js";
 import { corrupt, encrypted } from "../../text/reading.js";
 import { entriesOf, unpackedSize } from "../../text/zip.js";
 import type { TableParams } from "../params.js";
-import { columnIndex, columnLetters, type Range, rangeOf, type Row, type Sheet } from "../sheet.js";
+import {
+  columnIndex,
+  columnLetters,
+  type Range,
+  rangeOf,
+  type Row,
+  type Sheet,
+  UNCALCULATED,
+} from "../sheet.js";
 import { withMerges } from "./merges.js";
 import { numberSpeller } from "./xlsx-numbers.js";
 import { readXml, xmlChunks, type XmlHandlers } from "../xml-events.js";
@@ -13,6 +21,8 @@ interface Workbook {
   strings: string[];
   bold: boolean[];
   spell: ReturnType<typeof numberSpeller>;
+  /** Whether the saved results of its formulas are only stand-ins. */
+  isUncalculated: boolean;
 }
 
 const unescaped = (text: string) =>
@@ -43,6 +53,15 @@ function mergedRanges(part: Uint8Array): Range[] {
   return [...tail.matchAll(/[<:]mergeCell\s+ref=["']([A-Z\d:]+)/g)].flatMap(([, ref]) => rangeOf(ref!) ?? []);
 }
 
+/** Whether some formula has a saved result other than 0. */
+function hasResults(part: Uint8Array = new Uint8Array()): boolean {
+  const bytes = Buffer.from(part.buffer, part.byteOffset, part.length);
+  const start = "</f><v>";
+  for (let at = bytes.indexOf(start); at >= 0; at = bytes.indexOf(start, at + 1))
+    if (bytes.toString("latin1", at + start.length, at + start.length + 2) !== "0<") return true;
+  return false;
+}
+
 /** Gathers the runs of a rich text, without its phonetic guides. */
 function richText() {
   let [runs, phonetic] = ["", false];
@@ -69,7 +88,7 @@ function sharedStrings(part: Uint8Array | undefined): string[] {
   return strings;
 }
 
-function* rowsOf(part: Uint8Array, { strings, bold, spell }: Workbook): Iterable<Row> {
+function* rowsOf(part: Uint8Array, { strings, bold, spell, isUncalculated }: Workbook): Iterable<Row> {
   const [done, rich] = [[] as Row[], richText()];
   let [lastFilled, column] = [0, -1];
   let row: Row = { cells: [], line: 0 };
@@ -83,6 +102,7 @@ function* rowsOf(part: Uint8Array, { strings, bold, spell }: Workbook): Iterable
       row.problem ??= { code: "uncalculated", message };
     }
     if (!value) return "";
+    if (formula && isUncalculated && value === "0") return UNCALCULATED;
     if (type === "s") return strings[Number(value)] ?? "";
     if (type === "b") return String(value === "1" || value === "true");
     return type === "n" ? spell(value, Number(style)) : unescaped(value);
@@ -139,11 +159,12 @@ export function xlsxSheets(bytes: Buffer, params: TableParams): Sheet[] {
   const partOf = (wanted: string) => parts.get(relations.find(({ kind }) => kind === wanted)?.path ?? "");
 
   const sheets: { name: string; hidden: boolean; part?: Uint8Array }[] = [];
-  let date1904 = false;
+  let [date1904, asksToCalculate] = [false, false];
   readXml(parts.get(main), {
     open(tag, attributes) {
       const { name = "", state = "visible" } = attributes;
       if (tag === "workbookPr") date1904 ||= /^(1|true)$/.test(attributes.date1904 ?? "");
+      if (tag === "calcPr") asksToCalculate = /^(1|true)$/.test(attributes.fullCalcOnLoad ?? "");
       if (tag !== "sheet") return;
       const id = Object.entries(attributes).find(([key]) => key.endsWith(":id"))?.[1];
       const relation = relations.find((relation) => relation.id === id);
@@ -155,6 +176,8 @@ export function xlsxSheets(bytes: Buffer, params: TableParams): Sheet[] {
     strings: sharedStrings(partOf("sharedStrings")),
     bold: boldStyles(partOf("styles")),
     spell: numberSpeller(partOf("styles"), date1904),
+    // XlsxWriter, and so pandas, saves 0 for every formula, and leaves the work to the program that opens the file.
+    isUncalculated: asksToCalculate && !sheets.some(({ part }) => hasResults(part)),
   };
   return sheets.map(({ name, hidden, part }) => ({
     name,
