@@ -3,7 +3,7 @@ import { detectPdf, extractPagesMarkdownAsync, type PageMarkdownResult } from "@
 import { codeOf } from "../../errors.js";
 import { tidyConverted } from "./converted.js";
 import { pdfDate } from "./dates.js";
-import { isRightToLeft } from "./pdf/columns.js";
+import { isRightToLeft } from "./pdf/lines.js";
 import { joinBrokenWords } from "./pdf/hyphens.js";
 import { laidOut, mayBeMisread } from "./pdf/layout.js";
 import { type Bitmap, isScan, withoutText } from "./pdf/scan.js";

@@ -53,8 +53,14 @@ function entities(own: Map<string, string>, reading: Reading): Record<string, st
 export const readXml: Reader = (bytes, _type, reading) => {
   enforce(reading.params, "max_xml_size", bytes.length, `the XML has ${bytes.length} bytes`);
   const opened = (name: string, attributes: Open["attributes"]): Open => ({
-    ...{ name, attributes, prose: "", lines: "" },
-    ...{ hasText: false, hasChildren: false, afterChild: false, afterRecord: false },
+    name,
+    attributes,
+    prose: "",
+    lines: "",
+    hasText: false,
+    hasChildren: false,
+    afterChild: false,
+    afterRecord: false,
   });
   const outer: Open[] = [];
   let open = opened("", {});
@@ -99,11 +105,8 @@ export const readXml: Reader = (bytes, _type, reading) => {
     const line = isRecord ? child.lines : child.hasText ? child.prose : attributesOf(child);
     const isApart = isRecord || line.length > 100;
     if (line) open.lines += (open.lines ? (isApart || open.afterRecord ? "\n\n" : "\n") : "") + line;
-    Object.assign(open, {
-      hasChildren: true,
-      afterChild: true,
-      afterRecord: line ? isApart : open.afterRecord,
-    });
+    if (line) open.afterRecord = isApart;
+    open.hasChildren = open.afterChild = true;
   });
   parser.on("error", () => {
     throw new PermanentError("corrupt", `the XML is not well-formed at line ${parser.line}. Mend the file.`);

@@ -21,6 +21,7 @@ const FERRY = ["The ferry left the pier", "at dawn and carried salt", "to the ou
 const LAMP = ["Repairs to the lamp began", "in spring when the masons", "came over from the town."];
 const DUES = ["Harbour dues went up twice", "in one year and the crews", "wrote to the council."];
 const prose = (...columns: string[][]) => columns.map((lines) => lines.join(" ")).join("\n\n");
+const SPREAD = [FERRY.with(1, "at dawn for"), LAMP.with(1, "in May and men")];
 const TWO = rows([20, 200], FERRY, LAMP);
 
 test.each([
@@ -29,6 +30,14 @@ test.each([
     "a last column of one line",
     rows([20, 200], FERRY, ["It came back at noon."]),
     prose(FERRY, ["It came back at noon."]),
+  ],
+  [
+    "columns whose words are spread to fill the lines",
+    rows([20, 200], ...SPREAD).replace(
+      /\((at.*|in.*)\) Tj/g,
+      (_, line) => `[(${line.replaceAll(" ", ") -1100 (")})] TJ`,
+    ),
+    prose(...SPREAD),
   ],
   ["columns upside down", `-1 0 0 -1 400 200 cm ${TWO}`, prose(FERRY, LAMP)],
   ["columns on their side", `0 .5 -.5 0 200 0 cm ${TWO}`, prose(FERRY, LAMP)],

@@ -5,19 +5,14 @@ import {
   type Box,
   downBoth,
   heightOf,
-  median,
   middleOf,
   type Run,
   widen,
   widthOf,
 } from "./box.js";
+import { isRightToLeft, type Line, linesOf } from "./lines.js";
+import { isProse, MIN_COLUMN_WIDTH } from "./prose.js";
 import { MAX_WORD_GAP } from "./runs.js";
-
-/** Runs that stand side by side, from left to right. */
-export interface Line extends Box {
-  runs: Run[];
-  size: number;
-}
 
 /** Lines that are read from top to bottom. */
 export interface Flow {
@@ -26,66 +21,13 @@ export interface Flow {
 }
 
 /** These are in ems. */
-const MIN_COLUMN_WIDTH = 7;
 const MAX_PARAGRAPH_GAP = 3;
 const MAX_LINE_GAP = 1.6;
 
 /** A page with more is a map or a dense table, and would take long to search for gutters. */
-const MAX_LINES = 500;
+const MAX_RUNS = 3000;
+const MAX_PLACES = 16;
 const MAX_CUTS = 40;
-
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/g;
-
-export const isRightToLeft = (text: string): boolean =>
-  (text.match(RIGHT_TO_LEFT)?.length ?? 0) > text.length / 5;
-
-export function textOf({ runs }: Line): string {
-  const texts = runs.map(({ text }) => text);
-  return (isRightToLeft(texts.join("")) ? texts.reverse() : texts).join(" ");
-}
-
-export function linesOf(runs: readonly Run[]): Line[] {
-  const rows: [Run, ...Run[]][] = [];
-  for (const run of [...runs].sort((a, b) => middleOf(b) - middleOf(a))) {
-    const row = rows.at(-1);
-    if (row && middleOf(row[0]) - middleOf(run) < 0.55 * Math.min(row[0].size, run.size)) row.push(run);
-    else rows.push([run]);
-  }
-  return rows.map((row) => {
-    const { left, right, bottom, top } = around(row);
-    const { size } = row.reduce((a, b) => (widthOf(b) > widthOf(a) ? b : a));
-    return { left, right, bottom, top, size, runs: row.sort((a, b) => a.left - b.left) };
-  });
-}
-
-/** A column has whole lines, and its sentences run on from one to the next. A table's cells do not. */
-function isProse(runs: Run[], isLast: boolean): boolean {
-  const lines = linesOf(runs);
-  const em = median(lines.map(({ size }) => size));
-  const widths = lines.map(widthOf).sort((a, b) => a - b);
-  const width = widths[Math.floor(0.8 * widths.length)] ?? 0;
-  const full = lines.filter((line) => widthOf(line) > 0.6 * width);
-  if (width < MIN_COLUMN_WIDTH * em || lines.length < (isLast ? 1 : 2)) return false;
-  // Before the text is decoded, the shape is all that is known.
-  if (runs[0]?.text === "") return true;
-  const texts = full.map(textOf);
-  const wordy = texts.filter(
-    (text) => (text.match(/\p{L}{2,}\S*\s|[\p{sc=Han}\p{sc=Hira}\p{sc=Thai}]{3}/gu)?.length ?? 0) >= 2,
-  );
-  const runOn = lines
-    .map(textOf)
-    .filter(
-      (text, index, all) =>
-        index > 0 && /^[\p{Ll}\p{Lo}]/u.test(text) && !/[.!?。]$/.test(all[index - 1] ?? ""),
-    );
-  const cells = median(
-    full.map((line) => line.runs.filter((run) => widthOf(run) < MIN_COLUMN_WIDTH * em).length),
-  );
-  const isLong = median(texts.map((text) => text.split(" ").length)) >= 5;
-  const isFlowing =
-    runOn.length >= 0.25 * (lines.length - 1) || (isLong && full.length >= 0.8 * lines.length && isLast);
-  return full.length >= lines.length / 3 && wordy.length >= 0.6 * full.length && cells === 0 && isFlowing;
-}
 
 /** The lines' stretches that `x` runs through without meeting text, a rule or a wide band of white. */
 function* stretchesAt(x: number, lines: Line[], rules: readonly Box[]): Generator<Line[]> {
@@ -123,22 +65,31 @@ function* stretchesAt(x: number, lines: Line[], rules: readonly Box[]): Generato
   yield stretch;
 }
 
-/** Where a gutter may be: just beside a wide run that has another across from it. */
-function placesOf(runs: Run[]): number[] {
-  const wide = runs.filter((run) => widthOf(run) > MIN_COLUMN_WIDTH * run.size);
-  const places = new Set<number>();
-  for (const run of wide) {
-    const before = wide.filter((other) => other.right < run.left && downBoth(run, other) > -run.size);
-    if (before.length === 0) continue;
-    const margin = 0.45 * MAX_WORD_GAP * run.size;
-    places.add(Math.round(run.left - margin)).add(Math.round(around(before).right + margin));
+/** Where a gutter may be: at the ends of a gap that has room for a column on both sides. The commonest come first. */
+function placesOf(lines: Line[]): number[] {
+  const counts = new Map<number, number>();
+  const count = (x: number) => counts.set(Math.round(x), (counts.get(Math.round(x)) ?? 0) + 1);
+  for (const [index, line] of lines.entries()) {
+    const [room, margin] = [MIN_COLUMN_WIDTH * line.size, 0.45 * MAX_WORD_GAP * line.size];
+    // The lines of two columns need not be level.
+    const level = lines.slice(Math.max(index - 1, 0), index + 2).filter((other) => downBoth(line, other) > 0);
+    for (const run of line.runs) {
+      if (line.right - run.left < room || level.every(({ left }) => run.left - left < room)) continue;
+      const before = level.flatMap(({ runs }) => runs.findLast(({ right }) => right < run.left) ?? []);
+      if (before.length === 0) continue;
+      count(run.left - margin);
+      count(around(before).right + margin);
+    }
   }
-  return [...places].sort((a, b) => a - b);
+  return [...counts]
+    .sort(([x, a], [y, b]) => b - a || x - y)
+    .slice(0, MAX_PLACES)
+    .map(([x]) => x);
 }
 
 /** The tallest stretch of two columns, as the runs of each. */
 function gutterOf(lines: Line[], rules: readonly Box[]): [left: Run[], right: Run[]] | undefined {
-  const candidates = placesOf(lines.flatMap(({ runs }) => runs)).flatMap((x) =>
+  const candidates = placesOf(lines).flatMap((x) =>
     Array.from(stretchesAt(x, lines, rules), (stretch) => ({ x, stretch })).filter(
       ({ stretch }) => stretch.length > 1,
     ),
@@ -179,7 +130,7 @@ export function flowsOf(runs: readonly Run[], paths: readonly Box[]): Flow[] {
   let cuts = 0;
   function order(some: Run[], isColumn: boolean): Flow[] {
     const lines = linesOf(some);
-    const columns = lines.length <= MAX_LINES && cuts++ < MAX_CUTS ? gutterOf(lines, rules) : undefined;
+    const columns = some.length <= MAX_RUNS && cuts++ < MAX_CUTS ? gutterOf(lines, rules) : undefined;
     if (!columns) return lines.length > 0 ? [{ lines, isColumn }] : [];
     const inside = new Set(columns.flat());
     const middle = middleOf(around([...inside]));

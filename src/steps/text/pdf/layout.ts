@@ -2,7 +2,8 @@
 import { spellScripts } from "../scripts.js";
 import { type Answer, answered } from "./answers.js";
 import { around, downBoth, median, type Run, upright, widthOf } from "./box.js";
-import { type Flow, flowsOf, type Line, textOf } from "./columns.js";
+import { type Flow, flowsOf } from "./columns.js";
+import { type Line, textOf } from "./lines.js";
 import type { Survey } from "./survey.js";
 
 /** The runs by their direction, the one that has the most text first. */
@@ -85,7 +86,10 @@ function markdownOf({ lines, isColumn }: Flow, bodySize: number, known: Map<numb
       Math.abs(previous.size - line.size) > 0.1 * line.size ||
       (gaps[index] ?? 0) > usualGap + 0.4 * line.size;
     const isWrapped =
-      previous?.runs.length === 1 && previous.right > right - 0.3 * (right - left) && !ITEM.test(text);
+      previous &&
+      (isColumn || previous.runs.length === 1) &&
+      previous.right > right - 0.3 * (right - left) &&
+      !ITEM.test(text);
     markdown += isApart
       ? isLarge && text.length < 100
         ? "\n\n## "
