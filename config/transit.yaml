@@ -16,9 +16,39 @@ pipelines:
   gtfs:
     steps:
       - { id: unpack, type: unpack }
-      - { id: agency, type: table, include: [agency.txt], params: { delimiter: ",", mapping: transit/agency.rq } }
-      - { id: stops, type: table, include: [stops.txt], params: { delimiter: ",", mapping: transit/stops.rq } }
-      - { id: routes, type: table, include: [routes.txt], params: { delimiter: ",", mapping: transit/routes.rq } }
-      - { id: calendar, type: table, include: [calendar.txt], params: { delimiter: ",", mapping: transit/calendar.rq } }
-      - { id: trips, type: table, include: [trips.txt], params: { delimiter: ",", mapping: transit/trips.rq } }
-      - { id: stop_times, type: table, include: [stop_times.txt], params: { delimiter: ",", mapping: transit/stop_times.rq } }
+      - {
+          id: agency,
+          type: table,
+          include: [agency.txt],
+          params: { delimiter: ",", mapping: transit/agency.rq },
+        }
+      - {
+          id: stops,
+          type: table,
+          include: [stops.txt],
+          params: { delimiter: ",", mapping: transit/stops.rq },
+        }
+      - {
+          id: routes,
+          type: table,
+          include: [routes.txt],
+          params: { delimiter: ",", mapping: transit/routes.rq },
+        }
+      - {
+          id: calendar,
+          type: table,
+          include: [calendar.txt],
+          params: { delimiter: ",", mapping: transit/calendar.rq },
+        }
+      - {
+          id: trips,
+          type: table,
+          include: [trips.txt],
+          params: { delimiter: ",", mapping: transit/trips.rq },
+        }
+      - {
+          id: stop_times,
+          type: table,
+          include: [stop_times.txt],
+          params: { delimiter: ",", mapping: transit/stop_times.rq },
+        }
