@@ -11,7 +11,7 @@ import { UNKNOWN } from "../steps/media-type/names.js";
 import { Content, type Read, readObject } from "../workspace/content.js";
 import { locationAt, placesOf } from "../workspace/places.js";
 import type { Edit } from "./edits.js";
-import { causeOf, failureOf, failureToShow, isTransient } from "./failure.js";
+import { causeOf, failureOf, failureToShow, isTransient, lacksContent } from "./failure.js";
 import { phaseOnceRead, wasConsumed } from "./lifecycle.js";
 import { holdingsOf, NO_HOLDINGS, type StepTools } from "./object-steps.js";
 import type { Action, KnownAction, ReadAction } from "./plan.js";
@@ -189,7 +189,12 @@ async function processKnown(
     return { ...notes, edit };
   } catch (error) {
     const linkedTo = foreign ?? null;
-    const causes = { causes: [causeOf(error)], keptFacts: ledger.objects.hasFacts(known.id) };
+    const cause = causeOf(error);
+    // An upgrade fails no run by wanting bytes that were gone before it. The facts that stay are reported as stale.
+    const wasTolerated = lacksContent(known.failure) && known.failure!.causes[0]!.tolerated;
+    if (cause.permanent && (wasTolerated || ledger.sources.isOfFormat1(known.profileId)))
+      cause.tolerated = true;
+    const causes = { causes: [cause], keptFacts: ledger.objects.hasFacts(known.id) };
     const next = {
       ...object,
       linkedTo,

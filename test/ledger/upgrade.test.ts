@@ -20,7 +20,7 @@ const PLACES = {
 };
 
 /** The fixture, as if it had been made in a scratch folder. */
-function released(ledger: string | undefined, source = {}) {
+function released(ledger: string | undefined, source = {}, sql = "") {
   const dir = realpathSync(scratch());
   writeFiles(dir, JSON.parse(String(fixture("files.json")).replaceAll(MADE_IN, dir)));
   if (ledger) {
@@ -30,7 +30,7 @@ function released(ledger: string | undefined, source = {}) {
       for (const column of columns)
         sqlite.prepare(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`).run(MADE_IN, dir);
     }
-    sqlite.close();
+    sqlite.exec(sql).close();
   }
   return project({}, { dir, sources: [{ ...inbox, ...source }], pipelines: {} });
 }
@@ -75,6 +75,18 @@ test.each([
     expect([await rebuilt.graph(), await replacements(rebuilt)]).toEqual([await moved.graph(), IN_ORDER]);
   },
 );
+
+test("a file that format 1 kept with no copy is stale after the upgrade, and fails no run", async () => {
+  const kept = { output_path: undefined, delete_from_input: false, on_removed: "keep" };
+  const sql = "UPDATE objects SET state = 'gone', archive = NULL, deleting = 0; DELETE FROM copies";
+  const { ingest, mill } = await released("ledger.sqlite.gz", kept, sql);
+  for (const retry_failed of [false, true]) {
+    const { status, errors, warnings } = await ingest({ retry_failed });
+    expect([status, errors, [...mill.failures()]]).toEqual(["succeeded", [], []]);
+    expect(warnings.map(({ code }) => code)).toContain("stale");
+  }
+  expect(await mill.search("price")).toHaveLength(3);
+});
 
 test("an archive of format 1 that is not mounted gets no marker", async () => {
   const { ingest, remove } = await released("ledger.sqlite.gz");

@@ -18,7 +18,7 @@ export interface Cause {
   permanent: boolean;
   /** The key of the member that failed. */
   key?: string;
-  /** The file is reported as unread, and not as failed. */
+  /** The file is reported as unread or stale, and not as failed. */
   tolerated?: boolean;
 }
 

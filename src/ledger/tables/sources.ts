@@ -178,7 +178,7 @@ export class Sources {
       const id =
         this.findProfile(profile)?.id ??
         this.db.run(
-          "INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?)",
+          "INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, 0)",
           sourceId,
           graph,
           processor,
@@ -202,6 +202,10 @@ export class Sources {
 
   profile(id: number): Profile {
     return this.db.get<Profile>(`${PROFILES} WHERE id = ?`, id)!;
+  }
+
+  isOfFormat1(profileId: number): boolean {
+    return this.db.value("SELECT of_format1 FROM profiles WHERE id = ?", profileId) === 1;
   }
 
   profiles(sourceId: number): Profile[] {
