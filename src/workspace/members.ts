@@ -100,10 +100,13 @@ class Walker {
     this.#limits ??= limits;
     const { nodes } = this.walk.pipeline;
     const readText = outcomes.some(({ node, status }) => node.type === "text" && status !== "skipped");
+    const cleaned = nodes.some((step) => step.deidentifies && step.covers(container));
 
     return members.flatMap((listed) => {
       const file = memberFile(container, listed, this.walk.pipeline);
       if (!listed.hasText || !readText) return { listed, file };
+      // Another step would publish what was taken out of that text.
+      if (cleaned) return [];
       // Its text is in the graph as its e-mail's, so it is a member only for another step that asks for its type.
       file.member!.withoutText = true;
       const asks = nodes.some((step) => step.role === "step" && step.accepts && step.applies(file));

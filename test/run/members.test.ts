@@ -1,14 +1,16 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { PermanentError, pipeline, step } from "../../src/index.js";
+import { defaultPipeline, PermanentError, pipeline, step } from "../../src/index.js";
 import { fileEntry, filePage } from "../../src/reports/browse.js";
 import { Workspace } from "../../src/workspace/workspace.js";
 import { mailOf, zipOf } from "../support/containers.js";
 import { fact, project, textsIn, words } from "../support/project.js";
+import { scratch } from "../support/scratch.js";
 
 const PARTS = "SELECT ?name ?of { ?file doc:name ?name ; dcterms:isPartOf/doc:name ?of }";
 const NAMES = "SELECT ?name { ?file a doc:File ; doc:name ?name }";
@@ -212,6 +214,17 @@ describe("what cannot be read", () => {
     expect(await p.labels()).toEqual(["new"]);
   });
 
+  it("a container that is itself far past the limit is refused without being fetched", async () => {
+    const files = { "in/big.zip": zipOf({ "a.bin": randomBytes(50_000) }) };
+    const first = await project(files, using({ steps: [] }, { on_removed: "keep" }));
+    await first.ingest();
+    first.remove("in/big.zip");
+    await first.ingest();
+    const params = { max_members: 1, max_unpacked_size: "1KB" };
+    const p = await first.reopen(using(unpacking({ params }), { on_removed: "keep" }));
+    expect(await p.ingest()).toMatchObject({ status: "succeeded", warnings: [{ code: "over_limit" }] });
+  });
+
   it("limits hold for all that is nested in an object, and raising them reads the rest", async () => {
     const pair = (word) => zipOf({ "a.txt": `${word}1`, "b.txt": `${word}2` });
     const files = {
@@ -292,6 +305,38 @@ describe("in the default pipeline", () => {
     expect(await p.select(PARTS)).toEqual(["closed.txt z.zip", "open.txt z.zip"]);
     expect(unreadOf(p)).toEqual(["z.zip!/closed.txt blocked"]);
     expect(await p.mill.search("secret")).toEqual([]);
+    // A guard's message may quote what it blocks.
+    expect([...p.mill.unread()][0].message).toContain("it is secret");
+    expect(JSON.stringify(await p.graph())).not.toContain("secret");
+  });
+
+  it("an attachment whose text is de-identified is not given to table as it was", async () => {
+    const steps = {
+      clean: { type: "deidentify", after: ["text"], params: { method: "rules" } },
+      metadata: { after: ["clean"] },
+      chunk: { after: ["clean"] },
+      table: { type: "table" },
+    };
+    const mail = mailOf("Hello", { "t.csv": "ward,email\nnorth,ann@example.net" });
+    const p = await project({ "in/m.eml": mail }, using(defaultPipeline({ steps })));
+    await p.ingest();
+    const graph = JSON.stringify(await p.graph());
+    expect(graph).toContain("north");
+    expect(graph).not.toContain("ann@example.net");
+  });
+
+  it("a plug-in may have the type unpack too, and gets a TAR as a file of no known type", async () => {
+    const own = {
+      type: "unpack",
+      version: "1",
+      accepts: ["application/octet-stream"],
+      run: ({ file }) => ({ quads: [fact(file.iri, "urn:label", file.mediaType)] }),
+    };
+    const built = pipeline("p").add(step("base", "pipeline:default"), step("unpack", own, { after: [] }));
+    const tar = execFileSync("tar", ["-c", "-C", scratch({ "a.txt": "inside" }), "a.txt"]);
+    const p = await project({ "in/a.tar": tar }, using(built));
+    await p.ingest();
+    expect([await p.labels(), await p.select(PARTS)]).toEqual([["application/x-tar"], ["a.txt a.tar"]]);
   });
 });
 

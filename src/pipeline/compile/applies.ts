@@ -29,6 +29,8 @@ export function compileApplies(
 const inRange = (mediaType: string, range: string) =>
   range === mediaType ||
   range === "*/*" ||
+  // A TAR once had no type of its own, so plug-ins ask for it by this one.
+  (range === "application/octet-stream" && mediaType === "application/x-tar") ||
   (range.endsWith("/*") && mediaType.startsWith(range.slice(0, -1)));
 
 /**

@@ -8,7 +8,7 @@ import { hashJson } from "../hash.js";
 import { identify, stepUuid } from "./identity.js";
 import { resolvePolicy } from "./policy.js";
 import { resolveTypes, type Resolved } from "./resolve-types.js";
-import { arrangeUnpacking, UNPACK } from "./unpacking.js";
+import { arrangeUnpacking, unpacks } from "./unpacking.js";
 import type { Registry } from "../define/step.js";
 
 export type { CompiledStep, CompiledPipeline } from "./compiled.js";
@@ -52,7 +52,8 @@ export async function compilePipeline(name: string, options: CompileOptions): Pr
       addProblem([...step.path, ...path], `${step.role} "${step.id}": ${text}`);
     checkStep(step, resolved, types, complain);
     if (!unstored.has(step.id)) checkBypass(step, declared, types, complain);
-    const twin = steps.find((other) => isTwin(other, resolved));
+    // A plug-in may have had the type "unpack" before the default pipeline did. Their params keep their results apart.
+    const twin = !unpacks(step) && steps.find((other) => !other.unpacks && isTwin(other, resolved));
     if (twin)
       complain(["type"], `"${twin.id}" has the same type and version but other code; give each its own type`);
     try {
@@ -233,7 +234,7 @@ function compileStep(
     covers: compileCovers(filters, traits),
     hasInclude,
     deidentifies: role === "step" && description.sensitive_inputs === true,
-    ...(step.type === UNPACK && !step.definition && { unpacks: true }),
+    ...(unpacks(step) && { unpacks: true }),
     storeValue: role === "guard" || (mayStore && description.store !== false),
     screens: [],
     policy,

@@ -2,7 +2,7 @@
 import { pipelineSchema, type PipelineConfig, type StepConfig } from "../../config/pipeline-schema.js";
 import { isBuilder, toPipelineConfig, type Code, type PipelineInput } from "../define/builder.js";
 import type { KeyFilter } from "./compiled.js";
-import { UNPACK } from "./unpacking.js";
+import { unpacks } from "./unpacking.js";
 import type { Definition } from "../define/guard.js";
 
 export type Path = readonly (string | number)[];
@@ -105,7 +105,7 @@ export function flatten(
       const steps = declared.filter((step) => step.role === "step");
       for (const step of steps) members.set(step.id, [step]);
       // A nested pipeline stands for the steps that read a file, and not for the one that lists its members.
-      const readers = steps.filter((step) => step.type !== UNPACK || step.definition);
+      const readers = steps.filter((step) => !unpacks(step));
       members.set(entry.id, readers.length > 0 ? readers : steps);
       return steps.filter((step) => step.edges.length === 0);
     });

@@ -1,7 +1,9 @@
 // How the unpack step differs from other steps, in a pipeline.
 import type { CompiledStep } from "./compiled.js";
 
-export const UNPACK = "unpack";
+/** Whether a declared step is the built-in one. */
+export const unpacks = (step: { type: string; definition?: unknown }): boolean =>
+  step.type === "unpack" && !step.definition;
 
 /** The text step reads an e-mail too, but not all that is attached to it. */
 export const isMail = (mediaType: string): boolean =>
@@ -12,12 +14,11 @@ export const isMail = (mediaType: string): boolean =>
 /** Gives the steps in a new order: unpack steps and what follows them come last, after the guards they wait for. */
 export function arrangeUnpacking(steps: readonly CompiledStep[]): CompiledStep[] {
   const late = new Set<string>();
-  for (const { id, unpacks, after } of steps)
-    if (unpacks || after.some((each) => late.has(each))) late.add(id);
+  for (const step of steps) if (step.unpacks || step.after.some((each) => late.has(each))) late.add(step.id);
   const early = steps.filter(({ id }) => !late.has(id));
   const readers = early.filter(({ role }) => role === "step");
 
-  for (const step of steps.filter(({ unpacks }) => unpacks)) {
+  for (const step of steps.filter((each) => each.unpacks)) {
     // A file that a guard blocks gives no members.
     const guards = early.filter(({ onViolation }) => onViolation === "block");
     step.waitsFor = [...step.waitsFor, ...guards.map(({ id }) => id)];

@@ -106,9 +106,14 @@ export class Cache {
   }
 
   /** The result of a step that did not read the file, which only says why. */
-  async passOver(step: CompiledStep, sha256: string, unread: Unread): Promise<Result> {
+  async passOver(
+    step: CompiledStep,
+    sha256: string,
+    unread: Unread,
+    inGraph = unread.message,
+  ): Promise<Result> {
     const key = `unread ${hashJson([step.uuid, sha256, unread]).slice(0, 40)}`;
-    const statements = withUnread([], sha256, [unread]);
+    const statements = withUnread([], sha256, [{ ...unread, message: inGraph }]);
     return (
       this.store.get(key) ?? this.store.put(key, sha256, { node: step.uuid, unread: [unread], statements })
     );

@@ -71,9 +71,9 @@ export class FileRun {
       if (this.get(guard.id).outcome.status !== "failed") continue;
       for (const id of guard.after) delete this.get(id).outcome.published;
     }
-    for (const [step, unread] of passedOver(nodes, this.file, (id) => this.get(id))) {
+    for (const [step, unread, inGraph] of passedOver(nodes, this.file, (id) => this.get(id))) {
       const { outcome } = this.get(step.id);
-      outcome.published = await this.context.cache.passOver(step, this.file.sha256, unread);
+      outcome.published = await this.context.cache.passOver(step, this.file.sha256, unread, inGraph);
       outcome.results.push(outcome.published);
       if (outcome.failure) outcome.tolerated = true;
     }

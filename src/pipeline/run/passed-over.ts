@@ -4,7 +4,8 @@ import type { PipelineFile } from "../contract.js";
 import type { Unread } from "../define/unread.js";
 import type { Ended } from "./progress.js";
 
-type Passed = [CompiledStep, Unread];
+/** The third is what the graph is told instead of the message. */
+type Passed = [CompiledStep, Unread, string?];
 type File = Omit<PipelineFile, "content">;
 
 /** Says why on behalf of the steps that cannot: those that never saw the file, and those whose failure is tolerated. */
@@ -18,7 +19,11 @@ export function passedOver(
     if (step.unpacks && file.sealed && state === "stopped") return [[step, file.sealed]];
     // A run that leaves a container unopened is no worse than one that never tried.
     if (!outcome.failure?.permanent || !(file.member || step.unpacks)) return [];
-    return [[step, { code: outcome.failure.code, message: outcome.failure.message }]];
+    const { code, message } = outcome.failure;
+    if (step.unpacks) return [[step, { code, message }]];
+    // Such a message may quote the file, even the very words that a guard is there to keep out.
+    const what = code === "blocked" ? "a guard blocked it" : `a ${step.type} ${step.role} failed on it`;
+    return [[step, { code, message }, `${what}. "quadmill status" says why.`]];
   });
   const steps = nodes.filter(({ role }) => role === "step");
   return [...tolerated, ...unseen(steps, file, ({ id }) => endOf(id).state === "absent")];

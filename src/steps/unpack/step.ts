@@ -1,8 +1,12 @@
 import { z } from "zod";
 import { size } from "../../config/unit-schemas.js";
 import { toBytes } from "../../config/units.js";
+import { PermanentError } from "../../errors.js";
 import { defineStep } from "../../pipeline/define/step.js";
-import { ARCHIVE_TYPES, MAIL_TYPES, type MemberList } from "./value.js";
+import { ARCHIVE_TYPES, MAIL_TYPES, type MemberList, overLimit } from "./value.js";
+
+/** What a container may spend on a member besides its bytes, or on its own padding. */
+const MAX_HEADER_BYTES = 10_240;
 
 const count = z.number().int().positive();
 
@@ -26,6 +30,11 @@ export default defineStep<z.infer<typeof unpackParams>, MemberList>({
     const { listMembers } = await import("./list.js");
     const { max_depth: depth, max_members, max_unpacked_size } = params;
     const limits = { depth, members: max_members, bytes: toBytes(max_unpacked_size) };
+    // Before it is fetched: the data folder may have no room for it.
+    if (file.size > limits.bytes + (limits.members + 1) * MAX_HEADER_BYTES) {
+      const { code, message } = overLimit("bytes", limits);
+      throw new PermanentError(code, message);
+    }
     const container = { mediaType: file.mediaType, content: await file.content() };
     const members = await listMembers(container, file.name!, limits, unread);
     if (members.length > 0) return { value: { members, limits } };
