@@ -119,6 +119,12 @@ it("an e-mail gives its attachments, and those of attached messages", async () =
   ]);
 });
 
+it("an attached table is read in the charset that its e-mail states", async () => {
+  const mail = mailOf("Hello", { "t.csv": Buffer.from("a\n\xa9\xbb", "latin1") });
+  const stated = mail.replace("application/octet-stream", "text/csv; charset=iso-8859-2");
+  expect((await list(TYPES.eml, stated)).members).toMatchObject([{ sha256: hashOf("a\nŠť") }]);
+});
+
 it("an Outlook message gives its attachments", async () => {
   const attachment = "/__attach_version1.0_#00000000/__substg1.0_";
   const message = ole({

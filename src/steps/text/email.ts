@@ -103,7 +103,11 @@ export async function attachmentsOf(
     if (isDecoration(attachment)) return [];
     const name = oneLine(attachment.filename ?? undefined) ?? `attachment ${index + 1}`;
     const bytes = Buffer.from(attachment.content as ArrayBuffer);
-    return { name, mediaType: typeOf(attachment, bytes), bytes };
+    const mediaType = typeOf(attachment, bytes);
+    // A table cannot state its own charset, and the e-mail's word for it goes no further than this.
+    const isTable = mediaType === TYPES.csv || mediaType === TYPES.tsv || mediaType === TYPES.txt;
+    const { charset } = attachment as StatedAttachment;
+    return { name, mediaType, bytes: isTable ? inUtf8(bytes, charset) : bytes };
   });
 }
 
