@@ -28,6 +28,7 @@ const headerSchema = z.discriminatedUnion("format", [
     ledger_id: z.string(),
     written_ms: z.int(),
     forgotten: z.boolean().optional(),
+    moved_to: z.string().optional(),
   }),
 ]);
 
@@ -67,6 +68,8 @@ export interface OriginRecord {
   ledgerId?: string;
   /** Set if the record was written because the whole source was forgotten. */
   forgotten?: boolean;
+  /** Set if the source had another archive by then: the root of that one. */
+  movedTo?: string;
   writtenMs: number;
   description: Description;
   origins: Origin[];
@@ -181,6 +184,7 @@ export class Records {
         ledgerId,
         writtenMs,
         forgotten,
+        movedTo: header.moved_to,
         number: parseInt(key.slice(sourceId.length + 1)),
       };
     } catch (cause) {

@@ -30,11 +30,10 @@ export const behindMessage = (source: StoredSource, archive: string): string =>
 export async function writeOrigins(archiving: Archiving): Promise<void> {
   const { ledger, signal } = archiving;
   const source = ledger.sources.byId(archiving.source.id)!;
-  const { output_path } = source.settings;
-  const current = output_path === undefined ? undefined : rootOf(output_path);
+  const current = currentArchive(source);
   for (const archive of new Set([...ledger.origins.archivesOwed(source.id), ...(current ? [current] : [])])) {
     try {
-      await writeTo(archiving, source, archive, archive === current);
+      await writeTo(archiving, source, archive);
     } catch (error) {
       // An archive that was given up, or removed, must not block its source for ever.
       const needed =
@@ -46,7 +45,27 @@ export async function writeOrigins(archiving: Archiving): Promise<void> {
   }
 }
 
-async function writeTo(archiving: Archiving, source: StoredSource, archive: string, inUse: boolean) {
+const currentArchive = ({ settings: { output_path } }: StoredSource) =>
+  output_path === undefined ? undefined : rootOf(output_path);
+
+/** Ends a former archive's records with one that names the current archive, of which a backup may not know. */
+export async function writeForwarding(archiving: Archiving, archive: string): Promise<void> {
+  const { ledger, archiveAt, signal } = archiving;
+  const source = ledger.sources.byId(archiving.source.id)!;
+  const [current, { lastRecord }] = [currentArchive(source), ledger.origins.position(source.id, archive)];
+  if (current === undefined || lastRecord === 0) return;
+  const last = await new Records(archive, archiveAt, signal).numbered(source.uid, lastRecord);
+  if (last.movedTo !== current) await writeTo(archiving, source, archive, { atLeastOne: true });
+}
+
+async function writeTo(
+  archiving: Archiving,
+  source: StoredSource,
+  archive: string,
+  { atLeastOne = false } = {},
+) {
+  const current = currentArchive(source);
+  const inUse = archive === current;
   const { ledger, archiveAt, signal, forgotten } = archiving;
   const { origins } = ledger;
   const description = describeSource(source);
@@ -55,12 +74,19 @@ async function writeTo(archiving: Archiving, source: StoredSource, archive: stri
     const position = origins.position(source.id, archive);
     const lines = origins.waiting(source.id, archive, ORIGINS_IN_A_RECORD);
     const toDescribe = inUse && position.compared && position.description !== JSON.stringify(description);
-    if (lines.length === 0 && !toDescribe) return;
+    if (lines.length === 0 && !toDescribe && !atLeastOne) return;
+    atLeastOne = false;
 
     await claimArchive(ledger, archiveAt(archive), signal);
     const number = position.lastRecord + 1;
     const ids = { source_id: source.uid, archive_id: ledger.archives.idOf(archive)!, ledger_id: ledger.id };
-    const header = { ...description, ...ids, forgotten, written_ms: origins.nextRecordMs(source.id) };
+    const header = {
+      ...description,
+      ...ids,
+      forgotten,
+      moved_to: inUse ? undefined : current,
+      written_ms: origins.nextRecordMs(source.id),
+    };
     if (await records.write(number, header, lines)) {
       ledger.write(() => {
         origins.dequeue(source.id, archive, lines.length);

@@ -349,6 +349,27 @@ describe("a restored ledger", () => {
     ]);
   });
 
+  test("names an archive that the source took on after the backup, from which a rebuild brings all back", async () => {
+    const first = await consumed();
+    const restore = await backUp(first);
+    const later = { sources: [{ ...inbox, output_path: "second" }] };
+    const moved = await first.reopen(later);
+    moved.write({ "in/b.txt": "b" });
+    expect((await moved.ingest()).warnings).toEqual([]);
+    await moved.mill.close();
+
+    const restored = await restore();
+    expect((await restored.ingest()).warnings).toMatchObject([
+      { code: "later_archive", message: expect.stringContaining(`${first.dir}/second`) },
+    ]);
+    const mended = await restored.reopen(later);
+    expect((await mended.mill.rebuild()).warnings).toEqual([]);
+    expect([await mended.objects(), await mended.verify()]).toEqual([
+      ["a.txt Consumed", "b.txt Consumed"],
+      [],
+    ]);
+  });
+
   test("catches up although the clock went back after the backup", async () => {
     const first = await consumed();
     const restore = await backUp(first);

@@ -8,6 +8,7 @@ import { advancePast, writeOrigins } from "../../archive/write-origins.js";
 import { codeOf, messageOf } from "../../errors.js";
 import { pathOf } from "../../rdf/path.js";
 import { archivingOf, type RunContext, storedSource } from "../context.js";
+import { forwardFormerArchives, warnOfLaterArchive } from "./forwarding.js";
 import { type Identified, identify, NOTHING } from "./identify.js";
 
 const ORIGINS_IN_A_COMMIT = 5000;
@@ -42,9 +43,11 @@ export async function catchUp(run: RunContext): Promise<Pick<Identified, "archiv
     ...unseen.flatMap((each) => each.streams),
   ];
   await restore(run, inOrder(streams));
+  const idIsShared = unseen.some((each) => each.idIsShared);
+  if (writable && !idIsShared) await forwardFormerArchives(run);
   // Only now, since a backup cannot tell what was consumed into a former archive after it was made.
   ledger.write(() => ledger.origins.leaveFormer(sourceId, archive?.root));
-  if (unseen.some(({ idIsShared }) => idIsShared)) takeNewId(run);
+  if (idIsShared) takeNewId(run);
 
   if (own && writable) {
     const continued = [
@@ -156,8 +159,10 @@ async function* newerThan({ ledger, profile }: RunContext, records: AsyncIterabl
 async function restore(run: RunContext, records: AsyncIterable<OriginRecord>): Promise<void> {
   const { committer, summary } = run;
   let [gathered, archive] = [0, ""];
+  const lastIn = new Map<string, OriginRecord>();
   for await (const record of records) {
     committer.add({ kind: "restore", record });
+    lastIn.set(record.archive, record);
     archive = record.archive;
     // Many records to a commit, since each commit points all of a key's versions to the newest.
     if ((gathered += record.origins.length) < ORIGINS_IN_A_COMMIT) continue;
@@ -165,6 +170,7 @@ async function restore(run: RunContext, records: AsyncIterable<OriginRecord>): P
     gathered = 0;
   }
   committer.flush();
+  for (const record of lastIn.values()) warnOfLaterArchive(run, record);
   const { restored } = summary;
   if (restored === 0 || storedSource(run).rebuilding) return;
   const message = `The ledger was behind the archive ${pathOf(archive)}, as after a restore. It has caught up with what was consumed, removed or forgotten since: ${restored} ${restored === 1 ? "change" : "changes"}.`;
