@@ -82,3 +82,13 @@ test.each([
 ])("it fails on %s", (_, content, code, message) =>
   expect(read(content, "?s :p ?a_b")).rejects.toMatchObject(failure(code, message)),
 );
+
+test.each([
+  ["<first>Ada</first><last>Lie</last>", "Ada Lie"],
+  ["Ada<br/>Lie", "Ada Lie"],
+  ["H<sub>2</sub>O", "H2O"],
+])("the text of %s is %j", async (inner, text) => {
+  expect(await read(`<book id="1"><name>${inner}</name></book>`, "?s :p ?name")).toEqual([
+    `<urn:1> <urn:p> "${text}"`,
+  ]);
+});

@@ -39,7 +39,11 @@ export async function* recordsOf(
       const found = path.at(index - wanted.length) ?? "";
       return found === name || withoutPrefixes(found) === name;
     });
-  const addText = (text: string) => void (open.length > 0 && (open.at(-1)!.text += text));
+  let isAfterElement = false;
+  function addText(text: string): void {
+    if (open.length > 0) open.at(-1)!.text += text;
+    isAfterElement = false;
+  }
 
   parser.on("error", ({ message }) => {
     throw syntaxError(
@@ -55,6 +59,8 @@ export async function* recordsOf(
     depth(path.push(name));
     const starts = isRecord();
     if (!starts && open.length === 0) return;
+    // Elements that touch, and the words around a line break, are not one word.
+    if (isAfterElement || name === "br") addText(" ");
     const children = Object.entries(attributes).flatMap(([key, text]) =>
       /^xmlns(:|$)/.test(key) ? [] : { name: `@${key}`, text, children: [] },
     );
@@ -68,6 +74,7 @@ export async function* recordsOf(
   parser.on("closetag", () => {
     path.pop();
     addText(open.pop()?.text ?? "");
+    isAfterElement = true;
     if (open.length === 0) for (const each of begun.splice(0)) done.push(each);
   });
 
