@@ -18,6 +18,9 @@ const MAX_ECHO_CHARS = 120;
 
 const IDENTIFIERS: Record<string, Kind> = { EmailAddress: "email", URL: "url" };
 
+/** An address that a line's end broke at its @. */
+const WRAPPED_EMAIL = /(?<![\w.%+-])[\w.%+-]{1,64}@\r?\n[> ]{0,8}(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}/gi;
+
 const ofName = ({ start, end, kind }: Name): Finding => ({
   start,
   end,
@@ -30,7 +33,17 @@ function byForm(text: string): Finding[] {
     IDENTIFIERS[kind] ? [{ start, end, kind: IDENTIFIERS[kind] }] : [],
   );
   const numbers = findNumbers(text);
-  const firm = [...identifiers, ...findInColumns(text), ...numbers.filter(({ kind }) => kind !== "address")];
+  const wrapped = Array.from(text.matchAll(WRAPPED_EMAIL), ({ 0: found, index }) => ({
+    start: index,
+    end: index + found.length,
+    kind: "email",
+  }));
+  const firm = [
+    ...identifiers,
+    ...wrapped,
+    ...findInColumns(text),
+    ...numbers.filter(({ kind }) => kind !== "address"),
+  ];
   // The digits of a phone number or an account must not pass for a house number.
   const addresses = findAddresses(text, firm).map((span) => ({ ...span, kind: "address" }));
   return [...firm, ...addresses, ...numbers.filter(({ kind }) => kind === "address")];

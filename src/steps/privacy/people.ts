@@ -31,6 +31,7 @@ export function findUncasedNames(text: string): Span[] {
 }
 
 const COURTESY = wordSet("mr mrs ms miss mx dr prof sir dame");
+const GREETINGS = wordSet("dear hi hello");
 
 /** The lexicon has one tag for a word, and for these it is not that of a name. */
 const ORDINARY_GIVEN = wordSet(`
@@ -120,7 +121,8 @@ export function findPlainNames(text: string): Span[] {
       COURTESY.has(title.key) &&
       follows(index) &&
       !(title.inCapitals && /^(ms|dr|miss)$/.test(title.key) && !isGiven(word) && !isFamily(word));
-    const length = COURTESY.has(word.key) ? 0 : nameLength(words.slice(index, end), isTitled);
+    const isGreeted = title !== undefined && GREETINGS.has(title.key) && follows(index) && isGiven(word);
+    const length = COURTESY.has(word.key) ? 0 : nameLength(words.slice(index, end), isTitled || isGreeted);
     if (length === 0) continue;
     index += length - 1;
     found.push({ start: word.start, end: words[index]!.end });

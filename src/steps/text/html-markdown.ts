@@ -7,7 +7,7 @@ export type Attributes = Record<string, string>;
 
 const names = (list: string) => new Set(list.split(" "));
 const UNSEEN = names("script style template title svg iframe datalist xml annotation rp ix:header");
-const APART = names("button label input select textarea");
+const APART = names("button label input select textarea del");
 const BLOCKS = names(
   "p div section article aside header footer nav main address blockquote figure figcaption caption center " +
     "dl dt dd details summary fieldset legend form option hr body dialog hgroup menu search",

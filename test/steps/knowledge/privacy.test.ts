@@ -27,6 +27,7 @@ test.each([
   ["+44 20 7946 0958\n020 7946 0959\n2. then", "[PHONE]\n[PHONE]\n2. then"],
   ["SIGNED BY TOVEK OKONKWO AT THE SIDE DOOR", "SIGNED BY [PERSON] AT THE SIDE DOOR"],
   ["left for MR. STONE at noon, and for BAKER, ROSE", "left for MR. [PERSON] at noon, and for [PERSON]"],
+  ["Dear Faith, write to ada.lie@\nexample.org soon.", "Dear [PERSON], write to [EMAIL] soon."],
   ["PLEASE READ THE TERMS AND CONDITIONS", "PLEASE READ THE TERMS AND CONDITIONS"],
   ["i met olivia brandvold there", "i met [PERSON] there"],
   ["Mark Quorrel came. Later QUORREL left his mark.", "[PERSON] came. Later [PERSON] left his mark."],

@@ -39,6 +39,12 @@ test.each([
     ),
     prose(...SPREAD),
   ],
+  [
+    "columns in capitals",
+    rows([20, 200], ...[FERRY, LAMP].map((lines) => lines.map((line) => line.toUpperCase()))),
+    prose(FERRY, LAMP).toUpperCase(),
+  ],
+  ["columns with a narrow gutter", rows([20, 114], FERRY, LAMP), prose(FERRY, LAMP)],
   ["columns upside down", `-1 0 0 -1 400 200 cm ${TWO}`, prose(FERRY, LAMP)],
   ["columns on their side", `0 .5 -.5 0 200 0 cm ${TWO}`, prose(FERRY, LAMP)],
 ])("%s are read one after the other", async (_, content, expected) => {
@@ -65,11 +71,22 @@ test.each([
   ["a well-", "known pier", "a well-known pier"],
   ["the Anglo-", "Saxon pier", "the Anglo-Saxon pier"],
   ["both pre-", "and post-war", "both pre- and post-war"],
+  ["part AB-", "204 of it", "part AB-204 of it"],
+  ["www.a.org/my-", "page today", "www.a.org/my-page today"],
   ["die Hafen-", "meisterei dort", "die Hafenmeisterei dort"],
   ["to re-enter and re-", "enter again", "to re-enter and re-enter again"],
 ])("%s at a line's end is joined as it is spelt", async (one, two, expected) => {
   const lead = "The crew wrote to the council about ";
   expect(await textOf("a.pdf", pdf([rows([20], [lead + one, two])]))).toContain(expected);
+});
+
+test.each([
+  [3, "10^6"],
+  [5, "10^6"],
+  [-5, "10_6"],
+])("a figure that is raised by %d points is neither lost nor run on", async (rise, expected) => {
+  const line = `BT /F 10 Tf 20 100 Td (We counted 10) Tj /F 8 Tf ${rise} Ts (6) Tj /F 10 Tf 0 Ts ( cells in all) Tj ET`;
+  expect(await textOf("a.pdf", pdf([line]))).toBe(`We counted ${expected} cells in all`);
 });
 
 test("a word that runs over two pages goes to the first", async () => {

@@ -33,6 +33,7 @@ test.each([
     p(run("10"), run("-", UP), run("3", UP), run(" m"), run("2", UP), run(", 1"), run("st", UP)),
     "10^-3 m^2, 1st",
   ],
+  ["an exponent that was raised by hand", p(run("10"), run("6", '<w:position w:val="8"/>')), "10^6"],
   ["a symbol font", p(run("a&lt;\uf0b3", '<w:rFonts w:ascii="Symbol"/>')), "α<≥"],
   ["no hidden run", p(run("a"), run("b", "<w:vanish/>"), run("c", '<w:vanish w:val="0"/>')), "ac"],
   [

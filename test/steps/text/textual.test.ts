@@ -168,6 +168,7 @@ test.each([
 
 test.each([
   ['a<p style="color: red; DISPLAY: none">b</p><span hidden><i>c</i></span>', "a"],
+  ["now <del>20</del><ins>15</ins>", "now 20 15"],
   ['<div role="tabpanel" hidden>a</div><div hidden="until-found">b</div>', "a\n\nb"],
   ['<a href="a">Home</a><a href="b"><b>About</b></a>, un<a href="c">do</a>', "Home About, undo"],
 ])("%s gives what a reader can see", async (html, expected) => {

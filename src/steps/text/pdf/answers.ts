@@ -6,6 +6,7 @@ export interface Answer extends Box {
   /** Empty if the field is. A box to tick has "[x]" or "[ ]". */
   text: string;
   isTick: boolean;
+  isRadio?: boolean;
   /** What the form's author called it, for when nothing on the page does. */
   name: string;
   tooltip: string;
@@ -35,7 +36,7 @@ function fieldOf(native: Native, form: number, widget: number): Omit<Answer, key
         choice !== "");
     if (type === FIELD.radioButton)
       Object.assign(names, { name: `${names.tooltip || names.name}: ${choice}`, tooltip: "" });
-    return { ...names, text: isOn ? "[x]" : "[ ]", isTick: true };
+    return { ...names, text: isOn ? "[x]" : "[ ]", isTick: true, isRadio: type === FIELD.radioButton };
   }
   const chosen = Array.from(
     { length: type === FIELD.text ? 0 : number("GetOptionCount") },
@@ -103,6 +104,8 @@ function questionOf(answer: Answer, runs: Run[], answers: Answer[]): Run | undef
   const left = beside(answer, -1, runs, answers);
   if (answer.isTick) {
     const right = beside(answer, 1, runs, answers);
+    // A question before a row of buttons with no words of their own is not the first one's choice.
+    if (!right && answer.isRadio && /[:?]$/.test(left?.text ?? "")) return undefined;
     if (!left || !right) return right ?? left;
     return /[:?]$/.test(left.text) || -acrossBoth(right, answer) <= right.size - acrossBoth(left, answer) / 2
       ? right

@@ -100,7 +100,9 @@ function gutterOf(lines: Line[], rules: readonly Box[]): [left: Run[], right: Ru
     if (left.length === 0 || right.length === 0 || downBoth(around(left), around(right)) <= 0) continue;
     // The spaces of a few justified lines may happen to lie under each other.
     const em = stretch[0]?.size ?? 0;
-    if (-acrossBoth(around(left), around(right)) < (linesOf(right).length < 4 ? 1.4 : MAX_WORD_GAP) * em)
+    const starts = linesOf(right).map((line) => line.left);
+    const isFlush = starts.length > 2 && Math.max(...starts) - Math.min(...starts) < 0.15 * em;
+    if (-acrossBoth(around(left), around(right)) < (starts.length < 4 && !isFlush ? 1.4 : MAX_WORD_GAP) * em)
       continue;
     if (isProse(left, false) && isProse(right, true)) return [left, right];
   }

@@ -20,6 +20,9 @@ function isEnglish(word: string): boolean {
 /** The hyphen, the break, and the word's second half. Emphasis may end before the break and begin again after it. */
 const BREAK = /[-\u2010\u00ad](?<=\p{L}\p{M}*.)(\*{0,3})(?:[ \t]*\n{1,2}| )\1(?=(\p{L}[\p{L}\p{M}]*))/gu;
 
+/** In a code or a range, such as AB-204 or 10-12, the hyphen always stays. */
+const BREAK_AT_DIGIT = /(?<=[\p{Lu}\d][-\u2010])(?:[ \t]*\n| )(?=\d)/gu;
+
 /** After these the hyphen stands for a part that two words share: "pre- and post-war". */
 const CONJUNCTIONS = new Set(
   "and or nor to und oder bis bzw sowie en of och eller og et ou y e o".split(" "),
@@ -73,11 +76,14 @@ export function joinBrokenWords(pages: TextPart[]): void {
       const [start = ""] = /[\p{L}\p{M}]+$/u.exec(text.slice(Math.max(0, at - 40), at)) ?? [];
       // The next paragraph may well begin with a word of its own.
       if (found.includes("\n\n") && !/^\p{Ll}/u.test(end)) return found;
+      if (/(:\/\/|www\.|@)\S*$/.test(text.slice(Math.max(0, at - 200), at))) return "-";
       return found.startsWith("\u00ad") ? "" : (joint(start, end, uses) ?? found);
     };
     page.text = page.text
       .split(/(^```[^]*?^```)/m)
-      .map((text, index) => (index % 2 ? text : text.replace(BREAK, mend).replaceAll("\u00ad", "")))
+      .map((text, index) =>
+        index % 2 ? text : text.replace(BREAK, mend).replace(BREAK_AT_DIGIT, "").replaceAll("\u00ad", ""),
+      )
       .join("");
   }
 }

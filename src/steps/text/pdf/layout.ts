@@ -26,7 +26,7 @@ const LONG_COLUMN = 20;
 
 /** Whether the page's shape alone gives a reason to check the order of its text. */
 export function mayBeMisread(survey: Survey, sawColumns: boolean): boolean {
-  if (survey.runs.some(({ turns }) => turns !== 0)) return true;
+  if (survey.hasOddScript || survey.runs.some(({ turns }) => turns !== 0)) return true;
   const columns = flowsAt(0, survey.runs, survey).filter(({ isColumn }) => isColumn);
   return columns.some(({ lines }) => !sawColumns || lines.length < LONG_COLUMN);
 }
@@ -55,6 +55,15 @@ function crosses(one: Flow, other: Flow | undefined, read: string): boolean {
   });
   return seams.filter((seam) => read.includes(seam)).length > seams.length / 2;
 }
+
+/** Each raised or lowered number, run together with the characters before it: "106" for 10⁶. */
+const scriptsIn = (runs: Run[]) =>
+  runs
+    .flatMap(({ text }) => [...text.matchAll(/(?<=([\p{L}\d.]{1,4}))(?:[\ufdd0\ufdd1][-−\d]\ufdd2)+/gu)])
+    .map(([script, before = ""]) => ({
+      flat: before + script.replace(/[\ufdd0-\ufdd2]/g, ""),
+      isAfterDigit: /\d$/.test(before),
+    }));
 
 /** The same for two texts that have the same characters, in any order. It adds up as texts do. */
 const weightOf = (text: string) =>
@@ -110,7 +119,11 @@ export function laidOut(first: string, runs: Run[], answers: Answer[], survey: S
   const isFilled = answers.some(({ text }) => text && text !== "[ ]");
   if (isFilled) main[1] = answered(main[1], answers, main[0]);
   const read = squeezed(first);
-  let isRight = !isFilled;
+  const scripts = survey.hasOddScript ? scriptsIn(runs) : [];
+  const runsTogether = (text: string) =>
+    scripts.some(({ flat, isAfterDigit }) => isAfterDigit && text.includes(flat));
+  let isRight =
+    !isFilled && !runsTogether(first) && scripts.every(({ flat }) => read.includes(squeezed(flat)));
   const flows = directions.flatMap(([turns, some]) => {
     const flows = flowsAt(turns, some, survey);
     const isTurned =
@@ -127,7 +140,8 @@ export function laidOut(first: string, runs: Run[], answers: Answer[], survey: S
 
   const known = first
     .split(/\n{2,}/)
-    .filter((block) => block.startsWith("|") || (!isFilled && block.startsWith("#")));
+    .filter((block) => block.startsWith("|") || (!isFilled && block.startsWith("#")))
+    .filter((block) => !runsTogether(block));
   const weighed = new Map(known.map((block) => [weightOf(block), block]));
   weighed.delete(0);
   const bodySize = median(

@@ -40,8 +40,13 @@ export function isProse(runs: Run[], isLast: boolean): boolean {
   const words = full.map((line) => textOf(line).match(WORD)?.length ?? 0);
   if (words.filter((count) => count >= 2).length < 0.6 * full.length || median(words) < 3) return false;
   const texts = lines.map(textOf);
+  // In capitals, only a full stop at the end shows that the lines are a sentence.
+  const isCapitals =
+    texts.filter((text) => !/\p{Ll}/u.test(text)).length >= 0.75 * texts.length &&
+    /[.!?]$/.test(texts.at(-1) ?? "");
   const runOn = texts.filter(
-    (text, index) => /^[\p{Ll}\p{Lo}]/u.test(text) && /[^.!?。]$/.test(texts[index - 1] ?? ""),
+    (text, index) =>
+      (isCapitals || /^[\p{Ll}\p{Lo}]/u.test(text)) && /[^.!?。]$/.test(texts[index - 1] ?? ""),
   );
   return (
     runOn.length >= 0.25 * (lines.length - 1) ||

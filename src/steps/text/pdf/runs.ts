@@ -45,8 +45,9 @@ export function runsOf(native: Native, page: number): Run[] {
       downBoth(run, box) > 0.4 * Math.min(em, run.size) &&
       gap < MAX_WORD_GAP * Math.max(em, run.size)
     ) {
-      const isRaised = em < 0.85 * run.size && box.bottom > run.bottom + 0.25 * run.size;
-      run.text += (gap > 0.2 * run.size ? " " : space) + marked(char, isRaised ? "raised" : undefined);
+      const shift = em < 0.85 * run.size ? (box.bottom - run.bottom) / run.size : 0;
+      const script = shift > 0.25 ? "raised" : shift < -0.1 ? "lowered" : undefined;
+      run.text += (gap > 0.2 * run.size ? " " : space) + marked(char, script);
       if (gap < -0.2 * em)
         run.text = run.text.slice(0, -2) + run.text.slice(-2).replace(ACCENTED, withAccent);
       run.left = Math.min(run.left, box.left);

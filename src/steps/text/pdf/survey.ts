@@ -22,6 +22,8 @@ export interface Survey {
   runs: Run[];
   /** How many of them are invisible, as the text that OCR lays over a scan is. */
   invisible: number;
+  /** Whether it has a superscript or a subscript of a kind that pdf-inspector loses, or reads as ordinary text. */
+  hasOddScript: boolean;
   pictures: Box[];
   paths: Box[];
   /** The straight strokes of those paths that may be the grid of a table. */
@@ -50,16 +52,32 @@ function strokesOf(native: Native, path: number, matrix: Matrix): Box[] {
   return strokes;
 }
 
+/** In points. pdf-inspector takes text that is further from the baseline for another line. */
+const MAX_SHIFT = 4.9;
+/** Of the size of the text before it. pdf-inspector takes a larger superscript for ordinary text. */
+const MAX_SCRIPT_SIZE = 0.74;
+
+/** `shift` is how far the baseline of `run` is above that of `before`. */
+function isOddScript(before: Run, run: Run, shift: number): boolean {
+  const em = before.size;
+  if (run.size >= 0.85 * em || Math.abs(run.left - before.right) > 0.3 * em || Math.abs(shift) > 0.7 * em)
+    return false;
+  return Math.abs(shift) > MAX_SHIFT || (shift > 0.2 * em && run.size > MAX_SCRIPT_SIZE * em);
+}
+
 export function surveyOf(native: Native, page: number): Survey {
   const survey: Survey = {
     page: native.rect("_FPDF_GetPageBoundingBox", page),
     turns: native.call("_FPDFPage_GetRotation", page),
     runs: [],
     invisible: 0,
+    hasOddScript: false,
     pictures: [],
     paths: [],
     strokes: [],
   };
+
+  let baseline = 0;
 
   function matrixOf(object: number, outer: Matrix): Matrix {
     const own = native.matrix("_FPDFPageObj_GetMatrix", object);
@@ -87,16 +105,13 @@ export function surveyOf(native: Native, page: number): Survey {
     const turns = turnsOf(own);
     const size = Math.abs(native.number("_FPDFTextObj_GetFontSize", object)) * Math.hypot(own[2], own[3]);
     const { left, right, bottom, top } = upright(box, turns);
-    if (right > left)
-      survey.runs.push({
-        left,
-        right,
-        bottom,
-        top,
-        text: "",
-        size: Math.max(size, (top - bottom) / 2),
-        turns,
-      });
+    if (right > left) {
+      const run = { left, right, bottom, top, text: "", size: Math.max(size, (top - bottom) / 2), turns };
+      const before = survey.runs.at(-1);
+      if (before && turns === 0) survey.hasOddScript ||= isOddScript(before, run, own[5] - baseline);
+      baseline = own[5];
+      survey.runs.push(run);
+    }
     if (native.call("_FPDFTextObj_GetTextRenderMode", object) === INVISIBLE) survey.invisible++;
   }
 

@@ -13,6 +13,8 @@ const SCRIPTS: Record<string, Look["script"]> = { superscript: "raised", subscri
 function note(look: Look, property: Element): void {
   if (property.name === "vanish") look.hidden = isOn(property);
   if (property.name === "vertAlign") look.script = SCRIPTS[attribute(property, "val") ?? ""];
+  // Some raise an exponent by hand. In half-points; less than this only adjusts the line.
+  if (property.name === "position") look.isLifted = Number(attribute(property, "val")) >= 6;
   if (property.name !== "rFonts") return;
   const font =
     attribute(property, "asciiTheme") ?? attribute(property, "ascii") ?? attribute(property, "hAnsi");
@@ -38,7 +40,7 @@ const UNSEEN = new Set(["sdtPr", "sdtEndPr", "customXmlPr", "rubyPr", "rt"]);
 
 /** A paragraph inside another, or the names of all that is edited. */
 const SPECIAL =
-  /[<:](?:p|sym|vanish|vertAlign|sdt|customXml|ruby|noBreakHyphen|fldChar|oMath)[\s/>]|Symbol|dings/i;
+  /[<:](?:p|sym|vanish|vertAlign|position|sdt|customXml|ruby|noBreakHyphen|fldChar|oMath)[\s/>]|Symbol|dings/i;
 const STYLE = /[pr]Style\s[^<>"']*["']([^<>"']*)/g;
 
 /** One story: the body, the notes, a header. In `margin`, page numbers are left out. */
@@ -107,7 +109,8 @@ function plainStory(xml: string, styles: Styles, margin: boolean): string {
       if (name === "instrText") fields.instruct(xml);
       if (name !== "t") return undefined;
       if (margin && fields.isPageNumber) return "";
-      const seen = shown(xml, look());
+      const { isLifted, ...own } = look();
+      const seen = shown(xml, isLifted && /^[-−]?\d{1,3}$/.test(xml) ? { ...own, script: "raised" } : own);
       equation.text(seen);
       return seen;
     },

@@ -7,6 +7,8 @@ export interface Look {
   hidden?: boolean;
   script?: Script | undefined;
   font?: string;
+  /** Above the line, but not as a superscript. */
+  isLifted?: boolean;
 }
 
 export const isPlain = ({ hidden, script, font }: Look): boolean => !hidden && !script && !isSymbolFont(font);
