@@ -118,7 +118,7 @@ async function drop(
         change(commit);
         forgotten.quads_removed += commit.quads.removed;
       });
-    await resolveGraphs(ledger, committing, signal).catch((error: unknown) => {
+    await resolveGraphs(ledger, committing, signal, { forgetting: true }).catch((error: unknown) => {
       if (signal.aborted) throw error;
       workspace.warn?.(messageOf(error));
     });

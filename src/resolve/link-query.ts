@@ -38,7 +38,7 @@ export async function answerLink(
     );
   } catch (cause) {
     signal.throwIfAborted();
-    const message = `The link query of ${graph} failed: ${messageOf(cause).replace(/\.?$/, ".")} Its last answer stays.`;
+    const message = `The link query of ${graph} failed: ${messageOf(cause).replace(/\.?$/, ".")}`;
     throw new QuadmillError("link_failed", message, { cause });
   }
 }

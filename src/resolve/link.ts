@@ -48,7 +48,7 @@ export async function updateLinks(ledger: Ledger, graph: Graph, signal: AbortSig
   const { resolution } = ledger;
   // Another run may commit while the query is being answered. Then it is asked again.
   while (resolution.linkIsDue(graph.id)) {
-    const { decisions, link, linkReads, linkChanges } = resolution.settings(graph.id)!;
+    const { link, linkReads, linkChanges } = resolution.settings(graph.id)!;
     const triples = resolution.triplesForLink(graph.id, fromJson<string[]>(linkReads));
     const targets = targetsOf(
       link === null
@@ -56,13 +56,21 @@ export async function updateLinks(ledger: Ledger, graph: Graph, signal: AbortSig
         : await (await import("./link-query.js")).answerLink(link, graph.iri, triples, signal),
     );
     ledger.write(() => {
-      if (!resolution.linkAnswered(graph.id, linkChanges)) return;
-      const names = new Names(ledger.db, graph.id);
-      const changed = names.setLinkTargets(targets).map((key) => key.replace(SHORTENED, ""));
-      // A decision may name a label that no file mentions.
-      const decided = changed.length > 0 ? Object.values(JSON.parse(decisions) as Decisions).flat(2) : [];
-      for (const name of [...changed.flatMap((form) => namesAround(names, form)), ...decided])
-        resolution.enqueue(graph.id, "name", name);
+      if (resolution.linkAnswered(graph.id, linkChanges)) setTargets(ledger, graph, targets);
     });
   }
+}
+
+/** The query stays due. */
+export const dropLinks = (ledger: Ledger, graph: Graph): void =>
+  ledger.write(() => setTargets(ledger, graph, new Map()));
+
+function setTargets({ db, resolution }: Ledger, graph: Graph, targets: Map<string, string>): void {
+  const names = new Names(db, graph.id);
+  const changed = names.setLinkTargets(targets).map((key) => key.replace(SHORTENED, ""));
+  if (changed.length === 0) return;
+  // A decision may name a label that no file mentions.
+  const decided = Object.values(JSON.parse(resolution.settings(graph.id)!.decisions) as Decisions).flat(2);
+  for (const name of [...changed.flatMap((form) => namesAround(names, form)), ...decided])
+    resolution.enqueue(graph.id, "name", name);
 }

@@ -2,7 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Commit } from "../ledger/graph/commit.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { updateLinks } from "./link.js";
+import { dropLinks, updateLinks } from "./link.js";
 import { Resolver } from "./resolver.js";
 
 const BATCH_MS = 100;
@@ -14,12 +14,16 @@ export async function resolveGraphs(
   ledger: Ledger,
   committing: Committing,
   signal: AbortSignal,
+  { forgetting = false } = {},
 ): Promise<void> {
   const { resolution } = ledger;
   const failures: unknown[] = [];
   for (const graph of resolution.graphs()) {
-    // If the query fails, its last answer stands, and the rest is still resolved.
-    await updateLinks(ledger, graph, signal).catch((error: unknown) => failures.push(error));
+    // If the query fails, the rest is still resolved. Its last answer stands, unless a forgotten file may be in it.
+    await updateLinks(ledger, graph, signal).catch((error: unknown) => {
+      failures.push(error);
+      if (forgetting) dropLinks(ledger, graph);
+    });
     while (resolution.hasQueued(graph.id)) {
       signal.throwIfAborted();
       committing((commit) => {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readDecisions } from "../../src/steps/resolve/decisions.js";
@@ -150,6 +151,19 @@ test("a link query that fails makes the run partial, and the rest is still resol
   expect(await ingest()).toMatchObject({ status: "partial", errors: [{ code: "link_failed" }] });
   expect(await nodes()).toEqual(["Organization: Acme | Acme Corp"]);
   expect(await verify()).not.toEqual([]);
+});
+
+test("a link query that fails keeps its last answer, but nothing of a forgotten file", async () => {
+  const first = await withResolve({ ...filesOf(["O Acme", "urn:x:1 Acme"]), "l.rq": LINK }, { link: "l.rq" });
+  await first.ingest();
+  first.write({
+    "l.rq": "SELECT ?iri ?label { ?iri <urn:x:name> ?name BIND (<urn:unknown>(?name) AS ?label) }",
+  });
+  const { ingest, select, mill, graph } = await first.reconfigure({ link: "l.rq" });
+  expect((await ingest()).status).toBe("partial");
+  expect(await select("SELECT ?node { [] schema:mentions ?node }")).toEqual(["urn:x:1"]);
+  await mill.forget({ file: createHash("sha256").update("urn:x:1 Acme").digest("hex") });
+  expect((await graph()).filter((line) => line.includes("urn:x:1"))).toEqual([]);
 });
 
 test("sources that share a graph must resolve it with the same params", async () => {

@@ -179,6 +179,14 @@ test("rows of units and totals are warned of, and dropped only by drop_rows", as
   expect(await read("a,b\nx,1\ny,2\n,3")).toContain("warned line 4: totals_row");
 });
 
+test("a row of means is a total, and the grade Average is not", async () => {
+  expect((await read("a,b\nx,1\ny,2\nz,2\nTotal,5\nAverage,1.67")).slice(-2)).toEqual([
+    "warned line 5: totals_row",
+    "warned line 6: totals_row",
+  ]);
+  expect((await read("grade,n\nBest,1\nGood,4\nAverage,9")).at(-1)).toBe("grade=Average n=9");
+});
+
 test("nulls and spreadsheets' errors are no values", async () => {
   const text = "a,b\n1,\\N\n2,#DIV/0!\n3,-999";
   expect(await read(text, { nulls: ["\\N", -999] })).toEqual([

@@ -23,6 +23,12 @@ function isHidden(name: string, attributes: Attributes): boolean {
   return !opens && !/^(html|body|main)$/.test(name) && !/\b(tab|accordion|collaps)(?!le)/i.test(classes);
 }
 
+/** What a form's field shows of its answer. */
+function answerOf({ type = "", value = "", checked }: Attributes): string {
+  if (/^(checkbox|radio)$/i.test(type)) return checked === undefined ? "" : "☒";
+  return /^(hidden|password|submit|reset|button|image|file|range|color)$/i.test(type) ? "" : value;
+}
+
 /** A cell with more text than this is part of a page's layout, not a datum. */
 const MAX_CELL_CHARS = 1000;
 const MAX_SPAN = 100;
@@ -127,6 +133,8 @@ export class MarkdownWriter {
       if (this.#afterLink && !this.#script) this.write(" ");
       return () => (this.#afterLink = true);
     }
+    if (name === "input") this.write(` ${answerOf(attributes)}`);
+    if (name === "option" && "selected" in attributes) return this.#block("☒ ");
     if (
       APART.has(name) ||
       (/display\s*:\s*(inline-)?(block|flex|grid)/i.test(attributes.style ?? "") && name === "span")

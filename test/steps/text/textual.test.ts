@@ -168,6 +168,9 @@ test.each([
 
 test.each([
   ['a<p style="color: red; DISPLAY: none">b</p><span hidden><i>c</i></span>', "a"],
+  ['Name <input value="Ann"><input type="password" value="x"><input type="hidden" value="y">', "Name Ann"],
+  ['<input type="radio" value="1">No <input type="radio" checked>Yes', "No ☒ Yes"],
+  ["<select><option>Oslo<option selected>Bergen</select>", "Oslo\n\n☒ Bergen"],
   ["now <del>20</del><ins>15</ins>", "now 20 15"],
   ['<div role="tabpanel" hidden>a</div><div hidden="until-found">b</div>', "a\n\nb"],
   ['<a href="a">Home</a><a href="b"><b>About</b></a>, un<a href="c">do</a>', "Home About, undo"],

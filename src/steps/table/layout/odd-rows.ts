@@ -6,6 +6,7 @@ const TOTAL =
   "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|totaal|totale|totalt|suma|razem|(?:ито|все)го|[合総总小][計计]|합계";
 const IS_TOTAL = new RegExp(`^(?:${TOTAL})\\s*:?$`, "iu");
 const MENTIONS_TOTAL = new RegExp(`(?<!\\p{L})(?:${TOTAL}|all|overall)(?!\\p{L})`, "iu");
+const IS_MEAN = /^(?:average|avg\.?|mean|durchschnitt|mittelwert|moyenne|promedio|media|平均)\s*:?$/iu;
 
 /** Also of "$1,200.50" and "1.200,5 €". 0 for anything else. */
 function amountOf(cell = ""): number {
@@ -32,7 +33,7 @@ export class Totals {
       ? cells.some(isFigure)
       : (hasLabel ? MENTIONS_TOTAL.test(label) : IS_TOTAL.test(second) || (!cells[0] && this.#hadLabel)) &&
         this.#addsUp(cells);
-    if (isTotal) {
+    if (isTotal || (IS_MEAN.test(label) && this.#isMean(cells))) {
       this.#recent = [];
       return true;
     }
@@ -44,6 +45,19 @@ export class Totals {
       this.#recent[column] = (this.#recent[column] ?? 0) + amount;
     }
     return false;
+  }
+
+  /** As far as its numbers were rounded. The label is not enough: "Average" is also a grade. */
+  #isMean(cells: string[]): boolean {
+    const isNear = (amount: number, sum = 0) =>
+      Math.abs(amount - sum / this.#rows) <=
+      0.5001 * 10 ** -(String(amount).split(".")[1]?.slice(0, 9).length ?? 0);
+    const columns = [...indexesIn(cells)].filter((column) => amountOf(cells[column]));
+    return (
+      this.#rows > 1 &&
+      columns.length > 0 &&
+      columns.every((column) => isNear(amountOf(cells[column]), this.#all[column]))
+    );
   }
 
   #addsUp(cells: string[]): boolean {
