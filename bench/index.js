@@ -6,10 +6,10 @@ import { documents } from "./documents.js";
 import { scale } from "./folders.js";
 import { resolve } from "./resolve.js";
 import { help } from "./start-up.js";
-import { embedded, remote } from "./stores.js";
+import { embedded, lookup, remote } from "./stores.js";
 import { turtle } from "./turtle.js";
 
-const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded };
+const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded, lookup };
 const all = { ...usual, huge, resolve };
 
 const { values, positionals } = parseArgs({

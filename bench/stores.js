@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { open } from "../dist/index.js";
-import { median, treeMegabytes } from "./support/measure.js";
-import { figure } from "./support/rows.js";
+import { smallFiles } from "./folders.js";
+import { ingest, inTurn, measure, median, QUADMILL, treeMegabytes } from "./support/measure.js";
+import { figure, row } from "./support/rows.js";
 import { startOxigraph } from "./support/servers.js";
 import { fresh, kept } from "./support/tools.js";
 
@@ -71,4 +72,29 @@ export async function embedded(rounds) {
     await mill.close();
   }
   return rows;
+}
+
+/** One lookup by the command, beside the same by the library, which loads the whole graph. */
+export async function lookup(rounds) {
+  const dataDir = await kept("ledger-100k-files", async (folder) =>
+    ingest([await smallFiles(100_000), "--pipeline", "none", "--data-dir", folder]),
+  );
+  const sparql = 'SELECT ?file { ?file doc:name "note-777.txt" }';
+  const script = `
+    import { open } from "${new URL("../dist/index.js", import.meta.url)}";
+    const mill = await open({}, { dataDir: process.argv[1] });
+    console.log((await mill.query(process.argv[2])).body);
+    await mill.close();`;
+  const side = (command) => async () => {
+    const run = await measure(command);
+    assert.equal(JSON.parse(run.stdout).results.bindings.length, 1);
+    return run;
+  };
+  const [part, whole] = await inTurn(rounds, [
+    side([...QUADMILL, "query", "--data-dir", dataDir, "--format", "json", sparql]),
+    side([process.execPath, "--input-type=module", "-e", script, dataDir, sparql]),
+  ]);
+  return [
+    row("`quadmill query`, one name among 100,000 files", part, "loading it all", whole, { atMost: 0.2 }),
+  ];
 }

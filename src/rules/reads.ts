@@ -2,7 +2,8 @@
 import type { Reading, Reads } from "../ledger/tables/readings.js";
 import type { Tables } from "../ledger/tables/tables.js";
 import type { Position } from "../ledger/graph/graph-view.js";
-import { splitNquad, splitTriple } from "../rdf/statement.js";
+import { ANY_TRIPLE, tripleFilter, type TriplePattern } from "../rdf/pattern.js";
+import { splitNquad } from "../rdf/statement.js";
 import { rdf } from "../rdf/vocabulary.js";
 
 /** The part of the ledger that a query is shown. */
@@ -25,14 +26,24 @@ export function covers(loaded: Reads, needed: Reads): boolean {
   return needed.every((read) => have.has(read));
 }
 
+/** A reading keeps no subjects and no literals, so it may cover more than the patterns do. */
+export function readsOfPatterns(patterns: TriplePattern[]): Reads {
+  const each = patterns.map(({ predicate, object }): Reads => {
+    if (predicate === undefined) return "all";
+    return [object?.startsWith("<") ? `${predicate} ${object}` : predicate];
+  });
+  return each.reduce(union, []);
+}
+
 export function quadFilter(reads: Reads, { sees }: Sight): (nquad: string) => boolean {
-  const wanted = reads === "all" ? undefined : new Set(reads);
+  const patterns =
+    reads === "all"
+      ? [ANY_TRIPLE]
+      : reads.map((read) => read.split(" ")).map(([predicate, object]) => ({ predicate, object }));
+  const isRead = tripleFilter(patterns);
   return (nquad) => {
     const { triple, graph } = splitNquad(nquad);
-    const [, predicate, object] = splitTriple(triple);
-    const isRead =
-      !wanted || wanted.has(predicate) || (object.startsWith("<") && wanted.has(`${predicate} ${object}`));
-    return isRead && sees(graph);
+    return isRead(triple) && sees(graph);
   };
 }
 

@@ -33,6 +33,12 @@ export function sizeWarning(size: GraphSize, limit: GraphSize = EMBEDDED_LIMIT):
   return `The graph, with ${describe(size)}, ${state}. ${ADVICE}`;
 }
 
+export const partTooLarge = (limit: GraphSize): QuadmillError =>
+  storeTooLarge(
+    `What this query reads is over the embedded store's limit (${describe(limit)}). ` +
+      `Have it name fewer properties or graphs. ${ADVICE}`,
+  );
+
 export const storeTooLarge = (
   message = `The graph does not fit in the embedded store's memory, so queries are refused. ${ADVICE}`,
 ): QuadmillError => new QuadmillError("store_too_large", message, { permanent: true });

@@ -1,10 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import type { Config } from "../../config/schema.js";
 import { queryDaemon } from "../../daemon/client.js";
 import { messageOf, Refusal } from "../../errors.js";
-import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
+import type { QueryAnswer, QueryRequest } from "../../store/store.js";
+import { configOf, expectData, type GlobalFlags } from "../context.js";
 import { harmlessLines } from "../harmless.js";
-import { print, write, writeAll } from "../output.js";
+import { print, showProgress, warn, write, writeAll } from "../output.js";
 import { csv, inWrittenOrder, readable, rowsOf, type Results } from "../results.js";
 
 interface Flags extends GlobalFlags {
@@ -16,19 +18,19 @@ interface Flags extends GlobalFlags {
 const JSON_RESULTS = "application/sparql-results+json";
 const TSV = "text/tab-separated-values";
 const TURTLE = "text/turtle";
+const LONG_LOAD_SECONDS = 1.5;
 
 export async function run(flags: Flags, typed?: string): Promise<number> {
   const { format, graph } = flags;
   const sparql = await queryText(flags, typed);
   const config = expectData(configOf(flags));
-  const options = {
+  const request = {
+    sparql,
     resultsType: format === "tsv" ? TSV : JSON_RESULTS,
     graphType: TURTLE,
     ...(graph && { defaultGraphs: graph, namedGraphs: graph }),
   };
-  const { mediaType, body } =
-    (await queryDaemon(config, { sparql, ...options })) ??
-    (await withQuadmill(config, (quadmill) => quadmill.query(sparql, options)));
+  const { mediaType, body } = (await queryDaemon(config, request)) ?? (await queryOnce(config, request));
   const text = body === "" || body.endsWith("\n") ? body : `${body}\n`;
 
   if (mediaType.startsWith(TURTLE)) {
@@ -50,6 +52,27 @@ export async function run(flags: Flags, typed?: string): Promise<number> {
     }
   }
   return 0;
+}
+
+async function queryOnce(config: Config, request: QueryRequest): Promise<QueryAnswer> {
+  const { openStore } = await import("../../store/open.js");
+  const { store } = openStore({
+    dataDir: config.data_dir,
+    config,
+    warn,
+    oneShot: {
+      onLoading({ stage, quads, seconds }) {
+        if (seconds < LONG_LOAD_SECONDS) return;
+        const done = quads > 0 ? `${quads.toLocaleString("en")} quads ${stage}` : "Reading the ledger";
+        showProgress(`${done}, ${Math.round(seconds)} s. A daemon or a SPARQL server avoids this wait.`);
+      },
+    },
+  });
+  try {
+    return await store.query(request);
+  } finally {
+    await store.close();
+  }
 }
 
 async function queryText({ file }: Flags, typed?: string): Promise<string> {

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { encodeKey, fileIri, locationOf, runIri } from "../../rdf/iri.js";
 import { pathOf } from "../../rdf/path.js";
+import type { TriplePattern } from "../../rdf/pattern.js";
 import { dateTimeTerm, integerTerm, stringTerm, type Triple } from "../../rdf/statement.js";
 import { dcterms, doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
@@ -23,6 +24,25 @@ const AS_MEMBER = `FROM members m CROSS JOIN objects o ON o.id = m.object_id CRO
 
 const about = (subject: string) => (predicate: string, term: string) => `<${subject}> <${predicate}> ${term}`;
 
+const saying = (type: string, ...predicates: string[]): TriplePattern[] => [
+  { predicate: `<${TYPE}>`, object: `<${type}>` },
+  ...predicates.map((predicate) => ({ predicate: `<${predicate}>` })),
+];
+
+/** Every triple that is derived here matches one of these. A reader that wants none of a kind skips its rows. */
+export const DERIVED = {
+  file: saying(
+    doc("File"),
+    ...["sha256", "file_size_bytes", "name", "mime_type", "modified_time", "path", "processedBy"].map(doc),
+  ),
+  object: saying(qm("Object"), ...["location", "key", "content", "state", "replacedBy"].map(qm)),
+  provenance: saying(
+    qm("Result"),
+    ...["wasDerivedFrom", "wasGeneratedBy"].map(prov),
+    ...["step", "stepId", "quadCount"].map(qm),
+  ),
+};
+
 /** Something that asserts triples without counting them. Every one of its triples starts with `prefix`. */
 export interface Owner {
   graph: Graph;
@@ -35,7 +55,7 @@ interface Holder {
   size: number;
   media_type: string;
   modified_ms: number;
-  path: string;
+  path(): string;
 }
 
 function firstObject(db: Database, graph: Graph, sha256: string): Holder | undefined {
@@ -44,7 +64,7 @@ function firstObject(db: Database, graph: Graph, sha256: string): Holder | undef
     sha256,
     graph.iri,
   );
-  return first && { ...first, path: pathOf(copyLocation(db, graph, sha256) ?? locationOf(first.iri)) };
+  return first && { ...first, path: () => pathOf(copyLocation(db, graph, sha256) ?? locationOf(first.iri)) };
 }
 
 /** A member's time and path are those of the first object that it is in, or of that object's copy. */
@@ -58,24 +78,37 @@ function firstMember(db: Database, graph: Graph, sha256: string): Holder | undef
   );
   if (!first) return undefined;
   const location = first.copy === null ? locationOf(first.iri) : first.archive + encodeKey(first.copy);
-  return { ...first, path: pathOf(location) + first.key };
+  return { ...first, path: () => pathOf(location) + first.key };
 }
 
-export function fileOwner(db: Database, graph: Graph, sha256: string): Owner {
+const FILE_TERMS: [string, (first: Holder, sha256: string, db: Database, graph: Graph) => string[]][] = [
+  [TYPE, () => [`<${doc("File")}>`]],
+  [doc("sha256"), (_, sha256) => [`"${sha256}"`]],
+  [doc("file_size_bytes"), ({ size }) => [integerTerm(size)]],
+  [doc("name"), ({ key }) => [stringTerm(key.slice(key.lastIndexOf("/") + 1))]],
+  [doc("mime_type"), (first) => [stringTerm(first.media_type)]],
+  [doc("modified_time"), (first) => [dateTimeTerm(first.modified_ms)]],
+  [doc("path"), (first) => [stringTerm(first.path())]],
+  [doc("processedBy"), (_, sha256, db, graph) => processors(db, graph, sha256).map((iri) => `<${iri}>`)],
+];
+
+/** Gives only the predicates that `wants` accepts, since some take further look-ups. */
+export function fileOwner(
+  db: Database,
+  graph: Graph,
+  sha256: string,
+  wants: (predicate: string) => boolean = () => true,
+): Owner {
   const say = about(fileIri(sha256));
   const triples = () => {
     const first = firstObject(db, graph, sha256) ?? firstMember(db, graph, sha256);
-    if (!first) return new Set<Triple>();
-    return new Set([
-      say(TYPE, `<${doc("File")}>`),
-      say(doc("sha256"), `"${sha256}"`),
-      say(doc("file_size_bytes"), integerTerm(first.size)),
-      say(doc("name"), stringTerm(first.key.slice(first.key.lastIndexOf("/") + 1))),
-      say(doc("mime_type"), stringTerm(first.media_type)),
-      say(doc("modified_time"), dateTimeTerm(first.modified_ms)),
-      say(doc("path"), stringTerm(first.path)),
-      ...processors(db, graph, sha256).map((processor) => say(doc("processedBy"), `<${processor}>`)),
-    ]);
+    const said = new Set<Triple>();
+    if (!first) return said;
+    for (const [predicate, termsOf] of FILE_TERMS) {
+      if (!wants(predicate)) continue;
+      for (const term of termsOf(first, sha256, db, graph)) said.add(say(predicate, term));
+    }
+    return said;
   };
   return { graph, prefix: `<${fileIri(sha256)}>`, triples };
 }

@@ -1,3 +1,4 @@
+import type { TriplePattern } from "../../rdf/pattern.js";
 import type { Triple } from "../../rdf/statement.js";
 
 /** A place in the change log. The token is random, so a restored ledger never repeats one. */
@@ -34,8 +35,14 @@ export interface GraphView {
    */
   changesAfter(position: Position): Iterable<Change> | undefined;
 
-  /** Every quad once, as batches of N-Quads lines; of one graph, if it is named. Memory is bounded. */
-  quads(graph?: string): Iterable<string[]>;
+  /**
+   * Every quad once, as batches of N-Quads lines. `graphs` names one graph or picks several, and with `patterns` only
+   * the quads that match one are given. Memory is bounded.
+   */
+  quads(
+    graphs?: string | ((graph: string) => boolean),
+    patterns?: readonly TriplePattern[],
+  ): Iterable<string[]>;
 
   /** Whether some fragment asserts the quad. */
   asserts(triple: Triple, graph: string): boolean;

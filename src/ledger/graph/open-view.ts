@@ -1,7 +1,8 @@
 import { provenanceGraph } from "../../rdf/iri.js";
+import { ANY_TRIPLE, tripleFilter, type TriplePattern } from "../../rdf/pattern.js";
 import { nquad, type Triple } from "../../rdf/statement.js";
 import { Database, paged } from "../database.js";
-import { fileOwner, nodesOwner, objectOwner, type Owner, provenanceOf } from "./derived.js";
+import { DERIVED, fileOwner, nodesOwner, objectOwner, type Owner, provenanceOf } from "./derived.js";
 import type { GraphView } from "./graph-view.js";
 import { allGraphs, findGraph, type Graph, graphsInUse } from "./graphs.js";
 import { isShared, ownershipTest, sharedTriples, unshared } from "./shared.js";
@@ -25,9 +26,10 @@ export function openView(dataDir: string): GraphView {
     },
     head: () => log.head(),
     changesAfter: (position) => log.after(position),
-    *quads(only) {
+    *quads(only, patterns = [ANY_TRIPLE]) {
       for (const graph of allGraphs(db)) {
-        if (only === undefined || only === graph.iri) yield* batches(triplesOf(db, graph), graph.iri);
+        const isRead = typeof only === "function" ? only(graph.iri) : (only ?? graph.iri) === graph.iri;
+        if (isRead) yield* batches(triplesOf(db, graph, patterns), graph.iri);
       }
     },
     asserts(triple, iri) {
@@ -70,13 +72,26 @@ function describedBy(db: Database, graph: Graph): Graph | undefined {
   return findGraph(db, graph.iri.slice(0, -provenanceGraph("").length));
 }
 
-function* triplesOf(db: Database, graph: Graph): Generator<Triple> {
+const agree = (a?: string, b?: string) => a === undefined || b === undefined || a === b;
+
+/** The patterns that a triple of this kind could match. */
+const meeting = (patterns: readonly TriplePattern[], kind: TriplePattern[]) =>
+  patterns.filter(({ predicate, object }) =>
+    kind.some((said) => agree(said.predicate, predicate) && agree(said.object, object)),
+  );
+
+function* triplesOf(db: Database, graph: Graph, patterns: readonly TriplePattern[]): Generator<Triple> {
+  if (patterns.length === 0) return;
+  const isWanted = tripleFilter(patterns);
   const described = describedBy(db, graph);
-  if (described) for (const sha256 of filesOf(db, described)) yield* provenanceOf(db, described, sha256);
-  if (graph.role === "source") {
-    for (const owner of ownersOf(db, graph)) yield* unshared(db, owner, [...owner.triples()]);
+  if (described && meeting(patterns, DERIVED.provenance).length > 0) {
+    for (const sha256 of filesOf(db, described)) yield* provenanceOf(db, described, sha256).filter(isWanted);
   }
-  yield* sharedTriples(db, graph);
+  if (graph.role === "source") {
+    for (const owner of ownersOf(db, graph, patterns))
+      yield* unshared(db, owner, [...owner.triples()].filter(isWanted));
+  }
+  for (const triple of sharedTriples(db, graph)) if (isWanted(triple)) yield triple;
 }
 
 function filesOf(db: Database, graph: Graph): Iterable<string> {
@@ -89,9 +104,23 @@ function filesOf(db: Database, graph: Graph): Iterable<string> {
   );
 }
 
-function* ownersOf(db: Database, graph: Graph): Generator<Owner> {
-  for (const sha256 of filesOf(db, graph))
-    yield* [fileOwner(db, graph, sha256), nodesOwner(db, graph, sha256)];
+/** Leaves out the owners that cannot have a triple that matches. */
+function* ownersOf(db: Database, graph: Graph, patterns: readonly TriplePattern[]): Generator<Owner> {
+  const ofFiles = meeting(patterns, DERIVED.file);
+  const ofObjects = meeting(patterns, DERIVED.object);
+  // A step may say anything of its nodes.
+  const ofNodes = db.value("SELECT 1 FROM fragments WHERE graph_id = ?", graph.id) ? patterns : [];
+  const mayMatch = ({ prefix }: Owner, wanted: readonly TriplePattern[]) =>
+    wanted.some(({ subject }) => subject?.startsWith(prefix) ?? true);
+  const predicates = new Set(ofFiles.map(({ predicate }) => predicate?.slice(1, -1)));
+  const wants = (predicate: string) => predicates.has(undefined) || predicates.has(predicate);
+
+  for (const sha256 of ofFiles.length + ofNodes.length > 0 ? filesOf(db, graph) : []) {
+    const [file, nodes] = [fileOwner(db, graph, sha256, wants), nodesOwner(db, graph, sha256)];
+    if (mayMatch(file, ofFiles)) yield file;
+    if (mayMatch(nodes, ofNodes)) yield nodes;
+  }
+  if (ofObjects.length === 0) return;
   const objects = paged<{ sha256: string; iri: string }>((last) =>
     db.all(
       `SELECT DISTINCT sha256, iri FROM objects CROSS JOIN profiles ON profiles.id = profile_id
@@ -101,7 +130,10 @@ function* ownersOf(db: Database, graph: Graph): Generator<Owner> {
       last?.iri ?? "",
     ),
   );
-  for (const { sha256, iri } of objects) yield objectOwner(db, graph, sha256, iri);
+  for (const { sha256, iri } of objects) {
+    const object = objectOwner(db, graph, sha256, iri);
+    if (mayMatch(object, ofObjects)) yield object;
+  }
 }
 
 function* batches(triples: Iterable<Triple>, graph: string): Generator<string[]> {

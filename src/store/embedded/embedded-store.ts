@@ -5,13 +5,14 @@ import { checkGraphName, prepareQuery } from "../query-text.js";
 import { EMBEDDED_LIMIT, type GraphSize } from "../size-limit.js";
 import type { QueryAnswer, QueryRequest, Store } from "../store.js";
 import { Snapshot } from "../snapshot.js";
-import { QueryRunner } from "./query-runner.js";
+import { type OneShot, QueryRunner } from "./query-runner.js";
 
 export interface EmbeddedOptions {
   dataDir: string;
   limits: QueryLimits;
   sizeLimit?: GraphSize;
   warn?: (message: string) => void;
+  oneShot?: OneShot;
 }
 
 /** Oxigraph in memory. It needs no follower: it stores nothing itself, and reads the ledger before each query. */
@@ -19,9 +20,9 @@ export class EmbeddedStore implements Store {
   readonly #dataDir: string;
   readonly #runner: QueryRunner;
 
-  constructor({ dataDir, limits, sizeLimit = EMBEDDED_LIMIT, warn }: EmbeddedOptions) {
+  constructor({ dataDir, limits, sizeLimit = EMBEDDED_LIMIT, warn, oneShot }: EmbeddedOptions) {
     this.#dataDir = dataDir;
-    this.#runner = new QueryRunner({ dataDir, limits, sizeLimit }, warn);
+    this.#runner = new QueryRunner({ dataDir, limits, sizeLimit }, warn, oneShot);
   }
 
   async query(request: QueryRequest): Promise<QueryAnswer> {

@@ -13,10 +13,23 @@ export interface EngineSetup {
   sizeLimit: GraphSize;
 }
 
+/** How far a load has come. The quads are first read from the ledger, and then loaded into Oxigraph. */
+export interface LoadProgress {
+  stage: "read" | "loaded";
+  quads: number;
+}
+
+export interface EngineEvents {
+  progress(progress: LoadProgress): void;
+}
+
 /** What the worker offers. Make one call at a time. */
 export interface EngineCalls {
-  /** Loads the ledger, or applies what was committed since. If that gives `stale` or fails, replace the worker. */
-  catchUp(): Promise<{ stale: boolean; warning?: string }>;
+  /**
+   * Loads the ledger, or applies what was committed since. With `only`, it loads just what that query can touch, and is
+   * stale from then on. If it gives `stale` or fails, replace the worker.
+   */
+  catchUp(only?: PreparedQuery): Promise<{ stale: boolean; warning?: string }>;
   query(query: PreparedQuery): string;
   /** After a query has failed: whether the worker can take another. */
   isUsable(): boolean;
@@ -29,14 +42,15 @@ export interface Engine<Calls extends object = EngineCalls> {
   stop(reason: Error): Promise<unknown>;
 }
 
-export const startEngine = (setup: EngineSetup): Engine =>
-  startWorker("#dist/store/embedded/worker.js", setup, storeFailed);
+export const startEngine = (setup: EngineSetup, events: EngineEvents): Engine =>
+  startWorker("#dist/store/embedded/worker.js", setup, storeFailed, events);
 
 /** Starts a module in a thread. If that dies, calls reject with what `workerFailed` makes of the cause. */
 export function startWorker<Calls extends object>(
   module: string,
   setup: unknown,
   workerFailed: (cause: unknown) => Error,
+  events: object = {},
 ): Engine<Calls> {
   let worker: Worker;
   try {
@@ -52,7 +66,7 @@ export function startWorker<Calls extends object>(
   worker.on("exit", (code) => end(workerFailed(`it exited with code ${code}`)));
   return {
     worker,
-    calls: connect<Calls>(worker, {}, ended),
+    calls: connect<Calls>(worker, events, ended),
     stop(reason) {
       end(reason);
       return worker.terminate();

@@ -1,9 +1,17 @@
 import { busy, closed, timedOut } from "../query-limits.js";
 import type { PreparedQuery } from "../query-text.js";
-import { type Engine, type EngineSetup, startEngine } from "./engine.js";
+import { type Engine, type EngineCalls, type EngineSetup, type LoadProgress, startEngine } from "./engine.js";
 
 /** A query whose caller has left may run this much longer, since stopping it costs a reload of the whole graph. */
 const GRACE_MS = 1000;
+
+const PROGRESS_EVERY_MS = 1000;
+
+/** For a process that asks one query and ends. Only what the query can touch is loaded, and nothing is kept. */
+export interface OneShot {
+  /** Called once a second while the load lasts. */
+  onLoading?: (progress: LoadProgress & { seconds: number }) => void;
+}
 
 interface QueuedQuery {
   query: PreparedQuery;
@@ -19,12 +27,14 @@ export class QueryRunner {
   #running?: QueuedQuery;
   #engine?: Engine;
   #stopping: Promise<unknown> = Promise.resolve();
+  #progress: LoadProgress = { stage: "read", quads: 0 };
   #warned = false;
   #closed = false;
 
   constructor(
     private readonly setup: EngineSetup,
     private readonly warn?: (message: string) => void,
+    private readonly oneShot?: OneShot,
   ) {}
 
   async run(query: PreparedQuery, signal?: AbortSignal): Promise<string> {
@@ -65,7 +75,7 @@ export class QueryRunner {
   }
 
   async #answer({ query, signal }: QueuedQuery): Promise<string> {
-    const { calls } = await this.#currentEngine();
+    const { calls } = await this.#currentEngine(query);
     // The query's time starts here, after the load.
     const { limits } = this.setup;
     const timers: NodeJS.Timeout[] = [];
@@ -86,11 +96,11 @@ export class QueryRunner {
   }
 
   /** An engine that has caught up with the ledger. */
-  async #currentEngine(): Promise<Engine> {
+  async #currentEngine(query: PreparedQuery): Promise<Engine> {
     while (!this.#closed) {
       const engine = (this.#engine ??= this.#startEngine());
       engine.worker.ref();
-      const { stale, warning } = await engine.calls.catchUp().catch((error: unknown) => {
+      const { stale, warning } = await this.#catchUp(engine, query).catch((error: unknown) => {
         // Part of a change may have been applied.
         this.#stopEngine();
         throw error;
@@ -106,8 +116,17 @@ export class QueryRunner {
     throw closed();
   }
 
+  #catchUp({ calls }: Engine, query: PreparedQuery): ReturnType<EngineCalls["catchUp"]> {
+    if (!this.oneShot) return calls.catchUp();
+    const { onLoading } = this.oneShot;
+    const start = performance.now();
+    const report = () => onLoading?.({ ...this.#progress, seconds: (performance.now() - start) / 1000 });
+    const timer = setInterval(report, PROGRESS_EVERY_MS);
+    return calls.catchUp(query).finally(() => clearInterval(timer));
+  }
+
   #startEngine(): Engine {
-    const engine = startEngine(this.setup);
+    const engine = startEngine(this.setup, { progress: (progress) => void (this.#progress = progress) });
     // If it dies while idle, the next query starts another.
     engine.worker.once("exit", () => engine === this.#engine && (this.#engine = undefined));
     return engine;

@@ -6,33 +6,47 @@ import type { GraphView } from "../../ledger/graph/graph-view.js";
 import { openView } from "../../ledger/graph/open-view.js";
 import { connect } from "../../rpc.js";
 import { resultTooLarge } from "../query-limits.js";
+import type { QueryReads } from "../query-reads.js";
 import { rejectedQuery, type PreparedQuery } from "../query-text.js";
-import { fullness, sizeWarning, storeTooLarge } from "../size-limit.js";
+import { fullness, partTooLarge, sizeWarning, storeTooLarge } from "../size-limit.js";
 import { Snapshot } from "../snapshot.js";
 import { wellFormed } from "../xml-results.js";
-import type { EngineCalls, EngineSetup } from "./engine.js";
+import type { EngineCalls, EngineEvents, EngineSetup } from "./engine.js";
 import { Mirror } from "./mirror.js";
+import { isWhole, quadsOfPart } from "./part.js";
 
 const { dataDir, limits, sizeLimit } = workerData as EngineSetup;
 let mirror: Mirror | undefined;
+let loadedForOneQuery = false;
 let usable = true;
 
 // Oxigraph prints a stack trace before it crashes. The caller gets an error instead.
 console.error = () => undefined;
 
-connect(parentPort!, { catchUp, query: answer, isUsable: () => usable } satisfies EngineCalls);
+const events = connect<EngineEvents>(parentPort!, {
+  catchUp,
+  query: answer,
+  isUsable: () => usable,
+} satisfies EngineCalls);
 
-async function catchUp(): ReturnType<EngineCalls["catchUp"]> {
+async function catchUp(only?: PreparedQuery): ReturnType<EngineCalls["catchUp"]> {
+  if (loadedForOneQuery) return { stale: true };
+  loadedForOneQuery = only !== undefined;
+  const reads = only && (await import("../query-reads.js")).readsOfQuery(only);
   let view: GraphView | undefined;
   let snapshot: Snapshot | undefined;
   try {
     view = openView(dataDir);
     snapshot = new Snapshot(view);
+    if (reads && !isWhole(reads)) {
+      mirror = await load(view, snapshot, reads);
+      return { stale: false };
+    }
     const size = view.size();
     const warning = sizeWarning(size, sizeLimit);
     if (fullness(size, sizeLimit) > 1) throw storeTooLarge(warning);
     if (mirror && !mirror.follow(view)) return { stale: true };
-    mirror ??= await load(view, snapshot);
+    mirror ??= await load(view, snapshot, reads);
     return { stale: false, warning };
   } catch (error) {
     throw loadError(error);
@@ -42,12 +56,34 @@ async function catchUp(): ReturnType<EngineCalls["catchUp"]> {
   }
 }
 
-async function load(view: GraphView, snapshot: Snapshot): Promise<Mirror> {
+async function load(view: GraphView, snapshot: Snapshot, reads?: QueryReads): Promise<Mirror> {
   const [ledgerId, head, graphs] = [view.ledgerId, view.head(), view.graphs()];
   // Loading takes several times as long as reading, so the quads are copied and the ledger is released first.
-  const batches = await snapshot.copy(() => view.quads());
+  const batches = await snapshot.copy(() => withinLimit(reads ? quadsOfPart(view, reads) : view.quads()));
   snapshot.thaw();
-  return new Mirror({ ledgerId, head: () => head, graphs: () => graphs, quads: () => batches }, sizeLimit);
+  return new Mirror(
+    { ledgerId, head: () => head, graphs: () => graphs, quads: () => reported(batches) },
+    sizeLimit,
+  );
+}
+
+function* withinLimit(batches: Iterable<string[]>): Generator<string[]> {
+  const size = { quads: 0, chars: 0 };
+  for (const lines of batches) {
+    size.quads += lines.length;
+    for (const line of lines) size.chars += line.length;
+    if (loadedForOneQuery && fullness(size, sizeLimit) > 1) throw partTooLarge(sizeLimit);
+    void events.progress.asEvent({ stage: "read", quads: size.quads });
+    yield lines;
+  }
+}
+
+function* reported(batches: Iterable<string[]>): Generator<string[]> {
+  let quads = 0;
+  for (const lines of batches) {
+    yield lines;
+    void events.progress.asEvent({ stage: "loaded", quads: (quads += lines.length) });
+  }
 }
 
 function loadError(error: unknown): QuadmillError {

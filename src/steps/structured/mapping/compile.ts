@@ -4,7 +4,7 @@ import sparqljs, { type ConstructQuery, type Expression, type Pattern, type Trip
 import { PREFIXES } from "../../../rdf/vocabulary.js";
 import { lineBreaksIn } from "../line-error.js";
 import { APF, call, OWN, rewriteFunction, ruleOf, TARQL, variable } from "./functions.js";
-import { transform } from "./syntax-tree.js";
+import { transform } from "../../../rdf/syntax-tree.js";
 
 export interface Split {
   column: string;

@@ -2,7 +2,7 @@
 import { DataFactory } from "n3";
 import type { Expression, OperationExpression } from "sparqljs";
 import { PREFIXES, xsd } from "../../../rdf/vocabulary.js";
-import type { TreeNode } from "./syntax-tree.js";
+import type { TreeNode } from "../../../rdf/syntax-tree.js";
 
 export const TARQL = "http://tarql.github.io/tarql#";
 export const APF = "http://jena.apache.org/ARQ/property#";
