@@ -22,6 +22,7 @@ const STATUS: Record<string, number> = {
   ambiguous_entity: 409,
   content_unavailable: 410,
   result_too_large: 422,
+  store_cut_short: 502,
   store_denied: 502,
   store_refused: 502,
   store_unavailable: 502,

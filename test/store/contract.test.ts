@@ -7,7 +7,7 @@ import { doc, xsd } from "../../src/rdf/vocabulary.js";
 import { ledgerSource, sha256Of } from "../support/ledger.js";
 import { describeWith } from "../support/needs.js";
 import { scratch } from "../support/scratch.js";
-import { startFuseki, startOxigraph } from "../support/sparql-servers.js";
+import { startBlazegraph, startFuseki, startOxigraph, startRdf4j } from "../support/sparql-servers.js";
 import { followerContract } from "./follower-contract.js";
 import { failure, GRAPH, ledgerQuads, many, open, SAID, says, signal } from "./fixture.js";
 
@@ -18,6 +18,9 @@ const HOSTILE = [
   "tab\tline\nreturn\r\n'''\"\"\"",
   "\0\x01\x1b[2J\x7f\x85\u2028\ufeff\uffff",
   "é e\u0301 😀 <&> ]]>",
+  "\ufefffirst",
+  "<urn:ex:s>",
+  "12",
   "",
 ];
 
@@ -48,7 +51,7 @@ const TYPED = [
   ],
 ].map(([type, text]) => `<urn:ex:s> <urn:ex:value> ${typedTerm(text, xsd(type))}`);
 
-function contract(config: () => object) {
+function contract(config: () => object, { utc = false } = {}) {
   const setUp = (more = {}) => {
     const dataDir = scratch();
     const source = ledgerSource(dataDir);
@@ -130,10 +133,12 @@ function contract(config: () => object) {
   });
 
   test("typed and tagged literals come back by value, and can be retracted", async () => {
-    const { source, publish, column, expectInStep } = setUp();
+    const { dataDir, source, publish, column, exported, expectInStep } = setUp();
     await source.put("a", [...TYPED, '<urn:ex:s> <urn:ex:value> "colour"@en-gb']);
     await publish();
-    await expectInStep();
+    const inUtc = (line) => line.replace("T10:00:00+05:30", "T04:30:00Z");
+    if (utc) expect(await exported()).toEqual(ledgerQuads(dataDir).map(inUtc).sort());
+    else await expectInStep();
     expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toHaveLength(TYPED.length + 1);
     source.remove("a");
     await publish();
@@ -225,7 +230,7 @@ function serverContract(start, habits) {
   beforeAll(async () => void (server = await start()));
   beforeEach(() => server.wipe());
   afterAll(() => server?.stop());
-  contract(() => ({ store: server.store }));
+  contract(() => ({ store: server.store }), habits);
   followerContract((dataDir) => {
     const { store, exported } = open(dataDir, { store: server.store });
     return { follower: store.follower, quads: exported, wipe: server.wipe };
@@ -253,7 +258,7 @@ function serverContract(start, habits) {
     await server.update(`PREFIX doc: <${doc("")}> INSERT DATA {
       GRAPH <${GRAPH}> {
         <urn:ex:b> a doc:File ; doc:sha256 "${hashes[1100]}" . <urn:ex:a> a doc:File ; doc:sha256 "${hashes[1100]}" .
-        <urn:ex:untyped> doc:sha256 "${hashes[1]}" . [] a doc:File ; doc:sha256 "${hashes[2]}" }
+        <urn:ex:untyped> doc:sha256 "${hashes[1]}" . [] a doc:File ; doc:sha256 "${hashes[2]}" . }
       GRAPH <urn:ex:elsewhere> { <urn:ex:c> a doc:File ; doc:sha256 "${hashes[3]}" } }`);
     expect(await store.foreignFiles(GRAPH, hashes, signal)).toEqual(new Map([[hashes[1100], "urn:ex:a"]]));
   });
@@ -352,4 +357,10 @@ describeWith(["oxigraph"], "an Oxigraph server", () =>
 );
 describeWith(["fuseki-server"], "a Fuseki server", () =>
   serverContract(startFuseki, { matches: 1, rewrites: true }),
+);
+describeWith(["rdf4j-server"], "an RDF4J server", () =>
+  serverContract(startRdf4j, { matches: 2, rewrites: false }),
+);
+describeWith(["blazegraph-server"], "a Blazegraph server", () =>
+  serverContract(startBlazegraph, { matches: 1, rewrites: false, utc: true }),
 );

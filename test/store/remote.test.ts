@@ -270,6 +270,45 @@ describeWith(["oxigraph"], "a remote store behind a faulty network", () => {
     await expect(exported()).rejects.toMatchObject(failure("store_unavailable"));
   });
 
+  test("an answer that the server cut short is an error, however it shows", async () => {
+    const { proxy, source, publish, query, exported } = await setUp();
+    await source.put("a", many(20));
+    await publish();
+    const alter = (change, more = {}) =>
+      proxy.intercept(async ({ forward }) => {
+        const { headers, body } = await forward();
+        const kept = { "content-type": headers["content-type"], ...more };
+        return { status: 200, headers: kept, body: change(String(body)) };
+      });
+    const as = (resultsType) => () => query(SAID, { resultsType });
+    const expectCut = async (...calls) => {
+      for (const call of calls) await expect(call()).rejects.toMatchObject(failure("store_cut_short"));
+    };
+    for (const header of [{ "x-sparql-maxrows": "10000" }, { "x-sql-state": "S1TAT" }]) {
+      alter((body) => body, header);
+      await expectCut(exported, publish, as("text/csv"));
+    }
+    alter((body) => body.slice(0, -3));
+    await expectCut(exported, () => query(SAID), as("application/sparql-results+xml"), as("text/csv"));
+    await expectCut(() => query("CONSTRUCT WHERE { ?s ?p ?o }"));
+    for (const error of [
+      "##  ****          Incomplete results           ****   ##\n",
+      "java.util.concurrent.TimeoutException\n\tat java.base/java.lang.Thread.run(Thread.java:840)\n",
+    ]) {
+      alter((body) => body + error);
+      await expectCut(exported, as("text/csv"), as("text/tab-separated-values"));
+    }
+  });
+
+  test.each([{}, null, 1, { s: { type: "uri" } }, { s: { type: "new", value: "a:a" } }])(
+    "the row %j is not dropped",
+    async (row) => {
+      const { proxy, exported } = await setUp();
+      proxy.intercept(() => ({ status: 200, body: JSON.stringify({ results: { bindings: [row] } }) }));
+      await expect(exported()).rejects.toMatchObject(failure("store_refused", /a row/));
+    },
+  );
+
   test("a query has a time limit, a place in the queue, and ends when its caller leaves", async () => {
     const { proxy, query } = await setUp({}, { timeout: "300ms", max_queue: 2 });
     proxy.intercept(() => "stall");

@@ -23,17 +23,44 @@ export interface SparqlServer {
 
 /** Needs `oxigraph` on PATH. */
 export const startOxigraph = () =>
-  start("oxigraph", "", (data, port) => ["serve", "--location", data, "--bind", `127.0.0.1:${port}`]);
+  start("oxigraph", { query: "/query", update: "/update" }, (data, port) => [
+    "serve",
+    "--location",
+    data,
+    "--bind",
+    `127.0.0.1:${port}`,
+  ]);
 
 /** Needs `fuseki-server` on PATH. Its storage is TDB2. */
 export const startFuseki = () =>
-  start("fuseki-server", "/ds", (data, port) => [
+  start("fuseki-server", { query: "/ds/query", update: "/ds/update" }, (data, port) => [
     "--localhost",
     `--port=${port}`,
     `--loc=${data}`,
     "--update",
     "/ds",
   ]);
+
+const RDF4J_REPOSITORY = `
+  @prefix rep: <http://www.openrdf.org/config/repository#> .
+  [] a rep:Repository ; rep:repositoryID "ds" ; rep:repositoryImpl [
+    rep:repositoryType "openrdf:SailRepository" ;
+    <http://www.openrdf.org/config/repository/sail#sailImpl> [
+      <http://www.openrdf.org/config/sail#sailType> "openrdf:NativeStore" ] ] .`;
+
+/** Needs `rdf4j-server` on PATH. Its storage is the native store. */
+export const startRdf4j = () =>
+  start(
+    "rdf4j-server",
+    { query: "/repositories/ds", update: "/repositories/ds/statements" },
+    (_, port) => [`${port}`],
+    (url) =>
+      fetch(url, { method: "PUT", headers: { "content-type": "text/turtle" }, body: RDF4J_REPOSITORY }),
+  );
+
+/** Needs `blazegraph-server` on PATH. It runs in quads mode. */
+export const startBlazegraph = () =>
+  start("blazegraph-server", { query: "/sparql", update: "/sparql" }, (_, port) => [`${port}`]);
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
@@ -45,13 +72,14 @@ async function freePort(): Promise<number> {
 
 async function start(
   program: string,
-  path: string,
+  paths: { query: string; update: string },
   args: (data: string, port: number) => string[],
+  createDataset?: (queryUrl: string) => Promise<Response>,
 ): Promise<SparqlServer> {
   const data = mkdtempSync(join(tmpdir(), "quadmill-sparql-"));
   const port = await freePort();
-  const base = `http://127.0.0.1:${port}${path}`;
-  const store = { query_url: `${base}/query`, update_url: `${base}/update` };
+  const base = `http://127.0.0.1:${port}`;
+  const store = { query_url: `${base}${paths.query}`, update_url: `${base}${paths.update}` };
   // The JVM starts in half the time without its optimising compiler.
   const env = { ...process.env, JVM_ARGS: "-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC" };
   let child: ChildProcess | undefined;
@@ -78,13 +106,14 @@ async function start(
       const answer = await fetch(`${store.query_url}?query=ASK%7B%7D`).catch(() => undefined);
       await answer?.text();
       if (answer?.ok) return;
+      if (answer?.status === 404) await (await createDataset?.(store.query_url))?.text();
     }
     await kill();
     throw new Error(`${program} did not start:\n${output}`);
   }
 
   async function update(body: string) {
-    const headers = { "content-type": "application/sparql-update" };
+    const headers = { "content-type": "application/sparql-update; charset=UTF-8" };
     const answer = await fetch(store.update_url, { method: "POST", headers, body });
     const text = await answer.text();
     if (!answer.ok) throw new Error(`${program} answered ${answer.status}: ${text}`);

@@ -6,6 +6,11 @@ import type { StoreConfig } from "../../config/schema.js";
 import { toMs } from "../../config/units.js";
 import { codeOf, QuadmillError } from "../../errors.js";
 import { MAX_TIMER_MS } from "../query-limits.js";
+import { limitMet } from "./cut-short.js";
+
+// With no charset, servers in a Java servlet container read a request as ISO-8859-1.
+const FORM = "application/x-www-form-urlencoded; charset=UTF-8";
+const UPDATE = "application/sparql-update; charset=UTF-8";
 
 interface Target {
   url: URL;
@@ -43,13 +48,13 @@ export class Endpoint {
 
   /** One attempt. The form has `query`, and may have the protocol's dataset parameters. */
   query(form: URLSearchParams, options: QueryOptions): Promise<Reply> {
-    return this.#post(this.#query, "application/x-www-form-urlencoded", form.toString(), options);
+    return this.#post(this.#query, FORM, form.toString(), options);
   }
 
   /** The update is retried, so it must be safe to send twice. */
   update(sparql: string, signal: AbortSignal): Promise<void> {
     return this.retrying(signal, async () => {
-      const reply = await this.#post(this.#update, "application/sparql-update", sparql, {
+      const reply = await this.#post(this.#update, UPDATE, sparql, {
         accept: "*/*",
         signal,
       });
@@ -95,6 +100,16 @@ export class Endpoint {
       "store_refused",
       `The store at ${this.#query.shown} did not answer with SPARQL results. Check store.query_url.`,
     );
+  }
+
+  cutShort(reason = "Its log may say why."): QuadmillError {
+    const message = `The store at ${this.#query.shown} cut its answer short. ${reason}`;
+    return new QuadmillError("store_cut_short", message);
+  }
+
+  unreadableRow(): QuadmillError {
+    const message = `The store at ${this.#query.shown} answered with a row that is not three RDF terms.`;
+    return new QuadmillError("store_refused", message);
   }
 
   #target(address: string, config: StoreConfig): Target {
@@ -158,6 +173,11 @@ export class Endpoint {
       } finally {
         end();
       }
+    }
+    const limit = response.ok && target === this.#query && limitMet(response.headers);
+    if (limit) {
+      end();
+      throw this.cutShort(`Raise ${limit}.`);
     }
     if (response.ok) return { mediaType: response.headers.get("content-type") ?? accept, body: pieces() };
     const complaint = async () => this.#redact((await readText(pieces(), 100_000)).text);

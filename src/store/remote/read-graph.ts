@@ -1,9 +1,9 @@
-import { StringDecoder } from "node:string_decoder";
 import type { Quad } from "n3";
 import { codeOf, PermanentError } from "../../errors.js";
 import { nquad, stringTerm } from "../../rdf/statement.js";
 import type { Endpoint } from "./endpoint.js";
 import { isMarkerQuad } from "./marker.js";
+import type { ResultTerm } from "./result-rows.js";
 
 /** A quad in the store, as a line of N-Quads in two spellings. */
 export interface StoredQuad {
@@ -11,8 +11,6 @@ export interface StoredQuad {
   /** As the store spells it, which is how it has to be deleted. */
   spelled: string;
 }
-
-const TSV = "text/tab-separated-values";
 
 /**
  * Streams a graph, without markers and without quads that no ledger could contain, such as those with a blank
@@ -23,29 +21,34 @@ export async function* readGraph(
   graph: string,
   signal: AbortSignal,
 ): AsyncIterable<StoredQuad[]> {
-  const [{ Parser }, spell] = await Promise.all([import("n3"), loadSpeller()]);
-  const parseRows = (rows: string[]): Quad[] => {
-    try {
-      // The terms of a row are in Turtle's syntax.
-      return new Parser({ format: "text/turtle" }).parse(rows.map((row) => `${row} .\n`).join(""));
-    } catch {
-      return rows.length > 1 ? rows.flatMap((row) => parseRows([row])) : [];
-    }
+  const [{ DataFactory }, { resultRows }, spell] = await Promise.all([
+    import("n3"),
+    import("./result-rows.js"),
+    loadSpeller(),
+  ]);
+  /** Undefined for a kind of term that no ledger has. */
+  const termOf = (term: ResultTerm | undefined) => {
+    if (term?.type === "bnode" || term?.type === "triple" || term?.["its:dir"]) return undefined;
+    if (typeof term?.value !== "string") throw endpoint.unreadableRow();
+    if (term.type === "uri") return DataFactory.namedNode(term.value);
+    // "typed-literal" is from a draft of the format, which Virtuoso follows.
+    if (term.type !== "literal" && term.type !== "typed-literal") throw endpoint.unreadableRow();
+    const datatype = term.datatype ? DataFactory.namedNode(term.datatype) : undefined;
+    return DataFactory.literal(term.value, term["xml:lang"] || datatype);
   };
 
   const form = new URLSearchParams({ query: `SELECT ?s ?p ?o { GRAPH <${graph}> { ?s ?p ?o } }` });
-  const { body } = await endpoint.retrying(signal, () => endpoint.query(form, { accept: TSV, signal }));
-  let header: string | undefined;
-  for await (const rows of lines(body)) {
-    header ??= rows.shift();
-    // A server that fails after it has sent status 200 writes its error message into the result.
-    if (header !== "?s\t?p\t?o" || rows.some((row) => row.split("\t").length !== 3))
-      throw endpoint.notResults();
-    const quads = parseRows(rows).flatMap((quad) => spell(quad, graph) ?? []);
+  // Not TSV, which is smaller: RDF4J and Blazegraph leave strings unquoted there, so they can pass for other terms.
+  const accept = "application/sparql-results+json";
+  const { body } = await endpoint.retrying(signal, () => endpoint.query(form, { accept, signal }));
+  for await (const rows of resultRows(endpoint, body)) {
+    const quads = rows.flatMap((row) => {
+      const [subject, predicate, object] = [row?.s, row?.p, row?.o].map(termOf);
+      return (subject && predicate && object && spell({ subject, predicate, object } as Quad, graph)) ?? [];
+    });
     const data = quads.filter(({ canonical }) => !isMarkerQuad(canonical));
     if (data.length > 0) yield data;
   }
-  if (header === undefined) throw endpoint.notResults();
 }
 
 /** Loads a function that gives both spellings of a quad, or undefined if no ledger could contain it. */
@@ -67,18 +70,4 @@ export async function loadSpeller(): Promise<(quad: Quad, graph: string) => Stor
       throw error;
     }
   };
-}
-
-/** The body's lines in batches, without blank lines or empty batches. */
-async function* lines(body: AsyncIterable<Uint8Array>): AsyncIterable<string[]> {
-  const decoder = new StringDecoder();
-  let rest = "";
-  for await (const piece of body) {
-    const text = decoder.write(piece);
-    const end = text.lastIndexOf("\n") + 1;
-    const batch = end > 0 ? (rest + text.slice(0, end)).split(/\r?\n/).filter(Boolean) : [];
-    rest = end > 0 ? text.slice(end) : rest + text;
-    if (batch.length > 0) yield batch;
-  }
-  if (rest) yield [rest];
 }

@@ -18,6 +18,7 @@ import type { QueryAnswer, QueryRequest, Store } from "../store.js";
 import { frozen, withView } from "../with-view.js";
 import { wellFormed } from "../xml-results.js";
 import { Comparison, type Difference } from "./comparison.js";
+import { endsEarly } from "./cut-short.js";
 import { Endpoint, readText } from "./endpoint.js";
 import { foreignFiles } from "./foreign-files.js";
 import { dropMarker, isMarkerQuad, ledgersClaiming, ledgersNaming } from "./marker.js";
@@ -173,6 +174,7 @@ export class RemoteStore implements Store {
     const { text, whole } = await readText(reply.body, limits.maxResultBytes);
     if (!whole) throw resultTooLarge(limits);
     if (mediaType === "text/html") throw this.#endpoint.notResults();
+    if (endsEarly(text, mediaType)) throw this.#endpoint.cutShort();
     return { form: query.form, mediaType, body: wellFormed(text, mediaType) };
   }
 
