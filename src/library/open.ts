@@ -103,6 +103,7 @@ export async function open(
     content: (sha256, options = {}) =>
       tracked((signal) => download(workspace, sha256, signal), options.signal),
     status: () => status(workspace),
+    storeStatus: () => tracked(async (signal) => workspace.remoteStore?.status(signal)),
     failures: (source) => failures(workspace, source),
     unread: (source) => unreadFiles(workspace, source),
     runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),

@@ -1,4 +1,5 @@
 // The library's handle. The commands are thin callers of it.
+import type { StoreStatus } from "../store/remote/health.js";
 import type { Readable } from "node:stream";
 import type { DatasetCore } from "@rdfjs/types";
 import type { CompiledPipeline } from "../pipeline/compile/compile.js";
@@ -234,6 +235,8 @@ export interface Quadmill {
   /** A file's bytes, by its hash, from its source or its archive. */
   content(sha256: string, options?: { signal?: AbortSignal }): Promise<FileContent>;
   status(): Status;
+  /** Asks a SPARQL server how much of the graph it has. Undefined for the embedded store. */
+  storeStatus(): Promise<StoreStatus | undefined>;
   failures(source?: string): Iterable<FailedFile>;
   unread(source?: string): Iterable<UnreadFile>;
   /** Newest first. */

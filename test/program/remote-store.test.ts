@@ -26,7 +26,9 @@ describeWith(["oxigraph"], "with an Oxigraph server", () => {
     const { ingest, mill, dir, labels } = await project({ "in/a.txt": "a" }, { sources: consuming, store });
     await server.kill();
     const run = await ingest();
+    const status = await mill.storeStatus();
     await server.restart();
+    expect(status).toMatchObject({ state: "unreachable", error: { code: "store_unavailable" } });
     expect(run).toMatchObject({
       status: "partial",
       errors: [{ code: "store_unavailable", message: expect.stringContaining("nothing is deleted") }],
@@ -50,6 +52,23 @@ describeWith(["oxigraph"], "with an Oxigraph server", () => {
     ]);
     proxy.intercept();
     expect((await ingest()).counts.deleted).toBe(1);
+  });
+
+  test("a wrong URL, or a server that changes text, refuses the run", async () => {
+    const proxy = await startProxy(store.update_url);
+    onTestFinished(() => proxy.close());
+    proxy.intercept(({ body }) => server.update(body.toString("latin1")).then(() => ({ status: 204 })));
+    for (const [urls, code] of [
+      [{ query_url: `${store.query_url}x` }, "store_refused"],
+      [{ update_url: store.query_url }, "store_refused"],
+      [{ update_url: `${proxy.url}/update` }, "store_changes_text"],
+    ]) {
+      const { ingest, mill } = await project({ "in/a.txt": "a" }, { store: { ...store, ...urls } });
+      await expect(ingest()).rejects.toMatchObject({ name: "Refusal", code });
+      expect(mill.runs()).toEqual([]);
+    }
+    const { select } = await project({}, { store });
+    expect(await select(`SELECT ?s FROM <${GRAPH}/provenance> { ?s ?p ?o }`)).toEqual([]);
   });
 
   test("moving to it takes one run that reads nothing, and so does refilling it after a wipe", async () => {

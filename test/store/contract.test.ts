@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { parse } from "oxigraph";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { typedTerm } from "../../src/rdf/literal.js";
 import { nquad } from "../../src/rdf/statement.js";
-import { doc, xsd } from "../../src/rdf/vocabulary.js";
+import { doc, qm, xsd } from "../../src/rdf/vocabulary.js";
+import { startProxy } from "../support/fault-proxy.js";
 import { ledgerSource, sha256Of } from "../support/ledger.js";
 import { describeWith } from "../support/needs.js";
 import { scratch } from "../support/scratch.js";
@@ -18,7 +19,7 @@ const HOSTILE = [
   "tab\tline\nreturn\r\n'''\"\"\"",
   "\0\x01\x1b[2J\x7f\x85\u2028\ufeff\uffff",
   "é e\u0301 😀 <&> ]]>",
-  "\ufefffirst",
+  "\ufeffafter a byte order mark",
   "<urn:ex:s>",
   "12",
   "",
@@ -263,6 +264,59 @@ function serverContract(start, habits) {
     expect(await store.foreignFiles(GRAPH, hashes, signal)).toEqual(new Map([[hashes[1100], "urn:ex:a"]]));
   });
 
+  test("what an earlier version garbled is mended, and nothing else is touched", async () => {
+    const { dataDir, source, publish, exported, column } = setUp();
+    const proxy = await startProxy(server.store.update_url);
+    onTestFinished(() => proxy.close());
+    // As earlier versions wrote: with no charset, and no word of a probe. The probe itself goes through unchanged.
+    proxy.intercept(async ({ body }) => {
+      if (!String(body).includes("checkpoint")) return;
+      const headers = { "content-type": "application/sparql-update" };
+      const sent = { method: "POST", headers, body };
+      const answer = await fetch(server.store.update_url, sent);
+      return { status: answer.status, body: await answer.text() };
+    });
+    const update_url = proxy.url + new URL(server.store.update_url).pathname;
+    await source.put("a", [says("café"), says("cafÃ©"), says("東京 😀", "é")]);
+    await source.put("b", [says("retracté")]);
+    await open(dataDir, { store: { ...server.store, update_url } }).publish();
+    await server.update(`DELETE { GRAPH ?g { ?m ?p ?o } } INSERT { GRAPH ?g { ?m ?p ?old } }
+      WHERE { GRAPH ?g { ?m ?p ?o } FILTER (?p = <${qm("checkpoint")}>) BIND (REPLACE(?o, "probed_", "") AS ?old) } ;
+      INSERT DATA { GRAPH <urn:ex:theirs> { ${says("cafÃ©")} } }`);
+    expect((await column(SAID)).includes("retractÃ©")).toBe(Boolean(habits.latin1));
+
+    source.remove("b");
+    await source.put("c", [says("new", "É")]);
+    await publish();
+    expect(await exported()).toEqual(ledgerQuads(dataDir));
+    expect(await column(SAID, { defaultGraphs: ["urn:ex:theirs"] })).toEqual(["cafÃ©"]);
+  });
+
+  test("a wrong URL is refused, and the right ones leave nothing behind", async () => {
+    const check = (urls) =>
+      open(scratch(), { store: { ...server.store, ...urls } }).store.check(GRAPH, { write: true, signal });
+    for (const key of ["query_url", "update_url"]) {
+      await expect(check({ [key]: new URL("/wrong", server.store[key]).href })).rejects.toMatchObject({
+        name: "Refusal",
+        ...failure("store_refused", new RegExp(key)),
+      });
+    }
+    await check({});
+    expect(await setUp().column(`SELECT ?s FROM <${GRAPH}/provenance> { ?s ?p ?o }`)).toEqual([]);
+  });
+
+  test("its status shows that it is behind, or was wiped", async () => {
+    const { source, store, publish } = setUp();
+    const state = async () => (await store.status(signal)).state;
+    await source.put("a");
+    await publish();
+    expect(await state()).toBe("current");
+    await source.put("b");
+    expect(await state()).toBe("behind");
+    await server.wipe();
+    expect(await state()).toBe("incomplete");
+  });
+
   // The habits of servers that docs/stores.md lists.
 
   test(`a triple that two graphs hold is matched ${habits.matches} time(s)`, async () => {
@@ -271,6 +325,13 @@ function serverContract(start, habits) {
     await ledgerSource(dataDir, { name: "other", graph: "urn:ex:other" }).put("a", [says("both")]);
     await publish();
     expect(await column(SAID)).toHaveLength(habits.matches);
+  });
+
+  test(`strings that differ by an invisible character are ${habits.collates ? "merged, which shows" : "kept apart"}`, async () => {
+    const { source, publish, differences } = setUp();
+    await source.put("a", [says("twin"), says("\ufefftwin")]);
+    await publish();
+    expect((await differences()).map(({ kind }) => kind)).toEqual(habits.collates ? ["missing"] : []);
   });
 
   test(`dot segments and padded numbers are ${habits.rewrites ? "rewritten, which shows" : "kept"}`, async () => {
@@ -359,8 +420,8 @@ describeWith(["fuseki-server"], "a Fuseki server", () =>
   serverContract(startFuseki, { matches: 1, rewrites: true }),
 );
 describeWith(["rdf4j-server"], "an RDF4J server", () =>
-  serverContract(startRdf4j, { matches: 2, rewrites: false }),
+  serverContract(startRdf4j, { matches: 2, rewrites: false, latin1: true }),
 );
 describeWith(["blazegraph-server"], "a Blazegraph server", () =>
-  serverContract(startBlazegraph, { matches: 1, rewrites: false, utc: true }),
+  serverContract(startBlazegraph, { matches: 1, rewrites: false, utc: true, collates: true, latin1: true }),
 );

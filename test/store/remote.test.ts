@@ -257,6 +257,14 @@ describeWith(["oxigraph"], "a remote store behind a faulty network", () => {
     await expect(publish()).rejects.toMatchObject(failure("store_inconsistent"));
   });
 
+  test("a server that changes text is sent no quad", async () => {
+    const { source, publish, onUpdate } = await setUp();
+    await source.put("a");
+    onUpdate(({ body }) => server.update(String(body).normalize("NFC")).then(() => ({ status: 204 })));
+    await expect(publish()).rejects.toMatchObject(failure("store_changes_text", /UTF-8/));
+    expect((await backUp()).body).toBe("");
+  });
+
   test("a web page or a body cut short is not taken for an answer", async () => {
     const { proxy, publish, query, exported } = await setUp();
     proxy.intercept(() => ({ status: 200, headers: { "content-type": "text/html" }, body: "<p>Sign in" }));

@@ -4,6 +4,7 @@ import { findDaemon } from "../../daemon/client.js";
 import { readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
 import { unreadText } from "../../pipeline/define/unread.js";
+import type { StoreStatus } from "../../store/remote/health.js";
 import type { FailedFile, RuleStatus, SourceStatus } from "../../workspace/api.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson } from "../output.js";
@@ -31,12 +32,14 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
         `no source is named "${flags.source}"; "quadmill status" lists them`,
       );
     }
+    const store = await quadmill.storeStatus();
     if (flags.json) {
       await printJson({
         ...status,
         sources,
         failures: [...quadmill.failures(flags.source)],
         unread: [...quadmill.unread(flags.source)],
+        store,
         daemon_url: daemon,
       });
       return 0;
@@ -54,6 +57,7 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
       await print("");
     }
     if (status.rules) await print(...status.rules.flatMap(ruleLines), "");
+    if (store) await print(...storeLines(store));
     const backlog =
       status.backlog > 0 ? `; the store has yet to receive ${counted(status.backlog, "change")}` : "";
     const serving = daemon ? `A daemon is running at ${daemon}` : "No daemon is running.";
@@ -107,6 +111,14 @@ function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
     `${source.name}${source.running ? " (running)" : ""}${source.configured ? "" : " (not in the configuration)"}`,
     ...Object.entries(facts).flatMap(([label, text]) => (text ? [`  ${label.padEnd(13)} ${text}`] : [])),
     ...source.stale.map(({ message }) => `  ${"stale".padEnd(13)} ${message}`),
+  ];
+}
+
+function storeLines({ state, error }: StoreStatus): string[] {
+  if (error) return [`${error.message} [${error.code}]`];
+  if (state !== "incomplete") return [];
+  return [
+    "The store lacks the graph: it was wiped, or has not been filled yet. The next run sends everything.",
   ];
 }
 

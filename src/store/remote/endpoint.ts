@@ -9,8 +9,8 @@ import { MAX_TIMER_MS } from "../query-limits.js";
 import { limitMet } from "./cut-short.js";
 
 // With no charset, servers in a Java servlet container read a request as ISO-8859-1.
-const FORM = "application/x-www-form-urlencoded; charset=UTF-8";
-const UPDATE = "application/sparql-update; charset=UTF-8";
+const UTF8 = "; charset=UTF-8";
+const FORM = `application/x-www-form-urlencoded${UTF8}`;
 
 interface Target {
   url: URL;
@@ -51,10 +51,11 @@ export class Endpoint {
     return this.#post(this.#query, FORM, form.toString(), options);
   }
 
-  /** The update is retried, so it must be safe to send twice. */
-  update(sparql: string, signal: AbortSignal): Promise<void> {
+  /** The update is retried, so it must be safe to send twice. Only a probe leaves out the charset. */
+  update(sparql: string, signal: AbortSignal, { charset = true } = {}): Promise<void> {
+    const type = `application/sparql-update${charset ? UTF8 : ""}`;
     return this.retrying(signal, async () => {
-      const reply = await this.#post(this.#update, UPDATE, sparql, {
+      const reply = await this.#post(this.#update, type, sparql, {
         accept: "*/*",
         signal,
       });

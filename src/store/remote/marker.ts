@@ -12,10 +12,13 @@ import { nquad, stringTerm } from "../../rdf/statement.js";
 import { qm, rdf } from "../../rdf/vocabulary.js";
 import type { Checkpoint, Goal } from "../follower.js";
 import type { Endpoint } from "./endpoint.js";
+import type { ProbePlace } from "./probe.js";
 import { dataOperation } from "./update-text.js";
 
 const LEDGER = "urn:quadmill:ledger:";
 const CHECKPOINT = `<${qm("checkpoint")}>`;
+/** Starts the last word of a checkpoint, if the store passed the probe before it was written. */
+const PROBED = "probed_";
 
 const markerOf = (ledgerId: string) => `<${LEDGER}${encodeName(ledgerId)}>`;
 
@@ -76,6 +79,11 @@ export class Marker {
     for (const { root, graph } of sources) this.#facts.add(this.#line(qm("root"), `<${root}>`, graph));
   }
 
+  static placeOf(goal: Goal): ProbePlace {
+    const marker = new Marker(goal);
+    return { subject: marker.#subject, graph: marker.#home };
+  }
+
   static async read(endpoint: Endpoint, goal: Goal, signal: AbortSignal): Promise<Marker> {
     const marker = new Marker(goal);
     const rows = await endpoint.select(`SELECT ?g ?p ?o { GRAPH ?g { ${marker.#subject} ?p ?o } }`, signal);
@@ -85,6 +93,16 @@ export class Marker {
       .filter((row) => !isCheckpoint(row))
       .map(({ g, p, o }) => nquad(`${marker.#subject} <${p}> <${o}>`, g ?? ""));
     return marker;
+  }
+
+  /** Whether the store is known to keep text. Not at first contact, after a wipe, or if an earlier version wrote last. */
+  get probed(): boolean {
+    const written = this.#checkpoints.filter(decode);
+    return written.length > 0 && written.every((text) => text.split(" ").at(-1)?.startsWith(PROBED));
+  }
+
+  get #home(): string {
+    return provenanceGraph(this.#graphs[0] ?? DEFAULT_GRAPH);
   }
 
   /** Every position that the store may be at, oldest first. */
@@ -111,14 +129,13 @@ export class Marker {
       seq,
       encodeName(token),
       complete ? "complete" : "filling",
-      randomBytes(8).toString("hex"),
+      PROBED + randomBytes(8).toString("hex"),
     ].join(" ");
     const previous = this.#checkpoints;
     this.#checkpoints = [text];
     const checkpoints = this.#graphs.map((graph) => this.#line(qm("checkpoint"), stringTerm(text), graph));
-    const home = provenanceGraph(this.#graphs[0] ?? DEFAULT_GRAPH);
     const noteLoss =
-      `INSERT { GRAPH <${home}> { ${this.#subject} ${CHECKPOINT} "lost" } } ` +
+      `INSERT { GRAPH <${this.#home}> { ${this.#subject} ${CHECKPOINT} "lost" } } ` +
       `WHERE { FILTER NOT EXISTS { GRAPH ?g { ${this.#subject} ${CHECKPOINT} ?any } } }`;
     const marker = `GRAPH ?g { ${this.#subject} ?p ?o }`;
     const expected = [`?p != ${CHECKPOINT}`, ...previous.map((value) => `STR(?o) = ${stringTerm(value)}`)];

@@ -4,7 +4,7 @@ import { Refusal } from "../../errors.js";
 import type { GraphView } from "../../ledger/graph/graph-view.js";
 import { provenanceGraph } from "../../rdf/iri.js";
 import { splitNquad } from "../../rdf/statement.js";
-import { feedLocked, withFollowerLock } from "../feed.js";
+import { feedLocked, goalOf, withFollowerLock } from "../feed.js";
 import type { Follower } from "../follower.js";
 import { busy, closed, resultTooLarge, timedOut, type QueryLimits } from "../query-limits.js";
 import {
@@ -21,11 +21,12 @@ import { Comparison, type Difference } from "./comparison.js";
 import { endsEarly } from "./cut-short.js";
 import { Endpoint, readText } from "./endpoint.js";
 import { foreignFiles } from "./foreign-files.js";
+import { checkServer, statusOf, type StoreStatus } from "./health.js";
 import { dropMarker, isMarkerQuad, ledgersClaiming, ledgersNaming } from "./marker.js";
 import { loadSpeller, readGraph } from "./read-graph.js";
 import { mayCallService } from "./service-clause.js";
 import { StoreFollower } from "./store-follower.js";
-import { dataOperation } from "./update-text.js";
+import { dataOperation, inRequests } from "./update-text.js";
 
 export interface RemoteOptions {
   dataDir: string;
@@ -43,15 +44,39 @@ export class RemoteStore implements Store {
   readonly follower: Follower;
   readonly #options: RemoteOptions;
   readonly #endpoint: Endpoint;
+  /** For checks, which should not wait long for a server that is down. */
+  readonly #impatient: Endpoint;
   readonly #maxRequestBytes: number;
   readonly #queries = new Set<AbortController>();
+  #checked = false;
   #closed = false;
 
   constructor(options: RemoteOptions) {
     this.#options = options;
     this.#endpoint = new Endpoint(options.config);
+    this.#impatient = new Endpoint({
+      ...options.config,
+      timeout: options.config.timeout ?? "10s",
+      max_retries: 0,
+    });
     this.#maxRequestBytes = toBytes(options.config.max_request_size ?? "2MB");
-    this.follower = new StoreFollower(this.#endpoint, this.#maxRequestBytes);
+    this.follower = new StoreFollower(this.#endpoint, options.dataDir, this.#maxRequestBytes);
+  }
+
+  /**
+   * Throws a Refusal if a URL is wrong or the server changes text, but not if it is down. `graph` is the one that the
+   * caller will write to. Without `write`, only query_url is tried. Once a server has passed, it is not asked again.
+   */
+  async check(graph: string, options: { write: boolean; signal: AbortSignal }): Promise<void> {
+    if (this.#checked) return;
+    const goal = { ...withView(this.#options.dataDir, goalOf), sources: [], graphs: [graph] };
+    this.#checked = await checkServer(this.#impatient, goal, options);
+  }
+
+  status(signal: AbortSignal): Promise<StoreStatus> {
+    const { dataDir } = this.#options;
+    const reader = new StoreFollower(this.#impatient, dataDir, this.#maxRequestBytes);
+    return statusOf(reader, withView(dataDir, goalOf), signal);
   }
 
   async query(request: QueryRequest): Promise<QueryAnswer> {
@@ -138,19 +163,8 @@ export class RemoteStore implements Store {
   ): Promise<void> {
     return this.#withLock(signal, async (view) => {
       await feedLocked(this.follower, view, { signal, refill: resend });
-      let batch: string[] = [];
-      let bytes = 0;
-      const flush = async () => {
-        for (const operation of dataOperation("DELETE", batch))
-          await this.#endpoint.update(operation, signal);
-        [batch, bytes] = [[], 0];
-      };
-      for (const line of await unasserted(view, remove)) {
-        if (bytes + Buffer.byteLength(line) > this.#maxRequestBytes) await flush();
-        batch.push(line);
-        bytes += Buffer.byteLength(line);
-      }
-      await flush();
+      for (const batch of inRequests(await unasserted(view, remove), this.#maxRequestBytes))
+        await this.#endpoint.update(dataOperation("DELETE", batch).join(), signal);
     });
   }
 

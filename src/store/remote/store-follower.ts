@@ -1,7 +1,8 @@
-import { QuadmillError } from "../../errors.js";
 import type { Checkpoint, Delivery, Follower, Goal, Progress } from "../follower.js";
 import type { Endpoint } from "./endpoint.js";
+import { mendGarbled } from "./garbled.js";
 import { Marker } from "./marker.js";
+import { expectTextKept, inconsistent, keepsText } from "./probe.js";
 import { dataOperation } from "./update-text.js";
 
 type Verb = "DELETE" | "INSERT";
@@ -14,11 +15,12 @@ export class StoreFollower implements Follower {
 
   constructor(
     private readonly endpoint: Endpoint,
+    private readonly dataDir: string,
     private readonly maxRequestBytes: number,
   ) {}
 
   async position(goal: Goal, signal: AbortSignal): Promise<Progress> {
-    const { inStepAt, positions, namesSources } = (this.#marker = await Marker.read(
+    const { inStepAt, positions, namesSources, probed } = (this.#marker = await Marker.read(
       this.endpoint,
       goal,
       signal,
@@ -26,7 +28,9 @@ export class StoreFollower implements Follower {
     const atHead = inStepAt?.seq === goal.head.seq && inStepAt.token === goal.head.token;
     // The marker is in a provenance graph, so it is still there after a source's own graph was dropped.
     const lostGraph = atHead && !(await this.#hasSamples(goal, signal));
-    return { at: lostGraph ? undefined : inStepAt, candidates: positions, sourcesChanged: !namesSources };
+    // An `apply` is also what probes the server.
+    const sourcesChanged = !namesSources || !probed;
+    return { at: lostGraph ? undefined : inStepAt, candidates: positions, sourcesChanged };
   }
 
   apply(delivery: Delivery, signal: AbortSignal): Promise<void> {
@@ -39,11 +43,16 @@ export class StoreFollower implements Follower {
   }
 
   inconsistent(): Error {
-    return new QuadmillError(
-      "store_inconsistent",
-      "The store does not show the updates that it accepted. Check that store.query_url and store.update_url " +
-        "belong to one dataset, and that no copy of this data folder publishes to it.",
-    );
+    return inconsistent();
+  }
+
+  /** Before the first update that this version sends: probes the server, and mends what an earlier version garbled. */
+  async #firstContact(goal: Goal, { positions }: Marker, signal: AbortSignal): Promise<void> {
+    const { endpoint, dataDir, maxRequestBytes } = this;
+    const place = Marker.placeOf(goal);
+    await expectTextKept(endpoint, place, signal);
+    if (positions.length > 0 && !(await keepsText(endpoint, place, signal, { charset: false })))
+      await mendGarbled({ endpoint, dataDir, maxRequestBytes }, positions, signal);
   }
 
   async #hasSamples({ samples }: Goal, signal: AbortSignal): Promise<boolean> {
@@ -56,6 +65,7 @@ export class StoreFollower implements Follower {
   async #send({ goal, from, batches }: Delivery, signal: AbortSignal, end?: Checkpoint): Promise<void> {
     const marker = this.#marker!;
     marker.describe(goal);
+    if (!marker.probed) await this.#firstContact(goal, marker, signal);
     // For a quad that changes twice within a request, the later change wins.
     const pending = new Map<string, Verb>();
     let bytes = 0;

@@ -31,3 +31,19 @@ function guardEscapes(triple: Triple): string {
     letter ? `\\\\\\u00${letter.charCodeAt(0).toString(16)}` : pair,
   );
 }
+
+/** Lines in groups of at most `maxBytes`. A longer line is a group of its own. */
+export function* inRequests(lines: Iterable<string>, maxBytes: number): Iterable<string[]> {
+  let batch: string[] = [];
+  let bytes = 0;
+  for (const line of lines) {
+    const size = Buffer.byteLength(line);
+    if (bytes > 0 && bytes + size > maxBytes) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(line);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
+}
