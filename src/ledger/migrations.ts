@@ -1,5 +1,6 @@
 import { RESOLVED_ENTITIES } from "./migration-2-resolve.js";
 import { IDENTITIES_AND_VERSIONS } from "./migration-2.js";
+import { HISTORY } from "./migration-2-history.js";
 import { MEMBERS } from "./migration-2-members.js";
 import { RULES } from "./migration-2-rules.js";
 import { UNREAD } from "./migration-2-unread.js";
@@ -200,5 +201,5 @@ export const MIGRATIONS: readonly string[] = [
   -- Origins that have yet to be written to their archive.
   CREATE TABLE origins (id INTEGER PRIMARY KEY, source_id INTEGER NOT NULL, archive TEXT NOT NULL, origin TEXT NOT NULL) STRICT;
   `,
-  IDENTITIES_AND_VERSIONS + RESOLVED_ENTITIES + RULES + UNREAD + MEMBERS,
+  IDENTITIES_AND_VERSIONS + RESOLVED_ENTITIES + RULES + UNREAD + MEMBERS + HISTORY,
 ];

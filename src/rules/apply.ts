@@ -22,6 +22,8 @@ export interface RuleOutcome {
 export interface ApplyOptions {
   signal: AbortSignal;
   rebuilt?: Rebuilt;
+  /** The run that applies them, if any. */
+  runId?: number;
   onOutcome: (outcome: RuleOutcome) => void;
 }
 
@@ -36,7 +38,7 @@ export async function applyRules(workspace: Workspace, options: ApplyOptions): P
   if (rules.length === 0 && ledger.rules.all().length === 0) return;
   const unlock = await waitForLock(dataDir, "rules", options.signal);
   try {
-    const released = releaseGraphs(ledger, rules);
+    const released = releaseGraphs(ledger, rules, options);
     for (const [name, removed] of released) {
       if (rules.some((rule) => rule.name === name)) continue;
       options.onOutcome({ name, counts: { status: "removed", triples: 0, added: 0, removed, ms: 0 } });
@@ -52,12 +54,12 @@ export async function applyRules(workspace: Workspace, options: ApplyOptions): P
 }
 
 /** Takes out the rules that are no longer configured, or have another graph now. Gives the triples that each had. */
-function releaseGraphs(ledger: Ledger, rules: Rule[]): Map<string, number> {
+function releaseGraphs(ledger: Ledger, rules: Rule[], { runId }: ApplyOptions): Map<string, number> {
   const released = new Map<string, number>();
   for (const stored of ledger.rules.all()) {
     const { id, name, graph } = stored;
     if (rules.some((rule) => rule.name === name && rule.graph === (graph ?? rule.graph))) continue;
-    ledger.commit(undefined, (commit) => {
+    ledger.commit(runId, (commit) => {
       released.set(name, commit.derive(stored, []).removed);
       ledger.rules.remove(id);
       ledger.readings.remove(readingName(stored));
@@ -91,10 +93,10 @@ async function applyRule(workspace: Workspace, rule: Rule, options: ApplyOptions
   } catch (cause) {
     options.signal.throwIfAborted();
     if (/^(disk_full|ledger_failed)$/.test(codeOf(cause) ?? "")) throw cause;
-    const { change, error } = recordFailure(ledger, rule, cause);
+    const { change, error } = recordFailure(ledger, rule, cause, options);
     return outcome("failed", change, error);
   }
-  if (result) return outcome("executed", commitOutput(ledger, rule, result.derived, result.reading));
+  if (result) return outcome("executed", commitOutput(ledger, rule, result.derived, result.reading, options));
   if (stored.failure) ledger.rules.setFailure(stored.id, undefined);
   return outcome("unchanged", NO_CHANGE);
 }
@@ -134,11 +136,12 @@ function commitOutput(
   rule: Rule,
   { triples, violations }: Derived,
   reading: Reading,
+  { runId }: ApplyOptions,
 ): Change {
   const work = () => {
     const stored = ledger.rules.byName(rule.name)!;
     const before = ledger.log.head();
-    const change = ledger.commit(undefined, (commit) => commit.derive(stored, triples, violations));
+    const change = ledger.commit(runId, (commit) => commit.derive(stored, triples, violations));
     ledger.rules.setFailure(stored.id, undefined);
     ledger.readings.set(reading);
     // This rule and those before it do not read this change. They pass it now, as a large one trims the log.
@@ -153,8 +156,13 @@ function commitOutput(
 }
 
 /** The last output stays, unless it may hold something of a file that has been forgotten since. */
-function recordFailure(ledger: Ledger, rule: Rule, cause: unknown): { change: Change; error: QuadmillError } {
-  return ledger.commit(undefined, (commit) => {
+function recordFailure(
+  ledger: Ledger,
+  rule: Rule,
+  cause: unknown,
+  { runId }: ApplyOptions,
+): { change: Change; error: QuadmillError } {
+  return ledger.commit(runId, (commit) => {
     const stored = ledger.rules.byName(rule.name)!;
     const last = ledger.readings.get(readingName(rule));
     const emptied = last !== undefined && ledger.rules.forgottenSince(last.seq);

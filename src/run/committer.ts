@@ -14,6 +14,10 @@ export class Committer {
     private readonly events: { committed(): void; failed(error: unknown): void },
   ) {}
 
+  get runId(): number {
+    return this.context.runId;
+  }
+
   add(edit: Edit): void {
     if (this.#waiting.push(edit) >= BATCH_EDITS) return this.flush();
     this.#timer ??= setTimeout(() => {

@@ -9,5 +9,10 @@ export function runRules(workspace: Workspace, run: RunContext): Promise<void> {
   const rebuilt = storedSource(run).rebuilding
     ? { root: source.input.root, graph: profile.graph }
     : undefined;
-  return applyRules(workspace, { signal, rebuilt, onOutcome: (outcome) => summary.rule(outcome) });
+  return applyRules(workspace, {
+    signal,
+    rebuilt,
+    runId: committer.runId,
+    onOutcome: (outcome) => summary.rule(outcome),
+  });
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type Database, paged } from "../database.js";
-import type { Change, Position } from "./graph-view.js";
+import type { Change, Position, Stamp } from "./graph-view.js";
 import { packLines, unpackLines } from "../packing.js";
 
 const ENTRY_CHARS = 2_000_000;
@@ -19,8 +19,8 @@ export class ChangeLog {
     if (this.db.value("SELECT token FROM changes WHERE seq = ?", seq) !== token) return undefined;
     return paged<Change>((last) =>
       this.db
-        .all<Position & { added: Buffer | null; removed: Buffer | null }>(
-          "SELECT * FROM changes WHERE seq = ?",
+        .all<Position & Stamp & { added: Buffer | null; removed: Buffer | null }>(
+          "SELECT seq, token, run, time_ms AS timeMs, added, removed FROM changes WHERE seq = ?",
           (last?.seq ?? seq) + 1,
         )
         .map((row) => ({ ...row, added: unpackLines(row.added), removed: unpackLines(row.removed) })),
@@ -67,7 +67,10 @@ export class ChangeWriter {
   readonly #pending = new Map<string, 1 | -1>();
   #chars = 0;
 
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly stamp: Stamp,
+  ) {}
 
   /** Notes that a quad was added (1) or removed (-1). Returns true if that undid a change that was still pending. */
   note(nquad: string, sign: 1 | -1): boolean {
@@ -88,8 +91,10 @@ export class ChangeWriter {
       chars += sign * nquad.length;
     }
     this.db.run(
-      "INSERT INTO changes (token, added, removed) VALUES (?, ?, ?)",
+      "INSERT INTO changes (token, run, time_ms, added, removed) VALUES (?, ?, ?, ?, ?)",
       randomBytes(16).toString("hex"),
+      this.stamp.run,
+      this.stamp.timeMs,
       packLines(added),
       packLines(removed),
     );

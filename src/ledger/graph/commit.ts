@@ -13,6 +13,7 @@ import {
   objectOwner,
   partOfTriples,
 } from "./derived.js";
+import type { Stamp } from "./graph-view.js";
 import { GraphWriter } from "./graph-writer.js";
 import { allGraphs, type Graph } from "./graphs.js";
 import type { Member } from "../tables/members.js";
@@ -25,6 +26,7 @@ import type { Tables } from "../tables/tables.js";
 
 /** The edits of one transaction: the only way in which the graph changes. */
 export class Commit {
+  readonly stamp: Stamp;
   readonly #writer: GraphWriter;
   readonly #graphOfProfile = new Map<number, Graph>();
   readonly #madeByRun = new Map<number, number>();
@@ -42,7 +44,9 @@ export class Commit {
     /** Only a commit that adds no file and no result may be outside a run. */
     private readonly runId: number | undefined,
   ) {
-    this.#writer = new GraphWriter(db);
+    const run = db.value<string>("SELECT uuid FROM runs WHERE id = ?", runId ?? null) ?? null;
+    this.stamp = { run, timeMs: Date.now() };
+    this.#writer = new GraphWriter(db, this.stamp);
   }
 
   get quads(): { added: number; removed: number } {

@@ -7,8 +7,16 @@ export interface Position {
   token: string;
 }
 
+/** When a commit was made, and by whom. Both are null in an entry from before format 2. */
+export interface Stamp {
+  /** The id of its run. Null for a commit outside any run, such as those of `forget`. */
+  run: string | null;
+  /** By the machine's clock, which may go back: only `seq` gives the order. */
+  timeMs: number | null;
+}
+
 /** One entry of the change log, as lines of N-Quads. No quad is in both lists. A commit is one entry or several. */
-export interface Change extends Position {
+export interface Change extends Position, Stamp {
   added: string[];
   removed: string[];
 }

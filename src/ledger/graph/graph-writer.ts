@@ -5,6 +5,7 @@ import { nquad, splitStatement, type Statement, type Triple } from "../../rdf/st
 import { ChangeWriter } from "./change-log.js";
 import type { Database } from "../database.js";
 import type { Owner } from "./derived.js";
+import type { Stamp } from "./graph-view.js";
 import { ensureGraph, type Graph } from "./graphs.js";
 import { countAssertion, ownershipTest, unshared } from "./shared.js";
 
@@ -14,8 +15,11 @@ export class GraphWriter {
   readonly #log: ChangeWriter;
   readonly #graphs = new Map<string, Graph>();
 
-  constructor(private readonly db: Database) {
-    this.#log = new ChangeWriter(db);
+  constructor(
+    private readonly db: Database,
+    stamp: Stamp,
+  ) {
+    this.#log = new ChangeWriter(db, stamp);
   }
 
   graph(iri: string): Graph {
