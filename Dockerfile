@@ -5,7 +5,12 @@ COPY . .
 # `npm ci` also builds dist/.
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 
+# For store.on_disk. The package is one native program, and needs no Python to run.
+FROM python:3.13-slim-bookworm AS oxigraph
+RUN pip install --no-cache-dir --only-binary :all: oxigraph==0.5.13
+
 FROM node:22.22.0-bookworm-slim
+COPY --from=oxigraph /usr/local/bin/oxigraph /usr/local/bin/oxigraph
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/package.json /app/LICENSE /app/
 COPY --from=build /app/models /app/models

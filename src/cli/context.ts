@@ -44,6 +44,6 @@ export function requireData(config: Config): Config {
 
 /** For a command that rightly answers nothing when there is no data, but whose user may not expect that. */
 export function expectData(config: Config): Config {
-  if (!config.store && !existsSync(config.data_dir)) warn(noData(config));
+  if (!config.store?.query_url && !existsSync(config.data_dir)) warn(noData(config));
   return config;
 }

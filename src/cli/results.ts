@@ -63,7 +63,10 @@ function csvCell(term: Term): string {
   return /[",;\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 
+const csvLines = (rows: string[][]) => rows.map((row) => `${row.join(",")}\r\n`).join("");
+
+export const csvRows = (results: Results): string => csvLines(rowsOf(results, csvCell));
+
 export function csv(results: Results): string {
-  const rows = [results.head.vars ?? [], ...rowsOf(results, csvCell)];
-  return rows.map((row) => `${row.join(",")}\r\n`).join("");
+  return csvLines([results.head.vars ?? []]) + csvRows(results);
 }

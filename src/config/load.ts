@@ -71,6 +71,8 @@ function check(data: unknown, baseDir: string, unset: ConfigProblem[], locate?: 
   if (!parsed.success || problems.length > 0) throw refusal(problems, locate);
   const { queue } = parsed.data;
   if (queue?.transfer_path) queue.transfer_path = resolveLocation(queue.transfer_path, baseDir);
+  const { store } = parsed.data;
+  if (store?.command && /[/\\]/.test(store.command)) store.command = resolveLocal(store.command, baseDir);
   return {
     ...parsed.data,
     data_dir: resolveLocal(parsed.data.data_dir, dataDir === undefined ? "." : baseDir),

@@ -54,8 +54,12 @@ export const sourceSchema = z.strictObject({
 
 export const storeSchema = z
   .strictObject({
-    query_url: httpUrl,
-    update_url: httpUrl,
+    /** Keeps the graph in a native Oxigraph under the data folder. The keys after `command` are for a server instead. */
+    on_disk: z.boolean().optional(),
+    /** The Oxigraph program. Left out: `oxigraph` on PATH. */
+    command: text.optional(),
+    query_url: httpUrl.optional(),
+    update_url: httpUrl.optional(),
     username: text.optional(),
     password: text.optional(),
     /** Sent as a bearer token. */
@@ -79,13 +83,29 @@ export const storeSchema = z
   .refine((store) => store.password === undefined || store.username !== undefined, {
     path: ["password"],
     error: "a password needs a username",
+  })
+  .superRefine(({ on_disk, command, ...server }, context) => {
+    const problem = (key: string, message: string) =>
+      context.addIssue({ code: "custom", path: [key], message });
+    const keys = Object.entries(server).flatMap(([key, value]) => (value === undefined ? [] : key));
+    if (command !== undefined && on_disk === undefined) problem("command", "it needs on_disk: true");
+    if (on_disk)
+      for (const key of keys) problem(key, "this key is for a SPARQL server, and cannot go with on_disk");
+    else if (keys.length > 0 || (on_disk ?? command) === undefined) {
+      for (const key of ["query_url", "update_url"]) if (!keys.includes(key)) problem(key, "is required");
+    }
   });
 
 const querySchema = z.strictObject({
   timeout: duration.default("30s"),
+  /** Of an answer that is built whole. */
   max_result_size: size.default("64MB"),
+  /** Of an answer that is streamed. Left out: no limit for the store on disk, and a server's answers are built whole. */
+  max_stream_size: size.optional(),
   /** Queries that are running or waiting. */
   max_queue: z.int().positive().default(64),
+  /** How long a query may wait behind others, in the embedded store. */
+  max_wait: duration.default("30s"),
 });
 
 const serverSchema = z.strictObject({
@@ -134,7 +154,8 @@ export const configSchema = z.strictObject({
 
 export type S3Config = z.infer<typeof s3Schema>;
 export type SourceConfig = z.infer<typeof sourceSchema>;
-export type StoreConfig = z.infer<typeof storeSchema>;
+/** The settings of a SPARQL server. */
+export type StoreConfig = z.infer<typeof storeSchema> & { query_url: string; update_url: string };
 export type QueueConfig = z.infer<typeof queueSchema>;
 export type ConfigInput = z.input<typeof configSchema>;
 
@@ -145,3 +166,7 @@ export interface Config extends z.infer<typeof configSchema> {
   /** "quadmill.yaml:12" for a path such as ["pipelines", "x", "steps", 0], if it came from a file. */
   locate?: (path: readonly PropertyKey[]) => string | undefined;
 }
+
+/** Undefined for the embedded store and the store on disk. */
+export const sparqlServerOf = ({ store }: Config): StoreConfig | undefined =>
+  store?.query_url === undefined ? undefined : (store as StoreConfig);

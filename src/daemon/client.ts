@@ -2,8 +2,10 @@
 import { join } from "node:path";
 import type { Config } from "../config/schema.js";
 import { codeOf, QuadmillError, Refusal } from "../errors.js";
-import type { QueryAnswer, QueryRequest } from "../store/store.js";
-import { readJson } from "./json-file.js";
+import { queryLimits, resultTooLarge } from "../store/query-limits.js";
+import type { AnswerStream, QueryAnswer, QueryRequest } from "../store/store.js";
+import { piecesOf } from "../store/stream-answer.js";
+import { readJson } from "../json-file.js";
 
 /** The file with the daemon's `pid`, `url` and `instance`. */
 export const addressFile = (dataDir: string): string => join(dataDir, "daemon.json");
@@ -30,9 +32,26 @@ export async function findDaemon(dataDir: string): Promise<string | undefined> {
 
 /** Undefined if there is no daemon, or it will not take the query: the caller then opens the store itself. */
 export async function queryDaemon(
+  config: Config,
+  request: QueryRequest,
+): Promise<Omit<QueryAnswer, "form"> | undefined> {
+  const answer = await streamDaemon(config, request);
+  if (!answer) return undefined;
+  const limits = queryLimits(config.query);
+  let [body, bytes] = ["", 0];
+  for await (const piece of piecesOf(answer)) {
+    if (answer.rest && (bytes += Buffer.byteLength(piece)) > limits.maxResultBytes)
+      throw resultTooLarge(limits);
+    body += piece;
+  }
+  return { mediaType: answer.mediaType, body };
+}
+
+/** The same, but an answer that the daemon streams comes in pieces. */
+export async function streamDaemon(
   { data_dir, server }: Config,
   { sparql, resultsType, graphType, defaultGraphs = [], namedGraphs = [], signal }: QueryRequest,
-): Promise<Omit<QueryAnswer, "form"> | undefined> {
+): Promise<Omit<AnswerStream, "form"> | undefined> {
   const url = await findDaemon(data_dir);
   if (url === undefined) return undefined;
   const form = new URLSearchParams({ query: sparql });
@@ -53,12 +72,27 @@ export async function queryDaemon(
       redirect: "error",
       signal,
     });
+    if (response.ok && response.body && !response.headers.has("content-length")) {
+      const rest = textOf(response.body);
+      const first = (await rest.next()).value as string | undefined;
+      return { mediaType: response.headers.get("content-type") ?? "", first: first ?? "", rest };
+    }
     body = await response.text();
   } catch {
     return undefined;
   }
-  if (response.ok) return { mediaType: response.headers.get("content-type") ?? "", body };
+  if (response.ok) return { mediaType: response.headers.get("content-type") ?? "", first: body };
   if ([401, 413, 503].includes(response.status)) return undefined;
   const { code, message } = JSON.parse(body) as { code: string; message: string };
   throw [400, 403].includes(response.status) ? new Refusal(code, message) : new QuadmillError(code, message);
+}
+
+async function* textOf(body: NonNullable<Response["body"]>): AsyncGenerator<string> {
+  try {
+    yield* body.pipeThrough(new TextDecoderStream());
+  } catch (cause) {
+    throw new QuadmillError("store_cut_short", "The daemon cut its answer short. Its log says why.", {
+      cause,
+    });
+  }
 }

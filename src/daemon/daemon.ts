@@ -16,7 +16,7 @@ import { addressFile } from "./client.js";
 import { openGeneration, type Generation } from "./generation.js";
 import { daemonLog, logRun, logWarnings } from "./log.js";
 import { Scheduler, type RunSource } from "./scheduler.js";
-import { readJson, writeJson } from "./json-file.js";
+import { readJson, writeJson } from "../json-file.js";
 
 export interface Daemon {
   url: string;

@@ -1,7 +1,7 @@
 // The part of the scheduler's state that must survive a restart, for each source.
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson, writeJson } from "./json-file.js";
+import { readJson, writeJson } from "../json-file.js";
 
 const noteSchema = z.object({
   /** The time of the earliest tick whose run has not finished. */

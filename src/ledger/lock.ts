@@ -36,6 +36,13 @@ export function tryLock(dataDir: string, name: string): (() => void) | undefined
   }
 }
 
+/** Like `tryLock`, but any number may hold it at once. It keeps out only `tryLock`. */
+export function tryShareLock(dataDir: string, name: string): (() => void) | undefined {
+  mkdirSync(join(dataDir, "locks"), { recursive: true, mode: 0o700 });
+  const file = attempt(lockPath(dataDir, name), "BEGIN; PRAGMA schema_version", 0);
+  return file && (() => void file.close());
+}
+
 export async function waitForLock(dataDir: string, name: string, signal: AbortSignal): Promise<() => void> {
   for (;;) {
     signal.throwIfAborted();

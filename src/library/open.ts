@@ -7,6 +7,7 @@ import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import type { Quadmill } from "../workspace/api.js";
 import { type Ask, selector } from "../lookup/select.js";
 import type { QueryRequest } from "../store/store.js";
+import { streamAnswer } from "../store/stream-answer.js";
 import { download } from "./download.js";
 import { forgetFile, forgetSource } from "../maintenance/forget.js";
 import { diff, manifestById, manifestsOf, sourceIdOf } from "../reports/history.js";
@@ -68,6 +69,7 @@ export async function open(
       sparql,
       { resultsType = "application/sparql-results+json", graphType = "text/turtle", ...options } = {},
     ) => workspace.store.query({ ...options, sparql, resultsType, graphType }),
+    queryStream: (request) => streamAnswer(workspace.store, request),
     search: (text, options = {}) =>
       tracked(
         async (signal) => (await import("../search/search.js")).search(workspace, ask, text, options, signal),
@@ -103,7 +105,8 @@ export async function open(
     content: (sha256, options = {}) =>
       tracked((signal) => download(workspace, sha256, signal), options.signal),
     status: () => status(workspace),
-    storeStatus: () => tracked(async (signal) => workspace.remoteStore?.status(signal)),
+    storeStatus: () =>
+      tracked(async (signal) => (workspace.remoteStore ?? workspace.diskStore)?.status(signal)),
     failures: (source) => failures(workspace, source),
     unread: (source) => unreadFiles(workspace, source),
     runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),

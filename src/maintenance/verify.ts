@@ -4,6 +4,8 @@ import { audit } from "../ledger/audit.js";
 import { rebuildIndex } from "../ledger/search/chunk-index.js";
 import { indexDifference } from "../ledger/search/index-check.js";
 import { openView } from "../ledger/graph/open-view.js";
+import type { DiskStore } from "../store/disk/disk-store.js";
+import type { Difference } from "../store/remote/comparison.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
 import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
 import { isTransient } from "../run/failure.js";
@@ -101,22 +103,39 @@ async function* verifyStore(
   signal: AbortSignal,
 ): AsyncGenerator<Finding> {
   const store = workspace.remoteStore;
+  if (workspace.diskStore) yield* verifyDiskStore(workspace.diskStore, options, signal);
   // The embedded store is loaded from the ledger, so the two cannot differ.
   if (!store) return;
   const { repair = false, clear_leftovers = false } = options;
   const leftovers: string[] = [];
   let missing = false;
-  for await (const { kind, nquad } of store.differences(signal)) {
-    if (kind === "missing") {
-      missing = true;
-      yield { code: "quad_missing", message: `The store lacks ${nquad}`, repaired: repair };
-    } else {
-      if (clear_leftovers) leftovers.push(nquad);
-      yield { code: "quad_leftover", message: `No file asserts ${nquad}`, repaired: clear_leftovers };
-    }
+  for await (const difference of store.differences(signal)) {
+    if (difference.kind === "missing") missing = true;
+    else if (clear_leftovers) leftovers.push(difference.nquad);
+    yield findingOf(difference, difference.kind === "missing" ? repair : clear_leftovers);
   }
   if (missing && repair) await store.mend({ resend: true, remove: [] }, signal);
   while (leftovers.length > 0)
     await store.mend({ resend: false, remove: leftovers.splice(0, MEND_BATCH) }, signal);
   if (repair) await workspace.publish(signal);
 }
+
+/** Nothing else belongs in this store, so a repair clears leftovers too. */
+async function* verifyDiskStore(
+  store: DiskStore,
+  options: VerifyOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const repaired = Boolean(options.repair || options.clear_leftovers);
+  let differs = false;
+  for await (const difference of store.differences(signal)) {
+    differs = true;
+    yield findingOf(difference, repaired);
+  }
+  if (differs && repaired) await store.refill(signal);
+}
+
+const findingOf = ({ kind, nquad }: Difference, repaired: boolean): Finding =>
+  kind === "missing"
+    ? { code: "quad_missing", message: `The store lacks ${nquad}`, repaired }
+    : { code: "quad_leftover", message: `No file asserts ${nquad}`, repaired };

@@ -26,7 +26,7 @@ export class Publisher {
   nudge(): void {
     if (this.workspace.followers.length === 0 || this.down) return;
     this.#sending ??= this.workspace
-      .publish(this.signal)
+      .publish(this.signal, this.workspace.liveFollowers)
       .catch(() => void (this.down = true))
       .finally(() => (this.#sending = undefined));
   }

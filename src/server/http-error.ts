@@ -33,6 +33,7 @@ const STATUS: Record<string, number> = {
   process_died: 503,
   store_busy: 503,
   store_closed: 503,
+  store_program: 503,
   stopping: 503,
   query_timeout: 504,
   request_timeout: 504,

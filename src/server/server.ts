@@ -68,7 +68,7 @@ export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): 
   metricsRoute(app, service);
   healthRoutes(app, service);
   apiRoutes(app, service);
-  sparqlRoutes(app, service);
+  sparqlRoutes(app, service, log);
   consoleRoutes(app);
   return app;
 }

@@ -42,7 +42,7 @@ export interface Service {
 
   /**
    * Calls `work` with the library handle. The handle stays open until `work` settles, so `work` must not wait for
-   * a client. It runs on the HTTP thread, so use it only for queries and downloads.
+   * a client, unless it streams from the store. It runs on the HTTP thread, so use it only for queries and downloads.
    */
   use<T>(work: (quadmill: Quadmill) => T | Promise<T>): Promise<T>;
 

@@ -1,24 +1,34 @@
 // /sparql: the SPARQL 1.1 Protocol, for queries only.
+import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import Negotiator from "negotiator";
+import type { Logger } from "pino";
 import { iriProblem } from "../rdf/iri-check.js";
+import type { QueryAnswer } from "../store/store.js";
+import { piecesOf } from "../store/stream-answer.js";
 import { clientGone } from "./client-gone.js";
-import { HttpError } from "./http-error.js";
+import { describeError, HttpError } from "./http-error.js";
 import type { Service } from "./service.js";
 import { GRAPH_FORMATS, RESULT_FORMATS, type Format } from "./sparql-formats.js";
 import { readOperation } from "./sparql-request.js";
 
-export function sparqlRoutes(app: FastifyInstance, service: Service): void {
+export function sparqlRoutes(app: FastifyInstance, service: Service, log: Logger): void {
   // A scope of its own, so that other routes keep Fastify's parsers.
   void app.register((scope, _options, done) => {
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, parsed) => parsed(null, body));
-    scope.all("/sparql", (request, reply) => answer(service, request, reply));
+    scope.all("/sparql", (request, reply) => answer(service, log, request, reply));
     done();
   });
 }
 
-async function answer(service: Service, request: FastifyRequest, reply: FastifyReply): Promise<Buffer> {
+async function answer(
+  service: Service,
+  log: Logger,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<Buffer | void> {
   if (!["GET", "HEAD", "POST"].includes(request.method)) {
     reply.header("allow", "GET, HEAD, POST");
     throw new HttpError(405, "method_not_allowed", "send a query with GET or POST");
@@ -32,21 +42,47 @@ async function answer(service: Service, request: FastifyRequest, reply: FastifyR
 
   const signal = clientGone(reply);
   const { sparql, ...dataset } = operation ?? { sparql: describeService(request) };
-  const { form, mediaType, body } = await service.use((quadmill) =>
-    quadmill.query(sparql, {
-      ...dataset,
-      resultsType: (results ?? RESULT_FORMATS[0]).type,
-      graphType: (graph ?? GRAPH_FORMATS[0]).type,
-      signal,
-    }),
-  );
-  const tabular = form === "select" || form === "ask";
-  if (!(tabular ? results : graph)) throw notAcceptable(tabular ? RESULT_FORMATS : GRAPH_FORMATS);
-  const type = mediaType.replace(/;.*/s, "");
-  // A document's text inside XML must never run as a page of this origin.
-  reply.header("content-security-policy", "default-src 'none'");
-  reply.header("content-type", type.startsWith("text/") ? `${type}; charset=utf-8` : type);
-  return Buffer.from(body);
+  const query = {
+    ...dataset,
+    sparql,
+    resultsType: (results ?? RESULT_FORMATS[0]).type,
+    graphType: (graph ?? GRAPH_FORMATS[0]).type,
+    signal,
+  };
+  const setHeaders = ({ form, mediaType }: Omit<QueryAnswer, "body">) => {
+    const tabular = form === "select" || form === "ask";
+    if (!(tabular ? results : graph)) throw notAcceptable(tabular ? RESULT_FORMATS : GRAPH_FORMATS);
+    const type = mediaType.replace(/;.*/s, "");
+    // A document's text inside XML must never run as a page of this origin.
+    reply.header("content-security-policy", "default-src 'none'");
+    reply.header("content-type", type.startsWith("text/") ? `${type}; charset=utf-8` : type);
+  };
+  return service.use(async (quadmill) => {
+    // HTTP/1.0 has no chunks, so its client could not tell a stream that was cut from one that ended.
+    if (request.raw.httpVersion === "1.0" || request.method === "HEAD") {
+      const whole = await quadmill.query(sparql, query);
+      setHeaders(whole);
+      return Buffer.from(whole.body);
+    }
+    const stream = await quadmill.queryStream(query);
+    try {
+      setHeaders(stream);
+      return stream.rest ? await sendPieces(reply, piecesOf(stream), log) : Buffer.from(stream.first);
+    } finally {
+      await stream.rest?.return(undefined);
+    }
+  });
+}
+
+/** If the pieces fail, Fastify cuts the connection without the last chunk, which every client takes for an error. */
+async function sendPieces(reply: FastifyReply, pieces: AsyncIterable<string>, log: Logger): Promise<void> {
+  const body = Readable.from(pieces, { objectMode: false }).once("error", (error) => {
+    const { status, code, message } = describeError(error);
+    if (status !== 499) log.warn({ route: "/sparql", code }, `an answer was cut short: ${message}`);
+  });
+  // Wait for the raw response: awaiting the reply itself would never end if the client left.
+  await finished(reply.send(body).raw).catch(() => undefined);
+  body.destroy();
 }
 
 function negotiate({ headers }: FastifyRequest, formats: readonly Format[]): Format | undefined {

@@ -20,14 +20,16 @@ export interface FeedOptions {
 export const feed = (follower: Follower, dataDir: string, options: FeedOptions): Promise<void> =>
   withFollowerLock(follower, dataDir, options.signal, (view) => feedLocked(follower, view, options));
 
+export const followerLock = ({ name }: Follower): string => `follower-${name}`;
+
 /** Runs `work` with a view of the ledger, while nothing else in any process feeds this follower. */
 export async function withFollowerLock(
-  { name }: Follower,
+  follower: Follower,
   dataDir: string,
   signal: AbortSignal,
   work: (view: GraphView) => Promise<void>,
 ): Promise<void> {
-  const unlock = await waitForLock(dataDir, `follower-${name}`, signal);
+  const unlock = await waitForLock(dataDir, followerLock(follower), signal);
   let view: GraphView | undefined;
   try {
     await work((view = openView(dataDir)));
@@ -69,7 +71,7 @@ export async function feedLocked(follower: Follower, view: GraphView, options: F
 }
 
 export function goalOf(view: GraphView): Goal {
-  const graphs = view.graphs().sources;
+  const { sources: graphs, named, provenance } = view.graphs();
   const samples = graphs.flatMap((graph) => {
     const triple = view.witness(graph);
     return triple ? { graph, triple } : [];
@@ -80,6 +82,8 @@ export function goalOf(view: GraphView): Goal {
     sources: view.sources(),
     graphs,
     ruleGraphs: view.ruleGraphs(),
+    roles: { data: [...graphs, ...named], provenance },
+    quads: view.size().quads,
     samples,
   };
 }
@@ -127,6 +131,8 @@ async function resetAndFill(attempt: Attempt, candidates: Position[]): Promise<v
   await follower.apply({ goal, from: filling, batches: fill() }, signal);
 }
 
-function* batchesOf(changes: Iterable<Change>, toBatch: (change: Change) => Batch): Iterable<Batch> {
-  for (const change of changes) yield toBatch(change);
-}
+const batchesOf = (changes: Iterable<Change>, toBatch: (change: Change) => Batch): Iterable<Batch> => ({
+  *[Symbol.iterator]() {
+    for (const change of changes) yield toBatch(change);
+  },
+});

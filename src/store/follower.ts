@@ -16,7 +16,11 @@ export interface Goal {
   graphs: string[];
   /** The graphs that rules own. */
   ruleGraphs: string[];
-  /** A triple of each of those graphs. A follower at `head` that lacks one has lost data. May be empty. */
+  /** The graphs whose triples are in the default graph of a query, and those whose triples are not. */
+  roles: { data: string[]; provenance: string[] };
+  /** In all graphs. */
+  quads: number;
+  /** A triple of each of the sources' graphs. A follower at `head` that lacks one has lost data. May be empty. */
   samples: { graph: string; triple: Triple }[];
 }
 
@@ -41,6 +45,7 @@ export interface Delivery {
   goal: Goal;
   /** The checkpoint before the first batch. */
   from: Checkpoint;
+  /** Those of the log, unlike those of a fill, can be read more than once. */
   batches: Iterable<Batch>;
 }
 
@@ -54,6 +59,9 @@ export interface Delivery {
 export interface Follower {
   /** Names its lock, and its row in the ledger's table `followers`. */
   readonly name: string;
+
+  /** True while it has nothing, if it is best filled in one go. A run then feeds it only at its end, and keeps no log for it. */
+  awaitsFill?(): boolean;
 
   position(goal: Goal, signal: AbortSignal): Promise<Progress>;
 

@@ -6,6 +6,9 @@ export interface QueryLimits {
   timeoutMs: number;
   maxResultBytes: number;
   maxQueue: number;
+  maxWaitMs: number;
+  /** Unset: answers are built whole. */
+  maxStreamBytes?: number;
 }
 
 /** A longer delay overflows Node's timers, which then fire at once. */
@@ -17,6 +20,8 @@ export const queryLimits = (query: Config["query"]): QueryLimits => ({
   timeoutMs: Math.min(toMs(query.timeout), MAX_TIMER_MS),
   maxResultBytes: Math.min(toBytes(query.max_result_size), MAX_STRING),
   maxQueue: query.max_queue,
+  maxWaitMs: Math.min(toMs(query.max_wait), MAX_TIMER_MS),
+  maxStreamBytes: query.max_stream_size === undefined ? undefined : toBytes(query.max_stream_size),
 });
 
 export const timedOut = ({ timeoutMs }: QueryLimits): QuadmillError =>
@@ -25,18 +30,29 @@ export const timedOut = ({ timeoutMs }: QueryLimits): QuadmillError =>
     `The query was stopped after ${timeoutMs / 1000} s. Narrow it, or raise query.timeout.`,
   );
 
-export const resultTooLarge = ({ maxResultBytes }: QueryLimits): QuadmillError =>
+const overLimit = (bytes: number, key: string) =>
   new QuadmillError(
     "result_too_large",
-    `The result is over ${maxResultBytes.toLocaleString("en")} bytes. ` +
-      "Add a LIMIT, use `quadmill export`, or raise query.max_result_size.",
+    `The result is over ${bytes.toLocaleString("en")} bytes. Add a LIMIT, use \`quadmill export\`, or raise query.${key}.`,
     { permanent: true },
   );
+
+export const resultTooLarge = ({ maxResultBytes }: QueryLimits): QuadmillError =>
+  overLimit(maxResultBytes, "max_result_size");
+
+export const streamTooLarge = (maxStreamBytes: number): QuadmillError =>
+  overLimit(maxStreamBytes, "max_stream_size");
 
 export const busy = ({ maxQueue }: QueryLimits): QuadmillError =>
   new QuadmillError(
     "store_busy",
     `${maxQueue} queries are already running or waiting. Try again shortly, or raise query.max_queue.`,
+  );
+
+export const waitedTooLong = ({ maxWaitMs }: QueryLimits): QuadmillError =>
+  new QuadmillError(
+    "store_busy",
+    `The query waited ${maxWaitMs / 1000} s behind longer ones. Try again shortly, or raise query.max_wait.`,
   );
 
 export const closed = (): QuadmillError =>

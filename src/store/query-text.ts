@@ -40,6 +40,9 @@ const TOKEN = new RegExp(
   "g",
 );
 
+/** For relative IRIs in a query, in the stores that are Quadmill's own. */
+export const BASE_IRI = "quadmill://query/";
+
 const FORMS = ["select", "ask", "construct", "describe"] as const;
 const UPDATE = /^(?:insert|delete|load|clear|drop|create|add|move|copy|with)$/i;
 const MAX_QUERY_CHARS = 2_000_000;

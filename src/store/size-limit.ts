@@ -11,8 +11,8 @@ export const EMBEDDED_LIMIT: GraphSize = { quads: 8_000_000, chars: 2_000_000_00
 const WARN_FROM = 0.8;
 
 const ADVICE =
-  "Ingestion and export go on. To move to a SPARQL server, set store.query_url and store.update_url " +
-  "in the configuration and run `quadmill ingest` once.";
+  "Ingestion and export go on. To lift the limit, set `store: { on_disk: true }` in the configuration, " +
+  "or store.query_url and store.update_url for a SPARQL server, and run `quadmill ingest` once.";
 
 /** The share of the limit that is used: 1 at the limit. */
 export const fullness = (size: GraphSize, limit: GraphSize): number =>

@@ -17,10 +17,22 @@ export interface QueryAnswer {
   body: string;
 }
 
+export interface AnswerStream extends Omit<QueryAnswer, "body"> {
+  first: string;
+  /**
+   * The pieces after the first; absent if that is the whole answer. The store sends them as they are read. It throws if
+   * the answer is cut short. Read it to its end, or call `return`, so that the query ends.
+   */
+  rest?: AsyncGenerator<string>;
+}
+
 /** What answers SPARQL. Keeping it up to date is a `Follower`'s job. Failures are QuadmillErrors. */
 export interface Store {
   /** The embedded store sees every commit made before the call. A remote one sees what was published to it. */
   query(request: QueryRequest): Promise<QueryAnswer>;
+
+  /** Like `query`, for a store that need not build a large answer whole. Call it through `streamAnswer`. */
+  stream?(request: QueryRequest): Promise<AnswerStream>;
 
   /** Streams the quads of one graph, or of all of Quadmill's graphs, as batches of N-Quads lines. */
   export(graph?: string, signal?: AbortSignal): AsyncIterable<string[]>;

@@ -9,3 +9,7 @@ export function wellFormed(body: string, mediaType: string): string {
   if (!/[+/]xml\b/.test(mediaType)) return body;
   return body.replace(FORBIDDEN, "\ufffd").replace(FORBIDDEN_REFERENCE, "\ufffd");
 }
+
+/** Oxigraph writes a carriage return raw, which an XML parser would read as a line feed. */
+export const keepingReturns = (body: string, mediaType: string): string =>
+  mediaType.includes("xml") ? body.replaceAll("\r", "&#13;") : body;

@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import type { DatasetCore } from "@rdfjs/types";
 import type { CompiledPipeline } from "../pipeline/compile/compile.js";
 import type { Config, SourceConfig } from "../config/schema.js";
-import type { QueryAnswer, QueryRequest } from "../store/store.js";
+import type { AnswerStream, QueryAnswer, QueryRequest } from "../store/store.js";
 import type { AssertionPage, PageOptions, QuadPage, TriplePattern } from "./assertions-api.js";
 import type { Entity, EntityOptions, PathOptions, Paths } from "./lookup-api.js";
 import type { Manifest, Problem } from "./manifest.js";
@@ -212,6 +212,11 @@ export interface Quadmill {
   ingest(options?: IngestOptions): Promise<Run>;
   /** SPARQL JSON results and Turtle, unless other types are asked for. */
   query(sparql: string, options?: Partial<Omit<QueryRequest, "sparql">>): Promise<QueryAnswer>;
+  /**
+   * Like `query`, but a server's large answer comes in pieces.
+   * @internal
+   */
+  queryStream(request: QueryRequest): Promise<AnswerStream>;
   /** The chunks that match best, current ones first. Any text is a valid search; one with no word in it finds nothing. */
   search(text: string, options?: SearchOptions): Promise<Hit[]>;
   /**
@@ -235,7 +240,7 @@ export interface Quadmill {
   /** A file's bytes, by its hash, from its source or its archive. */
   content(sha256: string, options?: { signal?: AbortSignal }): Promise<FileContent>;
   status(): Status;
-  /** Asks a SPARQL server how much of the graph it has. Undefined for the embedded store. */
+  /** Asks a SPARQL server, or the store on disk, how much of the graph it has. Undefined for the embedded store. */
   storeStatus(): Promise<StoreStatus | undefined>;
   failures(source?: string): Iterable<FailedFile>;
   unread(source?: string): Iterable<UnreadFile>;

@@ -9,6 +9,7 @@ import type { PipelineInput } from "../pipeline/define/builder.js";
 import { createPool } from "../pipeline/process/pool.js";
 import { builtInPipelines } from "../steps/pipelines.js";
 import { registry } from "../steps/registry.js";
+import type { DiskStore } from "../store/disk/disk-store.js";
 import { feed } from "../store/feed.js";
 import type { Follower } from "../store/follower.js";
 import { openStore } from "../store/open.js";
@@ -25,6 +26,8 @@ export class Workspace {
   readonly store: Store;
   /** The same store, if it is a server. */
   readonly remoteStore?: RemoteStore;
+  /** The same store, if it is on disk. */
+  readonly diskStore?: DiskStore;
   readonly followers: readonly Follower[];
   readonly processes: number;
   readonly executor: ReturnType<typeof createPool>;
@@ -41,10 +44,11 @@ export class Workspace {
     this.dataDir = config.data_dir;
     this.pipelines = { ...builtInPipelines, ...pipelines };
     this.spool = new Spool(this.dataDir);
-    const { store, remote } = openStore({ dataDir: this.dataDir, config, warn });
+    const { store, remote, disk } = openStore({ dataDir: this.dataDir, config, warn });
     this.store = store;
     this.remoteStore = remote;
-    this.followers = remote ? [remote.follower] : [];
+    this.diskStore = disk;
+    this.followers = [remote, disk].flatMap((each) => each?.follower ?? []);
     this.processes = config.processes ?? Math.min(availableParallelism(), 8);
     this.executor = createPool({
       processes: this.processes,
@@ -70,8 +74,8 @@ export class Workspace {
   }
 
   /** Resolves once every commit so far is durable in every follower. */
-  async publish(signal: AbortSignal): Promise<void> {
-    for (const follower of this.followers) {
+  async publish(signal: AbortSignal, followers = this.followers): Promise<void> {
+    for (const follower of followers) {
       await feed(follower, this.dataDir, {
         signal,
         onPosition: ({ seq }) => this.ledger.log.setPosition(follower.name, seq),
@@ -79,15 +83,22 @@ export class Workspace {
     }
   }
 
-  /** Call before changing the graph, so that the change log is kept for the configured followers and no others. */
-  keepLogForFollowers(): void {
-    this.createLedger().log.keepFor(this.followers.map(({ name }) => name));
+  /** The followers that take commits as they come. */
+  get liveFollowers(): Follower[] {
+    return this.followers.filter((follower) => !follower.awaitsFill?.());
   }
 
-  /** The entries of the change log that the slowest follower has yet to receive. */
+  /** Call before changing the graph, so that the change log is kept for the configured followers and no others. */
+  keepLogForFollowers(): void {
+    this.createLedger().log.keepFor(this.liveFollowers.map(({ name }) => name));
+  }
+
+  /** The entries of the change log that a remote store has yet to receive. */
   backlog(): number {
     const { log } = this.ledger;
-    return Math.max(0, ...this.followers.map(({ name }) => log.head().seq - (log.positionOf(name) ?? 0)));
+    return this.remoteStore
+      ? Math.max(0, log.head().seq - (log.positionOf(this.remoteStore.follower.name) ?? 0))
+      : 0;
   }
 
   async close(): Promise<void> {

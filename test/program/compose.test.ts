@@ -83,6 +83,10 @@ test("the image's build context holds what the build reads and the package ships
   for (const name of files) expect(dockerfile).toContain(`/app/${name}`);
 });
 
+test("the image has the Oxigraph that the store on disk is tested with", () => {
+  expect(dockerfile).toContain(/oxigraph==[\d.]+/.exec(readFileSync(".ci/run", "utf8"))[0]);
+});
+
 describeWith(["docker-compose"], "docker-compose.yml", () => {
   test("pins its images, publishes ports on loopback alone, and keeps data in volumes", async () => {
     const all = await services({ ...SECRETS, COMPOSE_PROFILES: "*" });

@@ -1,8 +1,10 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { parse } from "oxigraph";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { typedTerm } from "../../src/rdf/literal.js";
-import { nquad } from "../../src/rdf/statement.js";
+import { nquad, stringTerm } from "../../src/rdf/statement.js";
 import { doc, qm, xsd } from "../../src/rdf/vocabulary.js";
 import { startProxy } from "../support/fault-proxy.js";
 import { ledgerSource, sha256Of } from "../support/ledger.js";
@@ -51,6 +53,9 @@ const TYPED = [
     ["gYear", "2026"],
   ],
 ].map(([type, text]) => `<urn:ex:s> <urn:ex:value> ${typedTerm(text, xsd(type))}`);
+
+const termOf = ({ type, value, datatype }) =>
+  type === "uri" ? `<${value}>` : datatype ? typedTerm(value, datatype) : stringTerm(value);
 
 function contract(config: () => object, { utc = false } = {}) {
   const setUp = (more = {}) => {
@@ -413,6 +418,22 @@ function serverContract(start, habits) {
 }
 
 describe("the embedded store", () => contract(() => ({})));
+describeWith(["oxigraph"], "the store on disk", () => {
+  const config = { store: { on_disk: true } };
+  contract(() => config);
+  followerContract((dataDir) => {
+    const { store, query } = open(dataDir, config);
+    const everything = "SELECT ?s ?p ?o ?g { GRAPH ?g { ?s ?p ?o } }";
+    return {
+      follower: store.follower,
+      async quads() {
+        const rows = JSON.parse((await query(everything)).body).results.bindings;
+        return rows.map(({ s, p, o, g }) => `${[s, p, o, g].map(termOf).join(" ")} .`).sort();
+      },
+      wipe: async () => rmSync(join(dataDir, "store"), { recursive: true }),
+    };
+  });
+});
 describeWith(["oxigraph"], "an Oxigraph server", () =>
   serverContract(startOxigraph, { matches: 2, rewrites: false }),
 );

@@ -92,7 +92,7 @@ test("near its limit it warns once; over it, it refuses queries and still export
   const { query, column, exported } = wrap(
     new EmbeddedStore({
       dataDir,
-      limits: { timeoutMs: 30_000, maxResultBytes: 1e6, maxQueue: 4 },
+      limits: { timeoutMs: 30_000, maxResultBytes: 1e6, maxQueue: 4, maxWaitMs: 30_000 },
       sizeLimit: { quads: 200, chars: 1e9 },
       warn: (message) => warnings.push(message),
     }),

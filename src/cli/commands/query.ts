@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import type { Config } from "../../config/schema.js";
-import { queryDaemon } from "../../daemon/client.js";
+import { queryDaemon, streamDaemon } from "../../daemon/client.js";
 import { messageOf, Refusal } from "../../errors.js";
-import type { QueryAnswer, QueryRequest } from "../../store/store.js";
+import type { AnswerStream, QueryAnswer, Store } from "../../store/store.js";
+import { piecesOf, streamAnswer } from "../../store/stream-answer.js";
 import { configOf, expectData, type GlobalFlags } from "../context.js";
 import { harmlessLines } from "../harmless.js";
 import { print, showProgress, warn, write, writeAll } from "../output.js";
@@ -14,6 +15,8 @@ interface Flags extends GlobalFlags {
   format: "table" | "json" | "csv" | "tsv" | "turtle";
   graph?: string[];
 }
+
+type Answer = Omit<AnswerStream, "form">;
 
 const JSON_RESULTS = "application/sparql-results+json";
 const TSV = "text/tab-separated-values";
@@ -30,20 +33,48 @@ export async function run(flags: Flags, typed?: string): Promise<number> {
     graphType: TURTLE,
     ...(graph && { defaultGraphs: graph, namedGraphs: graph }),
   };
-  const { mediaType, body } = (await queryDaemon(config, request)) ?? (await queryOnce(config, request));
-  const text = body === "" || body.endsWith("\n") ? body : `${body}\n`;
-
-  if (mediaType.startsWith(TURTLE)) {
-    if (format !== "table" && format !== "turtle") {
-      throw new Refusal("usage", `CONSTRUCT and DESCRIBE give triples: use --format turtle, not ${format}`);
+  const show = (answer: Answer) => showAnswer(answer, format, sparql);
+  // A table needs all its rows to know its widths, so it is not streamed.
+  const whole = format === "table";
+  const answer = whole ? inOnePiece(await queryDaemon(config, request)) : await streamDaemon(config, request);
+  if (answer) await show(answer);
+  else {
+    const store = await openOnce(config);
+    try {
+      await show(whole ? inOnePiece(await store.query(request))! : await streamAnswer(store, request));
+    } finally {
+      await store.close();
     }
-    await write(format === "table" ? harmlessLines(text) : text);
-  } else if (format === "turtle") {
-    throw new Refusal("usage", "SELECT and ASK give no triples: use --format table, json, csv or tsv");
-  } else if (format === "json" || format === "tsv") {
-    await write(text);
+  }
+  return 0;
+}
+
+const inOnePiece = (answer?: Omit<QueryAnswer, "form">): Answer | undefined =>
+  answer && { mediaType: answer.mediaType, first: answer.body };
+
+async function showAnswer(answer: Answer, format: Flags["format"], sparql: string): Promise<void> {
+  const triples = answer.mediaType.startsWith(TURTLE);
+  if (format !== "table" && triples !== (format === "turtle")) {
+    await answer.rest?.return(undefined);
+    throw new Refusal(
+      "usage",
+      triples
+        ? `CONSTRUCT and DESCRIBE give triples: use --format turtle, not ${format}`
+        : "SELECT and ASK give no triples: use --format table, json, csv or tsv",
+    );
+  }
+  if (triples || format === "json" || format === "tsv") {
+    let last = "";
+    for await (const piece of piecesOf(answer)) {
+      last = piece || last;
+      if (!(await write(format === "table" ? harmlessLines(piece) : piece))) return;
+    }
+    if (last !== "" && !last.endsWith("\n")) await write("\n");
+  } else if (answer.rest) {
+    const { csvStream } = await import("../csv-stream.js");
+    await writeAll(csvStream(piecesOf(answer), sparql));
   } else {
-    const results = inWrittenOrder(JSON.parse(body) as Results, sparql);
+    const results = inWrittenOrder(JSON.parse(answer.first) as Results, sparql);
     if (results.boolean !== undefined) await print(String(results.boolean));
     else if (format === "csv") await write(csv(results));
     else {
@@ -51,10 +82,9 @@ export async function run(flags: Flags, typed?: string): Promise<number> {
       await writeAll(table(results.head.vars ?? [], rowsOf(results, readable)));
     }
   }
-  return 0;
 }
 
-async function queryOnce(config: Config, request: QueryRequest): Promise<QueryAnswer> {
+async function openOnce(config: Config): Promise<Store> {
   const { openStore } = await import("../../store/open.js");
   const { store } = openStore({
     dataDir: config.data_dir,
@@ -64,15 +94,13 @@ async function queryOnce(config: Config, request: QueryRequest): Promise<QueryAn
       onLoading({ stage, quads, seconds }) {
         if (seconds < LONG_LOAD_SECONDS) return;
         const done = quads > 0 ? `${quads.toLocaleString("en")} quads ${stage}` : "Reading the ledger";
-        showProgress(`${done}, ${Math.round(seconds)} s. A daemon or a SPARQL server avoids this wait.`);
+        showProgress(
+          `${done}, ${Math.round(seconds)} s. A daemon, or "store: { on_disk: true }", avoids this wait.`,
+        );
       },
     },
   });
-  try {
-    return await store.query(request);
-  } finally {
-    await store.close();
-  }
+  return store;
 }
 
 async function queryText({ file }: Flags, typed?: string): Promise<string> {

@@ -38,7 +38,7 @@ export function mcpServer(quadmill: Quadmill): { server: McpServer; idle: () => 
   /** The SDK turns what is thrown into a result with `isError`, which the assistant can act on. */
   async function reply(work: () => Promise<string[]>): Promise<CallToolResult> {
     // A client chooses our working folder. In the wrong one, an empty answer would look like a true one.
-    if (!config.store) requireData(config);
+    if (!config.store?.query_url) requireData(config);
     const call = work();
     calls.add(call);
     const texts = await call.finally(() => calls.delete(call));

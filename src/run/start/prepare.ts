@@ -90,6 +90,7 @@ export async function prepare(
   const sources = [{ settings }, ...others];
   const rebuilt =
     rebuild || stored?.rebuilding ? { root: input.root, graph: settings.graph_name } : undefined;
+  await workspace.diskStore?.check();
   await workspace.remoteStore?.check(settings.graph_name, { write: !options.dry_run, signal });
   await refuseBadRules(workspace, { sources, rebuilt }, signal);
 

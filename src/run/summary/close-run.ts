@@ -4,7 +4,7 @@ import { type RunContext, storedSource } from "../context.js";
 import { staleness } from "./staleness.js";
 
 /** Commits what is left, finishes the manifest, and clears away what no run needs any more. It never throws. */
-export function closeRun({ config }: Workspace, run: RunContext, runId: number): void {
+export function closeRun({ config, followers }: Workspace, run: RunContext, runId: number): void {
   const {
     source: { settings, reservedGraphs },
     ledger,
@@ -20,7 +20,7 @@ export function closeRun({ config }: Workspace, run: RunContext, runId: number):
       summary.warnOfRun("stale", message);
     const unread = ledger.unread.count(profile.sourceId);
     if (unread > 0) summary.counts.unread = unread;
-    const tooLarge = config.store ? undefined : sizeWarning(ledger.size());
+    const tooLarge = followers.length > 0 ? undefined : sizeWarning(ledger.size());
     if (tooLarge) summary.warnOfRun("store_size", tooLarge);
 
     const { status } = summary.finish();

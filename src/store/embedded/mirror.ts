@@ -1,13 +1,11 @@
 import { defaultGraph, namedNode, parse, Store } from "oxigraph";
 import type { Change, GraphView, Position } from "../../ledger/graph/graph-view.js";
 import { splitNquad } from "../../rdf/statement.js";
-import type { PreparedQuery } from "../query-text.js";
+import { BASE_IRI, type PreparedQuery } from "../query-text.js";
 import { fullness, type GraphSize } from "../size-limit.js";
 
 // The ledger's quads were checked before their commit, and loading is several times faster without checks.
 const LOAD = { format: "application/n-quads", lenient: true, no_transaction: true };
-/** For relative IRIs in a query. */
-const BASE_IRI = "quadmill://query/";
 /** Deleted quads up to this size are not worth a reload. */
 const TOLERATED_WASTE: GraphSize = { quads: 50_000, chars: 50_000_000 };
 

@@ -1,140 +1,229 @@
-import { busy, closed, timedOut } from "../query-limits.js";
+// A query cannot be interrupted, and stopping its engine costs a load of the whole graph. So while one query holds up
+// the main engine, the others get a short trial on spare engines. One that outlasts its trial waits for the main engine.
+import { codeOf } from "../../errors.js";
+import { busy, closed, timedOut, waitedTooLong } from "../query-limits.js";
 import type { PreparedQuery } from "../query-text.js";
-import { type Engine, type EngineCalls, type EngineSetup, type LoadProgress, startEngine } from "./engine.js";
+import type { GraphSize } from "../size-limit.js";
+import type { EngineSetup } from "./engine.js";
+import { EngineSlot, type OneShot } from "./engine-slot.js";
+
+export type { OneShot };
 
 /** A query whose caller has left may run this much longer, since stopping it costs a reload of the whole graph. */
 const GRACE_MS = 1000;
+/** A query that has run this long holds up the main engine. */
+const PATIENCE_MS = 250;
+const TRIAL_MS = 1000;
+/** How long the second copy of the graph is kept once nothing is held up. */
+const LINGER_MS = 60_000;
+/** What each spare engine may load, as a share of the store's limit. */
+const SHARES = { copy: 1 / 4, part: 1 / 32 };
 
-const PROGRESS_EVERY_MS = 1000;
-
-/** For a process that asks one query and ends. Only what the query can touch is loaded, and nothing is kept. */
-export interface OneShot {
-  /** Called once a second while the load lasts. */
-  onLoading?: (progress: LoadProgress & { seconds: number }) => void;
-}
-
-interface QueuedQuery {
+interface Waiting {
   query: PreparedQuery;
-  signal?: AbortSignal;
+  /** Aborted once the caller has an answer or an error, or has left. */
+  settled: AbortSignal;
   resolve: (body: string) => void;
   reject: (error: unknown) => void;
+  /** The lanes that have it now. */
+  lanes: Set<Lane>;
+  /** The spare lanes that could not load what it needs. */
+  tooLargeFor: Set<Lane>;
+  /** It outlasted its trial. */
+  long: boolean;
 }
 
-/** Runs queries one at a time in a worker, and replaces the worker when a query times out or breaks it. */
+interface Lane {
+  slot: EngineSlot;
+  working: boolean;
+}
+
+/** Shares the engines among queries. Each engine catches up with the ledger after a query has come, and before it answers. */
 export class QueryRunner {
-  /** In order of arrival, the running one included. */
-  readonly #queue = new Set<QueuedQuery>();
-  #running?: QueuedQuery;
-  #engine?: Engine;
-  #stopping: Promise<unknown> = Promise.resolve();
-  #progress: LoadProgress = { stage: "read", quads: 0 };
-  #warned = false;
+  /** In order of arrival, the running ones included. */
+  readonly #queue = new Set<Waiting>();
+  readonly #main: Lane;
+  /** A second copy of the graph, which takes long to load and then answers at once. */
+  readonly #copy: Lane;
+  /** Loads only what one query can touch, so it needs no time to get ready. */
+  readonly #part: Lane;
+  /** From when a query outlasts our patience, until the main engine has nothing to do, or answers one in good time. */
+  #heldUp = false;
+  #copyFailed = false;
+  #linger?: NodeJS.Timeout;
   #closed = false;
 
   constructor(
     private readonly setup: EngineSetup,
-    private readonly warn?: (message: string) => void,
+    warn?: (message: string) => void,
     private readonly oneShot?: OneShot,
-  ) {}
+  ) {
+    const within = (share: number) => ({ ...setup, sizeLimit: scaled(setup.sizeLimit, share) });
+    this.#main = { slot: new EngineSlot(setup, warn, oneShot), working: false };
+    this.#copy = { slot: new EngineSlot(within(SHARES.copy)), working: false };
+    this.#part = { slot: new EngineSlot(within(SHARES.part), undefined, {}), working: false };
+  }
 
   async run(query: PreparedQuery, signal?: AbortSignal): Promise<string> {
     signal?.throwIfAborted();
     if (this.#closed) throw closed();
-    if (this.#queue.size >= this.setup.limits.maxQueue) throw busy(this.setup.limits);
-    let abandon = () => {};
+    const { limits } = this.setup;
+    if (this.#queue.size >= limits.maxQueue) {
+      // Runaways must not keep others out by filling the queue.
+      const long = [...this.#queue].findLast(({ long, lanes }) => long && lanes.size === 0);
+      if (!long) throw busy(limits);
+      long.reject(busy(limits));
+    }
     return new Promise<string>((resolve, reject) => {
-      const queued: QueuedQuery = { query, signal, resolve, reject };
-      abandon = () => {
-        queued.reject(signal?.reason);
-        if (queued !== this.#running) this.#queue.delete(queued);
+      const settled = new AbortController();
+      const settling =
+        <T>(settle: (value: T) => void) =>
+        (value: T) => {
+          this.#queue.delete(waiting);
+          clearInterval(timer);
+          signal?.removeEventListener("abort", leave);
+          settled.abort();
+          settle(value);
+        };
+      const waiting: Waiting = {
+        query,
+        settled: settled.signal,
+        resolve: settling(resolve),
+        reject: settling(reject),
+        lanes: new Set(),
+        tooLargeFor: new Set(),
+        long: false,
       };
-      signal?.addEventListener("abort", abandon);
-      this.#queue.add(queued);
-      if (!this.#running) void this.#drain();
-    }).finally(() => signal?.removeEventListener("abort", abandon));
+      const leave = () => waiting.reject(signal?.reason);
+      let waitedMs = 0;
+      const timer = setInterval(() => {
+        // The wait for a load that no query caused is not counted.
+        if ((this.#heldUp || waiting.long) && !waiting.lanes.has(this.#main)) waitedMs += PATIENCE_MS;
+        if (waitedMs >= limits.maxWaitMs) waiting.reject(waitedTooLong(limits));
+      }, PATIENCE_MS);
+      signal?.addEventListener("abort", leave);
+      this.#queue.add(waiting);
+      this.#dispatch();
+    });
   }
 
   async close(): Promise<void> {
     this.#closed = true;
+    clearTimeout(this.#linger);
     for (const { reject } of this.#queue) reject(closed());
-    this.#queue.clear();
-    this.#stopEngine();
-    await this.#stopping;
+    await Promise.all([this.#main, this.#copy, this.#part].map(({ slot }) => slot.stop()));
   }
 
-  async #drain(): Promise<void> {
-    for (const queued of this.#queue) {
-      this.#running = queued;
-      await this.#answer(queued)
-        .finally(() => this.#queue.delete(queued))
-        .then(queued.resolve, queued.reject);
-    }
-    this.#running = undefined;
-    // An idle worker must not keep the process alive.
-    this.#engine?.worker.unref();
+  #dispatch(): void {
+    if (this.#closed) return;
+    if (!this.#main.working) this.#useMain();
+    if (!this.#heldUp || this.oneShot) return;
+    // Newest first, so that a query does not wait for the trials of all the runaways before it.
+    const untried = (lane: Lane) =>
+      [...this.#queue].findLast(
+        ({ long, lanes, tooLargeFor }) => !long && lanes.size === 0 && !tooLargeFor.has(lane),
+      );
+    const [copy, part] = [this.#copy, this.#part];
+    const forCopy = !copy.working && !this.#copyFailed && untried(copy);
+    if (forCopy && copy.slot.loaded) this.#work(copy, () => this.#trial(copy, forCopy));
+    // The copy is loaded only if the part's engine cannot take the query.
+    else if (forCopy && (part.working || forCopy.tooLargeFor.has(part)))
+      this.#work(copy, () => copy.slot.catchUp().catch(() => void (this.#copyFailed = true)));
+    const forPart = !part.working && untried(part);
+    if (forPart) this.#work(part, () => this.#trial(part, forPart));
   }
 
-  async #answer({ query, signal }: QueuedQuery): Promise<string> {
-    const { calls } = await this.#currentEngine(query);
-    // The query's time starts here, after the load.
+  #useMain(): void {
+    const main = this.#main;
+    const queue = [...this.#queue];
+    // Oldest first, but known long ones last. It takes one that is on trial too, and the first answer counts.
+    const next = queue.find(({ long }) => !long) ?? queue[0];
+    if (!main.slot.loaded && !this.oneShot && (next || this.#heldUp)) {
+      // A stopped engine is loaded again at once, so that the next query need not wait for all of that.
+      this.#work(main, () =>
+        main.slot.catchUp().catch((error: unknown) => {
+          next?.reject(error);
+          this.#relax();
+        }),
+      );
+    } else if (next) this.#work(main, () => this.#answer(next));
+    else this.#relax();
+  }
+
+  #work(lane: Lane, task: () => Promise<void>): void {
+    lane.working = true;
+    void task().finally(() => {
+      lane.working = false;
+      this.#dispatch();
+    });
+  }
+
+  async #answer(waiting: Waiting): Promise<void> {
+    const { slot } = this.#main;
     const { limits } = this.setup;
     const timers: NodeJS.Timeout[] = [];
-    const stopAfter = (ms: number) => timers.push(setTimeout(() => this.#stopEngine(timedOut(limits)), ms));
+    const stopAfter = (ms: number) => timers.push(setTimeout(() => void slot.stop(timedOut(limits)), ms));
     const startGrace = () => stopAfter(GRACE_MS);
-    stopAfter(limits.timeoutMs);
-    if (signal?.aborted) startGrace();
-    signal?.addEventListener("abort", startGrace);
+    let slow = false;
+    const holdUp = () => {
+      if (!this.#heldUp) this.#copyFailed = false;
+      slow = this.#heldUp = true;
+      clearTimeout(this.#linger);
+      this.#dispatch();
+    };
+    waiting.lanes.add(this.#main);
     try {
-      return await calls.query(query);
+      await slot.catchUp(waiting.query);
+      if (waiting.settled.aborted) return;
+      // The query's time starts here, after the load.
+      stopAfter(limits.timeoutMs);
+      timers.push(setTimeout(holdUp, PATIENCE_MS));
+      waiting.settled.addEventListener("abort", startGrace);
+      waiting.resolve(await slot.query(waiting.query));
+      if (!slow) this.#relax();
     } catch (error) {
-      if (!(await calls.isUsable().catch(() => false))) this.#stopEngine();
-      throw error;
+      waiting.reject(error);
+      if (!slot.loaded && /^query_|^result_/.test(codeOf(error) ?? "")) holdUp();
     } finally {
-      signal?.removeEventListener("abort", startGrace);
       timers.forEach(clearTimeout);
     }
   }
 
-  /** An engine that has caught up with the ledger. */
-  async #currentEngine(query: PreparedQuery): Promise<Engine> {
-    while (!this.#closed) {
-      const engine = (this.#engine ??= this.#startEngine());
-      engine.worker.ref();
-      const { stale, warning } = await this.#catchUp(engine, query).catch((error: unknown) => {
-        // Part of a change may have been applied.
-        this.#stopEngine();
-        throw error;
-      });
-      if (stale) {
-        this.#stopEngine();
-        continue;
-      }
-      if (warning && !this.#warned) this.warn?.(warning);
-      this.#warned = warning !== undefined;
-      return engine;
+  async #trial(lane: Lane, waiting: Waiting): Promise<void> {
+    const { slot } = lane;
+    const { limits } = this.setup;
+    const isPart = lane === this.#part;
+    const stop = () => void slot.stop();
+    let timer: NodeJS.Timeout | undefined;
+    waiting.lanes.add(lane);
+    if (isPart) waiting.settled.addEventListener("abort", stop);
+    try {
+      await slot.catchUp(waiting.query);
+      if (waiting.settled.aborted) return;
+      timer = setTimeout(() => void slot.stop(timedOut(limits)), Math.min(TRIAL_MS, limits.timeoutMs));
+      waiting.resolve(await slot.query(waiting.query));
+    } catch (error) {
+      const code = codeOf(error) ?? "";
+      // Whatever went wrong with a spare engine, the main one can still answer.
+      if (code.startsWith("store_")) waiting.tooLargeFor.add(lane);
+      else if (code === "query_timeout" && limits.timeoutMs > TRIAL_MS) waiting.long = true;
+      else waiting.reject(error);
+    } finally {
+      clearTimeout(timer);
+      waiting.lanes.delete(lane);
+      waiting.settled.removeEventListener("abort", stop);
+      if (isPart) await slot.stop();
     }
-    throw closed();
   }
 
-  #catchUp({ calls }: Engine, query: PreparedQuery): ReturnType<EngineCalls["catchUp"]> {
-    if (!this.oneShot) return calls.catchUp();
-    const { onLoading } = this.oneShot;
-    const start = performance.now();
-    const report = () => onLoading?.({ ...this.#progress, seconds: (performance.now() - start) / 1000 });
-    const timer = setInterval(report, PROGRESS_EVERY_MS);
-    return calls.catchUp(query).finally(() => clearInterval(timer));
-  }
-
-  #startEngine(): Engine {
-    const engine = startEngine(this.setup, { progress: (progress) => void (this.#progress = progress) });
-    // If it dies while idle, the next query starts another.
-    engine.worker.once("exit", () => engine === this.#engine && (this.#engine = undefined));
-    return engine;
-  }
-
-  #stopEngine(reason: Error = closed()): void {
-    const stopped = this.#engine?.stop(reason);
-    this.#stopping = this.#stopping.then(() => stopped);
-    this.#engine = undefined;
+  #relax(): void {
+    if (!this.#heldUp) return;
+    this.#heldUp = false;
+    this.#linger = setTimeout(() => void this.#copy.slot.stop(), LINGER_MS).unref();
   }
 }
+
+const scaled = ({ quads, chars }: GraphSize, share: number): GraphSize => ({
+  quads: quads * share,
+  chars: chars * share,
+});

@@ -10,7 +10,7 @@ import type { QueryReads } from "../query-reads.js";
 import { rejectedQuery, type PreparedQuery } from "../query-text.js";
 import { fullness, partTooLarge, sizeWarning, storeTooLarge } from "../size-limit.js";
 import { Snapshot } from "../snapshot.js";
-import { wellFormed } from "../xml-results.js";
+import { keepingReturns, wellFormed } from "../xml-results.js";
 import type { EngineCalls, EngineEvents, EngineSetup } from "./engine.js";
 import { Mirror } from "./mirror.js";
 import { isWhole, quadsOfPart } from "./part.js";
@@ -117,7 +117,5 @@ function answer(query: PreparedQuery): string {
     if (bytes > 256e6) usable = false;
     throw resultTooLarge(limits);
   }
-  // An XML parser would read a raw carriage return as a line feed.
-  if (query.mediaType.includes("xml")) body = body.replaceAll("\r", "&#13;");
-  return wellFormed(body, query.mediaType);
+  return wellFormed(keepingReturns(body, query.mediaType), query.mediaType);
 }

@@ -30,6 +30,15 @@ export interface QueryOptions {
   signal: AbortSignal;
   /** Set for a user's query: makes the error for a 400 from the server's text. Only `signal` then limits the time. */
   rejected?: (complaint: string) => Error;
+  /** Whether a 500 with this text is the query's fault too. */
+  rejectedAs500?: (complaint: string) => boolean;
+}
+
+/** The server gave no answer, or not the whole of one. */
+export class ConnectionLost extends QuadmillError {
+  constructor(message: string) {
+    super("store_unavailable", message);
+  }
 }
 
 export class Endpoint {
@@ -148,7 +157,7 @@ export class Endpoint {
         const reason = silent
           ? `was silent for ${this.#timeoutMs / 1000} s (store.timeout)`
           : networkProblem(error);
-        throw new QuadmillError("store_unavailable", `The store at ${target.shown} ${reason}.`);
+        throw new ConnectionLost(`The store at ${target.shown} ${reason}.`);
       } finally {
         clearTimeout(timer);
       }
@@ -193,6 +202,7 @@ export class Endpoint {
           .slice(0, 400)
       : "";
     end();
+    if (response.status === 500 && rejected && options.rejectedAs500?.(words)) throw rejected(words);
     throw statusError(
       response.status,
       target.shown,

@@ -1,30 +1,21 @@
 import { DEFAULT_GRAPH, type StoreConfig } from "../../config/schema.js";
 import { toBytes } from "../../config/units.js";
-import { Refusal } from "../../errors.js";
 import type { GraphView } from "../../ledger/graph/graph-view.js";
 import { provenanceGraph } from "../../rdf/iri.js";
 import { splitNquad } from "../../rdf/statement.js";
 import { feedLocked, goalOf, withFollowerLock } from "../feed.js";
 import type { Follower } from "../follower.js";
-import { busy, closed, resultTooLarge, timedOut, type QueryLimits } from "../query-limits.js";
-import {
-  checkGraphName,
-  prepareQuery,
-  rejectedQuery,
-  type Dataset,
-  type PreparedQuery,
-} from "../query-text.js";
-import type { QueryAnswer, QueryRequest, Store } from "../store.js";
+import type { QueryLimits } from "../query-limits.js";
+import { checkGraphName, prepareQuery, type Dataset } from "../query-text.js";
+import type { AnswerStream, QueryAnswer, QueryRequest, Store } from "../store.js";
 import { frozen, withView } from "../with-view.js";
-import { wellFormed } from "../xml-results.js";
 import { Comparison, type Difference } from "./comparison.js";
-import { endsEarly } from "./cut-short.js";
-import { Endpoint, readText } from "./endpoint.js";
+import { Endpoint } from "./endpoint.js";
 import { foreignFiles } from "./foreign-files.js";
 import { checkServer, statusOf, type StoreStatus } from "./health.js";
 import { dropMarker, isMarkerQuad, ledgersClaiming, ledgersNaming } from "./marker.js";
 import { loadSpeller, readGraph } from "./read-graph.js";
-import { mayCallService } from "./service-clause.js";
+import { refuseService, RunningQueries } from "./running-query.js";
 import { StoreFollower } from "./store-follower.js";
 import { dataOperation, inRequests } from "./update-text.js";
 
@@ -47,12 +38,12 @@ export class RemoteStore implements Store {
   /** For checks, which should not wait long for a server that is down. */
   readonly #impatient: Endpoint;
   readonly #maxRequestBytes: number;
-  readonly #queries = new Set<AbortController>();
+  readonly #queries: RunningQueries;
   #checked = false;
-  #closed = false;
 
   constructor(options: RemoteOptions) {
     this.#options = options;
+    this.#queries = new RunningQueries(options.limits);
     this.#endpoint = new Endpoint(options.config);
     this.#impatient = new Endpoint({
       ...options.config,
@@ -80,30 +71,12 @@ export class RemoteStore implements Store {
   }
 
   async query(request: QueryRequest): Promise<QueryAnswer> {
-    const { config, limits } = this.#options;
-    const query = prepareQuery(request);
-    if (!config.allow_service && mayCallService(query.text)) {
-      throw new Refusal(
-        "service_refused",
-        "SERVICE is refused, as it makes the store's server call other hosts. To allow it, set store.allow_service.",
-      );
-    }
-    request.signal?.throwIfAborted();
-    if (this.#closed) throw closed();
-    if (this.#queries.size >= limits.maxQueue) throw busy(limits);
+    const { form, mediaType, first } = await this.#ask(request);
+    return { form, mediaType, body: first };
+  }
 
-    const running = new AbortController();
-    const abandon = () => running.abort(request.signal?.reason);
-    const timer = setTimeout(() => running.abort(timedOut(limits)), limits.timeoutMs);
-    request.signal?.addEventListener("abort", abandon);
-    this.#queries.add(running);
-    try {
-      return await this.#answer(query, running.signal);
-    } finally {
-      this.#queries.delete(running);
-      request.signal?.removeEventListener("abort", abandon);
-      clearTimeout(timer);
-    }
+  stream(request: QueryRequest): Promise<AnswerStream> {
+    return this.#ask(request, this.#options.limits.maxStreamBytes);
   }
 
   /** By hash, the IRI of a doc:File that another program wrote into the graph. Never one that we made or imported. */
@@ -169,27 +142,20 @@ export class RemoteStore implements Store {
   }
 
   close(): Promise<void> {
-    this.#closed = true;
-    for (const running of this.#queries) running.abort(closed());
+    this.#queries.close();
     return Promise.resolve();
   }
 
-  async #answer(query: PreparedQuery, signal: AbortSignal): Promise<QueryAnswer> {
-    const { limits } = this.#options;
-    const form = new URLSearchParams({ query: query.text });
-    if (query.dataset !== "from") {
-      const dataset = query.dataset === "ours" ? this.#ourDataset() : query.dataset;
-      for (const graph of new Set(dataset.defaultGraphs)) form.append("default-graph-uri", graph);
-      for (const graph of new Set(dataset.namedGraphs)) form.append("named-graph-uri", graph);
-    }
-    const rejected = (complaint: string) => rejectedQuery(complaint, query);
-    const reply = await this.#endpoint.query(form, { accept: query.mediaType, signal, rejected });
-    const mediaType = reply.mediaType.replace(/\s*;.*/, "");
-    const { text, whole } = await readText(reply.body, limits.maxResultBytes);
-    if (!whole) throw resultTooLarge(limits);
-    if (mediaType === "text/html") throw this.#endpoint.notResults();
-    if (endsEarly(text, mediaType)) throw this.#endpoint.cutShort();
-    return { form: query.form, mediaType, body: wellFormed(text, mediaType) };
+  async #ask(request: QueryRequest, maxStreamBytes?: number): Promise<AnswerStream> {
+    const query = prepareQuery(request);
+    if (!this.#options.config.allow_service) refuseService(query, " To allow it, set store.allow_service.");
+    const given = query.dataset === "from" ? undefined : query.dataset;
+    const dataset = given === "ours" ? this.#ourDataset() : given;
+    const running = this.#queries.admit(request.signal);
+    return running.ask(this.#endpoint, query, { dataset, maxStreamBytes }).catch((error: unknown) => {
+      running.end();
+      throw error;
+    });
   }
 
   #ourDataset(): Dataset {

@@ -25,7 +25,7 @@ export function dataOperation(verb: "DELETE" | "INSERT", lines: Iterable<string>
  * SPARQL 1.1 (19.2) expands \u escapes before parsing, which would turn the text `\\u0022` into `\"`. So that "u"
  * is itself escaped. The text then comes out the same, whether a server expands escapes before or during parsing.
  */
-function guardEscapes(triple: Triple): string {
+export function guardEscapes(triple: Triple): string {
   if (!triple.includes("\\\\")) return triple;
   return triple.replace(/\\\\([uU]?)/g, (pair, letter: string) =>
     letter ? `\\\\\\u00${letter.charCodeAt(0).toString(16)}` : pair,

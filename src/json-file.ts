@@ -1,4 +1,4 @@
-// The daemon's small JSON files in the data folder. Losing one costs little, so they are not synced to disk.
+// Small JSON files in the data folder. Losing one costs little, so they are not synced to disk.
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 
 /** Undefined if the file is missing or damaged. */
@@ -11,7 +11,7 @@ export function readJson(path: string): Record<string, unknown> | undefined {
   }
 }
 
-/** A reader sees the old content or the new, never a part. Call it only with the daemon's lock. */
+/** A reader sees the old content or the new, never a part. Call it with a lock that keeps other writers out. */
 export function writeJson(path: string, value: object): void {
   writeFileSync(`${path}.new`, `${JSON.stringify(value)}\n`);
   renameSync(`${path}.new`, path);
