@@ -10,7 +10,7 @@ import type { Store } from "./store.js";
 export interface StoreOptions {
   dataDir: string;
   config: Config;
-  /** Called when the embedded store nears its limit, or a long fill of the store on disk begins. */
+  /** Called when the embedded store nears its limit, a long fill on disk begins, or a server cannot take a quad. */
   warn?: (message: string) => void;
   oneShot?: OneShot;
 }
@@ -33,6 +33,6 @@ export function openStore({ dataDir, config, warn, oneShot }: StoreOptions): {
   if (!server) return { store: new EmbeddedStore({ dataDir, limits, warn, oneShot }) };
   const configuredGraphs = config.sources.map((source) => source.graph_name);
   const ruleGraphs = config.rules?.map(graphOfRule);
-  const remote = new RemoteStore({ dataDir, limits, config: server, configuredGraphs, ruleGraphs });
+  const remote = new RemoteStore({ dataDir, limits, config: server, configuredGraphs, ruleGraphs, warn });
   return { store: remote, remote };
 }

@@ -10,9 +10,15 @@ import { startProxy } from "../support/fault-proxy.js";
 import { ledgerSource, sha256Of } from "../support/ledger.js";
 import { describeWith } from "../support/needs.js";
 import { scratch } from "../support/scratch.js";
-import { startBlazegraph, startFuseki, startOxigraph, startRdf4j } from "../support/sparql-servers.js";
+import {
+  startBlazegraph,
+  startFuseki,
+  startOxigraph,
+  startRdf4j,
+  startVirtuoso,
+} from "../support/sparql-servers.js";
 import { followerContract } from "./follower-contract.js";
-import { failure, GRAPH, ledgerQuads, many, open, SAID, says, signal } from "./fixture.js";
+import { failure, GRAPH, JSON_RESULTS, ledgerQuads, many, open, SAID, says, signal } from "./fixture.js";
 
 const HOSTILE = [
   '" } ; DROP ALL #',
@@ -57,7 +63,7 @@ const TYPED = [
 const termOf = ({ type, value, datatype }) =>
   type === "uri" ? `<${value}>` : datatype ? typedTerm(value, datatype) : stringTerm(value);
 
-function contract(config: () => object, { utc = false } = {}) {
+function contract(config: () => object, { utc = false, virtuoso = false } = {}) {
   const setUp = (more = {}) => {
     const dataDir = scratch();
     const source = ledgerSource(dataDir);
@@ -129,7 +135,8 @@ function contract(config: () => object, { utc = false } = {}) {
     expect(await exported()).toEqual(ledgerQuads(dataDir));
 
     const xml = await query(SAID, { resultsType: "application/sparql-results+xml" });
-    expect(xml.body).toContain("\ufffd\ufffd\ufffd[2J");
+    // Virtuoso's XML ends a string at a NUL.
+    expect(xml.body.includes("\ufffd\ufffd\ufffd[2J")).toBe(!virtuoso);
     // eslint-disable-next-line no-control-regex -- these are what XML cannot hold
     expect(xml.body).not.toMatch(/[\0-\x08\x0e-\x1f\uffff]|&#x?0+;/);
 
@@ -140,12 +147,14 @@ function contract(config: () => object, { utc = false } = {}) {
 
   test("typed and tagged literals come back by value, and can be retracted", async () => {
     const { dataDir, source, publish, column, exported, expectInStep } = setUp();
-    await source.put("a", [...TYPED, '<urn:ex:s> <urn:ex:value> "colour"@en-gb']);
+    // Virtuoso cannot take the first three, and takes true for the 1 beside it.
+    const typed = TYPED.filter((line) => !virtuoso || !/99999|seven|duration|boolean/.test(line));
+    await source.put("a", [...typed, '<urn:ex:s> <urn:ex:value> "colour"@en-gb']);
     await publish();
     const inUtc = (line) => line.replace("T10:00:00+05:30", "T04:30:00Z");
     if (utc) expect(await exported()).toEqual(ledgerQuads(dataDir).map(inUtc).sort());
     else await expectInStep();
-    expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toHaveLength(TYPED.length + 1);
+    expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toHaveLength(typed.length + 1);
     source.remove("a");
     await publish();
     expect(await column("SELECT ?o { ?s <urn:ex:value> ?o }")).toEqual([]);
@@ -162,11 +171,19 @@ function contract(config: () => object, { utc = false } = {}) {
     expect(await column(SAID)).toEqual(["first", "named", "second"]);
     expect(await column("SELECT ?run { ?run a qm:Run }")).toEqual([]);
     expect(await column(`SELECT ?run { GRAPH <${GRAPH}/provenance> { ?run a qm:Run } }`)).toHaveLength(1);
-    expect(await column(from("FROM <urn:ex:other>"))).toEqual(["second"]);
-    expect(await column(from("from named <urn:ex:named>"))).toEqual(["named"]);
-    expect(await column(from(""), { defaultGraphs: [GRAPH] })).toEqual(["first"]);
-    expect(await column(from(""), { namedGraphs: ["urn:ex:other"] })).toEqual(["second"]);
-    expect(await column(from("FROM <urn:ex:other>"), { defaultGraphs: [GRAPH] })).toEqual(["first"]);
+    const named = { defaultGraphs: ["urn:ex:other"], namedGraphs: ["urn:ex:named"] };
+    expect(await column(from("FROM <urn:ex:other> FROM NAMED <urn:ex:named>"))).toEqual(["named", "second"]);
+    expect(await column(from(""), named)).toEqual(["named", "second"]);
+    // To Virtuoso, the half of a dataset that is not given has every graph.
+    if (virtuoso)
+      expect(await column(from("FROM <urn:ex:other>"))).toEqual(["first", "named", "second", "second"]);
+    else {
+      expect(await column(from("FROM <urn:ex:other>"))).toEqual(["second"]);
+      expect(await column(from("from named <urn:ex:named>"))).toEqual(["named"]);
+      expect(await column(from(""), { defaultGraphs: [GRAPH] })).toEqual(["first"]);
+      expect(await column(from(""), { namedGraphs: ["urn:ex:other"] })).toEqual(["second"]);
+      expect(await column(from("FROM <urn:ex:other>"), { defaultGraphs: [GRAPH] })).toEqual(["first"]);
+    }
     expect(
       await column(`# FROM\nSELECT ?from { ?s <urn:ex:says> ?from FILTER (?from != "FROM") }`),
     ).toHaveLength(3);
@@ -180,7 +197,7 @@ function contract(config: () => object, { utc = false } = {}) {
     expect(await query(SAID, { resultsType: "text/csv" })).toEqual({
       form: "select",
       mediaType: "text/csv",
-      body: "o\r\none\r\n",
+      body: virtuoso ? '"o"\n"one"\n' : "o\r\none\r\n",
     });
     const ask = await query("ask { ?s a doc:File }");
     expect([ask.form, JSON.parse(ask.body).boolean]).toEqual(["ask", true]);
@@ -203,7 +220,7 @@ function contract(config: () => object, { utc = false } = {}) {
       query(sparql).catch(({ code, message }) => [code, /line \d+, column \d+/.exec(message)?.[0]]);
     expect(await position("SELECT * {\n?s a doc:File .\n?s ?p ) }")).toEqual([
       "invalid_query",
-      expect.stringMatching(/^line 3,/),
+      virtuoso ? undefined : expect.stringMatching(/^line 3,/),
     ]);
     expect(await position("SELECT * { ?s a doc:File . ?s ?p ) }")).toEqual(
       await position("SELECT * { ?s a <urn:ex> . ?s ?p ) }"),
@@ -242,9 +259,13 @@ function serverContract(start, habits) {
     return { follower: store.follower, quads: exported, wipe: server.wipe };
   });
 
-  const setUp = () => {
+  const setUp = (more = {}) => {
     const dataDir = scratch();
-    return { dataDir, source: ledgerSource(dataDir), ...open(dataDir, { store: server.store }) };
+    const warnings = [];
+    const opened = open(dataDir, { store: { ...server.store, ...more } }, (message) =>
+      warnings.push(message),
+    );
+    return { dataDir, source: ledgerSource(dataDir), warnings, ...opened };
   };
 
   test("neither our Files nor imported ones are foreign", async () => {
@@ -275,7 +296,7 @@ function serverContract(start, habits) {
     onTestFinished(() => proxy.close());
     // As earlier versions wrote: with no charset, and no word of a probe. The probe itself goes through unchanged.
     proxy.intercept(async ({ body }) => {
-      if (!String(body).includes("checkpoint")) return;
+      if (!String(body).includes("checkpoint") || habits.virtuoso) return;
       const headers = { "content-type": "application/sparql-update" };
       const sent = { method: "POST", headers, body };
       const answer = await fetch(server.store.update_url, sent);
@@ -347,7 +368,7 @@ function serverContract(start, habits) {
       objects.map((object) => `<urn:ex:s> <urn:ex:p> ${object}`),
     );
     await publish();
-    expect(await differences()).toHaveLength(habits.rewrites ? 4 : 0);
+    expect(await differences()).toHaveLength(habits.rewrites ? 4 : habits.virtuoso ? 2 : 0);
     source.remove("a");
     await publish();
     expect(await differences()).toEqual([]);
@@ -415,6 +436,7 @@ function serverContract(start, habits) {
     await publish();
     expect(await exported()).toEqual(ledgerQuads(dataDir));
   });
+  return setUp;
 }
 
 describe("the embedded store", () => contract(() => ({})));
@@ -446,3 +468,62 @@ describeWith(["rdf4j-server"], "an RDF4J server", () =>
 describeWith(["blazegraph-server"], "a Blazegraph server", () =>
   serverContract(startBlazegraph, { matches: 1, rewrites: false, utc: true, collates: true, latin1: true }),
 );
+describeWith(["virtuoso-t"], "a Virtuoso server", () => {
+  const setUp = serverContract(startVirtuoso, { matches: 2, rewrites: false, virtuoso: true });
+
+  test("values that it cannot take are named, and hold up nothing else", async () => {
+    const { source, publish, column, differences, warnings } = setUp();
+    const types = ["integer", "int", "unsignedByte", "decimal", "double", "float", "boolean", "duration"];
+    const refused = [
+      ...types.map((type) => typedTerm('a "word"', xsd(type))),
+      typedTerm("9223372036854775808", xsd("integer")),
+      typedTerm("PT1H", xsd("dayTimeDuration")),
+    ];
+    const others = ["date", "dateTime", "time", "gYear", "anyURI"];
+    const taken = others.map((type) => typedTerm("word", xsd(type)));
+    await source.put("a", [
+      says("one"),
+      ...[...refused, ...taken].map((value) => `<urn:ex:s> <urn:ex:value> ${value}`),
+    ]);
+    await publish();
+    expect(await column(SAID)).toEqual(["one"]);
+    expect(warnings).toEqual([expect.stringContaining("lacks 10 of")]);
+    expect((await differences()).map(({ kind }) => kind)).toEqual(refused.map(() => "missing"));
+    source.remove("a");
+    await publish();
+    expect(await differences()).toEqual([]);
+  });
+
+  test("an answer that it cuts at 10,000 rows is an error, and a large fill arrives whole", async () => {
+    const { source, publish, column, exported } = setUp();
+    await source.put("a", many(30_000));
+    await publish();
+    expect(await column("SELECT (COUNT(*) AS ?n) { ?s <urn:ex:says> ?o }")).toEqual(["30000"]);
+    for (const read of [() => column(SAID), exported])
+      await expect(read()).rejects.toMatchObject(failure("store_cut_short", /ResultSetMaxRows/));
+    source.remove("a");
+    await publish();
+    expect(await column(SAID)).toEqual([]);
+  });
+
+  test("an ASK is answered as the embedded store answers it", async () => {
+    const { dataDir, source, publish, query } = setUp();
+    await source.put("a", [says("one")]);
+    await publish();
+    const embedded = open(dataDir);
+    for (const sparql of ["ASK { ?s <urn:ex:says> ?o }", "ASK { ?s <urn:ex:never> ?o }"])
+      for (const resultsType of [
+        JSON_RESULTS,
+        "application/sparql-results+xml",
+        "text/csv",
+        "text/tab-separated-values",
+      ])
+        expect(await query(sparql, { resultsType })).toEqual(await embedded.query(sparql, { resultsType }));
+  });
+
+  test("a wrong password is denied", async () => {
+    const { source, publish } = setUp({ password: "wrong" });
+    await source.put("a");
+    await expect(publish()).rejects.toMatchObject(failure("store_denied"));
+  });
+});

@@ -54,5 +54,8 @@ export function wrap(store, dataDir?: string) {
   };
 }
 
-export const open = (dataDir: string, input = {}) =>
-  wrap(openStore({ dataDir, config: { ...configSchema.parse(input), baseDir: dataDir } }).store, dataDir);
+export const open = (dataDir: string, input = {}, warn?: (message: string) => void) =>
+  wrap(
+    openStore({ dataDir, warn, config: { ...configSchema.parse(input), baseDir: dataDir } }).store,
+    dataDir,
+  );

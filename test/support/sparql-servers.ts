@@ -1,11 +1,12 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { StoreConfig } from "../../src/config/schema.js";
+import { Endpoint } from "../../src/store/remote/endpoint.js";
 
 export interface SparqlServer {
   store: StoreConfig;
@@ -61,6 +62,32 @@ export const startRdf4j = () =>
 /** Needs `blazegraph-server` on PATH. It runs in quads mode. */
 export const startBlazegraph = () =>
   start("blazegraph-server", { query: "/sparql", update: "/sparql" }, (_, port) => [`${port}`]);
+
+/** Needs `virtuoso-t` on PATH. It asks for a password by Digest, and cuts answers at 10,000 rows, as Debian's does. */
+export async function startVirtuoso(): Promise<SparqlServer> {
+  const sqlPort = await freePort();
+  const server = await start("virtuoso-t", { query: "/sparql", update: "/sparql-auth" }, (data, port) => {
+    const settings = [
+      ...["[Database]", "[Parameters]", `ServerPort = 127.0.0.1:${sqlPort}`, "DisableUnixSocket = 1"],
+      ...["[HTTPServer]", `ServerPort = 127.0.0.1:${port}`, "ServerThreads = 20"],
+      ...["[SPARQL]", "ResultSetMaxRows = 10000"],
+    ];
+    writeFileSync(join(data, "virtuoso.ini"), `${settings.join("\n")}\n`);
+    return ["+foreground"];
+  });
+  const store = { ...server.store, username: "dba", password: "dba" };
+  const endpoint = new Endpoint(store);
+  const { signal } = new AbortController();
+  const update = (sparql: string) => endpoint.update(sparql, signal);
+  const graphs = async () =>
+    (await endpoint.select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }", signal)).map(({ g }) => g);
+  // DROP ALL is not supported, and its own settings are in graphs too.
+  const own = await graphs();
+  async function wipe() {
+    for (const graph of await graphs()) if (!own.includes(graph)) await update(`CLEAR GRAPH <${graph}>`);
+  }
+  return { ...server, store, update, wipe };
+}
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");

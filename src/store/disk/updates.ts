@@ -3,7 +3,7 @@
 import { splitNquad } from "../../rdf/statement.js";
 import type { Batch } from "../follower.js";
 import type { Endpoint } from "../remote/endpoint.js";
-import { dataOperation, guardEscapes } from "../remote/update-text.js";
+import { dataOperations, guardEscapes } from "../remote/update-text.js";
 
 /** Entries of the change log are gathered up to this size. A request is one transaction. */
 const REQUEST_CHARS = 4_000_000;
@@ -28,8 +28,8 @@ export async function applyBatches(
 ): Promise<void> {
   for (const { removed, added } of requestsOf(batches)) {
     const operations = [
-      ...dataOperation("DELETE", removed),
-      ...dataOperation("INSERT", added),
+      ...dataOperations("DELETE", removed),
+      ...dataOperations("INSERT", added),
       ...insertCopies(copiesOf(added, provenance)),
       ...deleteCopies(removed, provenance),
     ];

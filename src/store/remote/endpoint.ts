@@ -1,23 +1,16 @@
 // The SPARQL 1.1 Protocol over HTTP. No error message made here contains a credential, or text from an update.
 import { STATUS_CODES } from "node:http";
-import { unescape } from "node:querystring";
 import pRetry from "p-retry";
 import type { StoreConfig } from "../../config/schema.js";
 import { toMs } from "../../config/units.js";
 import { codeOf, QuadmillError } from "../../errors.js";
 import { MAX_TIMER_MS } from "../query-limits.js";
 import { limitMet } from "./cut-short.js";
+import { Target } from "./target.js";
 
 // With no charset, servers in a Java servlet container read a request as ISO-8859-1.
 const UTF8 = "; charset=UTF-8";
 const FORM = `application/x-www-form-urlencoded${UTF8}`;
-
-interface Target {
-  url: URL;
-  /** The URL for messages. It lacks the query string, which may contain a secret. */
-  shown: string;
-  authorization?: string;
-}
 
 export interface Reply {
   mediaType: string;
@@ -42,15 +35,16 @@ export class ConnectionLost extends QuadmillError {
 }
 
 export class Endpoint {
+  /** Known from its first answer on. */
+  isVirtuoso = false;
   readonly #query: Target;
   readonly #update: Target;
-  readonly #secrets: string[] = [];
   readonly #timeoutMs: number;
   readonly #retries: number;
 
   constructor(config: StoreConfig) {
-    this.#query = this.#target(config.query_url, config);
-    this.#update = this.#target(config.update_url, config);
+    this.#query = new Target(config.query_url, config);
+    this.#update = new Target(config.update_url, config);
     this.#timeoutMs = Math.min(toMs(config.timeout ?? "60s"), MAX_TIMER_MS);
     this.#retries = config.max_retries ?? 3;
   }
@@ -122,18 +116,6 @@ export class Endpoint {
     return new QuadmillError("store_refused", message);
   }
 
-  #target(address: string, config: StoreConfig): Target {
-    const url = new URL(address);
-    const username = config.username ?? unescape(url.username);
-    const password = config.password ?? unescape(url.password);
-    const basic = username || password ? Buffer.from(`${username}:${password}`).toString("base64") : "";
-    this.#secrets.push(config.token ?? "", basic, url.password, password || username, url.search.slice(1));
-    this.#secrets.push(...url.searchParams.values());
-    url.username = url.password = "";
-    const authorization = config.token ? `Bearer ${config.token}` : basic && `Basic ${basic}`;
-    return { url, shown: url.origin + url.pathname, authorization };
-  }
-
   async #post(target: Target, type: string, body: string, options: QueryOptions): Promise<Reply> {
     const { accept, signal, rejected } = options;
     signal.throwIfAborted();
@@ -163,15 +145,9 @@ export class Endpoint {
       }
     };
 
-    const headers = {
-      accept,
-      "content-type": type,
-      ...(target.authorization && { authorization: target.authorization }),
-    };
-    // Following a redirect would turn the POST into a GET, which can succeed and write nothing.
-    const response = await withTimeout(
-      fetch(target.url, { method: "POST", headers, body, redirect: "manual", signal: request.signal }),
-    );
+    const headers = { accept, "content-type": type };
+    const response = await withTimeout(target.post({ headers, body, signal: request.signal }));
+    this.isVirtuoso ||= /^virtuoso/i.test(response.headers.get("server") ?? "");
     async function* pieces(): AsyncIterable<Uint8Array> {
       try {
         const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
@@ -212,7 +188,7 @@ export class Endpoint {
   }
 
   #redact(text: string): string {
-    return this.#secrets
+    return [...this.#query.secrets, ...this.#update.secrets]
       .filter(Boolean)
       .sort((a, b) => b.length - a.length)
       .reduce((rest, secret) => rest.replaceAll(secret, "***"), text);

@@ -5,7 +5,7 @@ import { openView } from "../../ledger/graph/open-view.js";
 import { iriProblem } from "../../rdf/iri-check.js";
 import { Snapshot } from "../snapshot.js";
 import type { Endpoint } from "./endpoint.js";
-import { dataOperation, inRequests } from "./update-text.js";
+import { dataOperations, inRequests } from "./update-text.js";
 
 const notAscii = (line: string) => Buffer.byteLength(line) > line.length;
 const garble = (line: string) => Buffer.from(line).toString("latin1");
@@ -25,7 +25,7 @@ export async function mendGarbled(
 ): Promise<void> {
   const send = async (verb: "DELETE" | "INSERT", lines: Iterable<string>) => {
     for (const batch of inRequests(lines, maxRequestBytes))
-      await endpoint.update(dataOperation(verb, batch).join(), signal);
+      await endpoint.update(dataOperations(verb, batch).join(" ;\n"), signal);
   };
   const view = openView(dataDir);
   const snapshot = new Snapshot(view);

@@ -13,7 +13,7 @@ import { qm, rdf } from "../../rdf/vocabulary.js";
 import type { Checkpoint, Goal } from "../follower.js";
 import type { Endpoint } from "./endpoint.js";
 import type { ProbePlace } from "./probe.js";
-import { dataOperation } from "./update-text.js";
+import { dataOperations } from "./update-text.js";
 
 const LEDGER = "urn:quadmill:ledger:";
 const CHECKPOINT = `<${qm("checkpoint")}>`;
@@ -134,15 +134,16 @@ export class Marker {
     const previous = this.#checkpoints;
     this.#checkpoints = [text];
     const checkpoints = this.#graphs.map((graph) => this.#line(qm("checkpoint"), stringTerm(text), graph));
+    // Not FILTER NOT EXISTS: in a pattern with nothing else, Virtuoso takes it for true.
     const noteLoss =
       `INSERT { GRAPH <${this.#home}> { ${this.#subject} ${CHECKPOINT} "lost" } } ` +
-      `WHERE { FILTER NOT EXISTS { GRAPH ?g { ${this.#subject} ${CHECKPOINT} ?any } } }`;
+      `WHERE { { SELECT (COUNT(*) AS ?n) { GRAPH ?g { ${this.#subject} ${CHECKPOINT} ?any } } } FILTER (?n = 0) }`;
     const marker = `GRAPH ?g { ${this.#subject} ?p ?o }`;
     const expected = [`?p != ${CHECKPOINT}`, ...previous.map((value) => `STR(?o) = ${stringTerm(value)}`)];
     return [
       ...(previous.length > 0 ? [noteLoss] : []),
       `DELETE { ${marker} } WHERE { ${marker} FILTER (${expected.join(" || ")}) }`,
-      ...dataOperation("INSERT", [...this.#facts, ...checkpoints]),
+      ...dataOperations("INSERT", [...this.#facts, ...checkpoints]),
     ];
   }
 

@@ -3,7 +3,7 @@ import { QuadmillError } from "../../errors.js";
 import { nquad, stringTerm } from "../../rdf/statement.js";
 import { rdfs } from "../../rdf/vocabulary.js";
 import type { Endpoint } from "./endpoint.js";
-import { dataOperation } from "./update-text.js";
+import { dataOperations } from "./update-text.js";
 
 const TEXT = ` café e\u0301 € 東京 😀 "'<&>\\ \\u0022 \t\r\n `;
 const PREDICATE = `<${rdfs("comment")}>`;
@@ -32,7 +32,7 @@ export async function keepsText(
   signal: AbortSignal,
   { charset = true } = {},
 ): Promise<boolean> {
-  const insert = dataOperation("INSERT", [
+  const insert = dataOperations("INSERT", [
     nquad(`${place.subject} ${PREDICATE} ${stringTerm(TEXT)}`, place.graph),
   ]);
   await endpoint.update([removeProbe(place), ...insert].join(" ;\n"), signal, { charset });

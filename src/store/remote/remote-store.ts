@@ -17,7 +17,8 @@ import { dropMarker, isMarkerQuad, ledgersClaiming, ledgersNaming } from "./mark
 import { loadSpeller, readGraph } from "./read-graph.js";
 import { refuseService, RunningQueries } from "./running-query.js";
 import { StoreFollower } from "./store-follower.js";
-import { dataOperation, inRequests } from "./update-text.js";
+import { dataOperations, inRequests } from "./update-text.js";
+import { standardAsk } from "./virtuoso.js";
 
 export interface RemoteOptions {
   dataDir: string;
@@ -27,6 +28,7 @@ export interface RemoteOptions {
   configuredGraphs: readonly string[];
   /** The same for the configured rules. */
   ruleGraphs?: readonly string[];
+  warn?: (message: string) => void;
 }
 
 /** Any SPARQL 1.1 server, through standard Query and Update. Other programs and ledgers may write to it too. */
@@ -51,7 +53,7 @@ export class RemoteStore implements Store {
       max_retries: 0,
     });
     this.#maxRequestBytes = toBytes(options.config.max_request_size ?? "2MB");
-    this.follower = new StoreFollower(this.#endpoint, options.dataDir, this.#maxRequestBytes);
+    this.follower = new StoreFollower(this.#endpoint, options.dataDir, this.#maxRequestBytes, options.warn);
   }
 
   /**
@@ -137,7 +139,7 @@ export class RemoteStore implements Store {
     return this.#withLock(signal, async (view) => {
       await feedLocked(this.follower, view, { signal, refill: resend });
       for (const batch of inRequests(await unasserted(view, remove), this.#maxRequestBytes))
-        await this.#endpoint.update(dataOperation("DELETE", batch).join(), signal);
+        await this.#endpoint.update(dataOperations("DELETE", batch).join(" ;\n"), signal);
     });
   }
 
@@ -152,7 +154,8 @@ export class RemoteStore implements Store {
     const given = query.dataset === "from" ? undefined : query.dataset;
     const dataset = given === "ours" ? this.#ourDataset() : given;
     const running = this.#queries.admit(request.signal);
-    return running.ask(this.#endpoint, query, { dataset, maxStreamBytes }).catch((error: unknown) => {
+    const mend = query.form === "ask" ? (text: string) => standardAsk(text, query.mediaType) : undefined;
+    return running.ask(this.#endpoint, query, { dataset, maxStreamBytes, mend }).catch((error: unknown) => {
       running.end();
       throw error;
     });

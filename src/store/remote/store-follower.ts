@@ -3,7 +3,8 @@ import type { Endpoint } from "./endpoint.js";
 import { mendGarbled } from "./garbled.js";
 import { Marker } from "./marker.js";
 import { expectTextKept, inconsistent, keepsText } from "./probe.js";
-import { dataOperation } from "./update-text.js";
+import { dataOperations } from "./update-text.js";
+import { leftOut, virtuosoTakes } from "./virtuoso.js";
 
 type Verb = "DELETE" | "INSERT";
 
@@ -17,6 +18,7 @@ export class StoreFollower implements Follower {
     private readonly endpoint: Endpoint,
     private readonly dataDir: string,
     private readonly maxRequestBytes: number,
+    private readonly warn?: (message: string) => void,
   ) {}
 
   async position(goal: Goal, signal: AbortSignal): Promise<Progress> {
@@ -55,7 +57,12 @@ export class StoreFollower implements Follower {
       await mendGarbled({ endpoint, dataDir, maxRequestBytes }, positions, signal);
   }
 
-  async #hasSamples({ samples }: Goal, signal: AbortSignal): Promise<boolean> {
+  #takes(line: string): boolean {
+    return !this.endpoint.isVirtuoso || virtuosoTakes(line);
+  }
+
+  async #hasSamples(goal: Goal, signal: AbortSignal): Promise<boolean> {
+    const samples = goal.samples.filter(({ triple }) => this.#takes(triple));
     if (samples.length === 0) return true;
     const patterns = samples.map(({ graph, triple }) => `GRAPH <${graph}> { ${triple} }`);
     return (await this.endpoint.select(`SELECT (1 AS ?found) { ${patterns.join(" ")} }`, signal)).length > 0;
@@ -70,10 +77,11 @@ export class StoreFollower implements Follower {
     const pending = new Map<string, Verb>();
     let bytes = 0;
     let reached = from;
+    let untaken = 0;
 
     const flush = async () => {
       const data = (["DELETE", "INSERT"] as const).flatMap((verb) =>
-        dataOperation(
+        dataOperations(
           verb,
           [...pending].filter((entry) => entry[1] === verb).map(([line]) => line),
         ),
@@ -85,6 +93,10 @@ export class StoreFollower implements Follower {
     };
     const put = async (lines: string[], verb: Verb) => {
       for (const line of lines) {
+        if (!this.#takes(line)) {
+          if (verb === "INSERT") untaken++;
+          continue;
+        }
         const size = Buffer.byteLength(line);
         if (bytes > 0 && bytes + size > this.maxRequestBytes) await flush();
         pending.set(line, verb);
@@ -99,5 +111,6 @@ export class StoreFollower implements Follower {
     }
     reached = end ?? reached;
     await flush();
+    if (untaken > 0) this.warn?.(leftOut(untaken));
   }
 }

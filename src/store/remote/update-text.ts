@@ -3,8 +3,19 @@ import { splitNquad, type Triple } from "../../rdf/statement.js";
 /** Blocks are kept short because some parsers, like SPARQL 1.1's grammar, recurse for each triple of a block. */
 const TRIPLES_IN_A_BLOCK = 200;
 
-/** A DELETE DATA or INSERT DATA operation for N-Quads lines, or no operation if there are no lines. */
-export function dataOperation(verb: "DELETE" | "INSERT", lines: Iterable<string>): string[] {
+/** Virtuoso compiles an operation to SQL, of at most 10,000 lines. */
+const QUADS_IN_AN_OPERATION = 2000;
+
+/** DELETE DATA or INSERT DATA operations for N-Quads lines. There is none if there are no lines. */
+export function dataOperations(verb: "DELETE" | "INSERT", lines: Iterable<string>): string[] {
+  const all = [...lines];
+  const operations: string[] = [];
+  for (let at = 0; at < all.length; at += QUADS_IN_AN_OPERATION)
+    operations.push(`${verb} DATA {\n${blocksOf(all.slice(at, at + QUADS_IN_AN_OPERATION)).join("\n")}\n}`);
+  return operations;
+}
+
+function blocksOf(lines: string[]): string[] {
   const blocks: string[] = [];
   const open = new Map<string, Triple[]>();
   const close = (triples: Triple[], graph: string) => {
@@ -18,7 +29,7 @@ export function dataOperation(verb: "DELETE" | "INSERT", lines: Iterable<string>
     if (triples.push(guardEscapes(triple)) === TRIPLES_IN_A_BLOCK) close(triples, graph);
   }
   open.forEach(close);
-  return blocks.length === 0 ? [] : [`${verb} DATA {\n${blocks.join("\n")}\n}`];
+  return blocks;
 }
 
 /**
