@@ -9,7 +9,7 @@
     <dependency>
       <groupId>org.apache.jena</groupId>
       <artifactId>jena-fuseki-main</artifactId>
-      <version>${server.version}</version>
+      <version>${fuseki.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.logging.log4j</groupId>
