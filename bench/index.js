@@ -4,13 +4,14 @@ import { parseArgs } from "node:util";
 import { huge, large, small, unchanged } from "./buckets.js";
 import { documents } from "./documents.js";
 import { scale } from "./folders.js";
+import { consolePages, disk, disk30m, lookup } from "./lookups.js";
 import { resolve } from "./resolve.js";
 import { help } from "./start-up.js";
-import { embedded, lookup, remote } from "./stores.js";
+import { embedded, remote } from "./stores.js";
 import { turtle } from "./turtle.js";
 
-const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded, lookup };
-const all = { ...usual, huge, resolve };
+const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded, lookup, disk };
+const all = { ...usual, huge, resolve, disk30m, pages: consolePages };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

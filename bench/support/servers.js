@@ -80,7 +80,12 @@ export async function startMinio() {
   };
 }
 
+export const oxigraphProgram = async () => join(await fromPypi("oxigraph", ["oxigraph==0.5.13"]), "oxigraph");
+
 export async function startOxigraph() {
-  const program = join(await fromPypi("oxigraph", ["oxigraph==0.5.13"]), "oxigraph");
-  return serve(program, ["serve", "--location", fresh("oxigraph-data"), "--bind"], "/query?query=ASK%7B%7D");
+  return serve(
+    await oxigraphProgram(),
+    ["serve", "--location", fresh("oxigraph-data"), "--bind"],
+    "/query?query=ASK%7B%7D",
+  );
 }
