@@ -77,6 +77,7 @@ async function drop(
   signal: AbortSignal,
   finish?: () => void,
 ): Promise<Forgotten> {
+  await workspace.diskStore?.check();
   const { ledger } = workspace;
   const forgotten: Forgotten = { objects: 0, quads_removed: 0, returning: [] };
   const present: StoredObject[] = [];

@@ -51,6 +51,7 @@ export async function validate(
       problems.push(at(index, "pipeline") + messageOf(error)),
     );
   }
+  await workspace.diskStore?.check().catch((error: unknown) => problems.push(messageOf(error)));
   problems.push(...(await ruleProblems(workspace, knownSources(workspace))));
   return { problems: [...new Set([...problems, ...twinsAcross(pipelines)])], pipelines };
 }

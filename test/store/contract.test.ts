@@ -487,7 +487,7 @@ describeWith(["virtuoso-t"], "a Virtuoso server", () => {
     ]);
     await publish();
     expect(await column(SAID)).toEqual(["one"]);
-    expect(warnings).toEqual([expect.stringContaining("lacks 10 of")]);
+    expect(warnings).toEqual([expect.stringContaining("lacks at least 10 of")]);
     expect((await differences()).map(({ kind }) => kind)).toEqual(refused.map(() => "missing"));
     source.remove("a");
     await publish();

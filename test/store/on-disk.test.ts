@@ -2,6 +2,7 @@ import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, write
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { databaseIn, readCheckpoint } from "../../src/store/disk/folder.js";
@@ -14,6 +15,11 @@ import { anyQuery, dataset, EASILY_MISREAD, variedLedger } from "./varied-querie
 
 const ON_DISK = { store: { on_disk: true } };
 const RUNAWAY = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }";
+const PAIRS = {
+  sparql: "SELECT * { ?a <urn:ex:says> ?b . ?c <urn:ex:says> ?d . ?a ?p ?b . ?c ?q ?d }",
+  resultsType: "text/csv",
+  graphType: "text/turtle",
+};
 const NAMES = ["query", "--format", "csv", "SELECT ?name { ?file doc:name ?name } ORDER BY ?name"];
 
 const folderOf = (dataDir: string) => readCheckpoint(dataDir).folder;
@@ -150,6 +156,45 @@ describeWith(["oxigraph"], "the store on disk", () => {
     expect(await column(SAID)).toHaveLength(500);
   });
 
+  test("a runaway is ended although other queries never leave the server idle", async () => {
+    const { dataDir, query, column } = await setUp(many(500));
+    await column(SAID);
+    const port = portOf(dataDir);
+    let busy = true;
+    const traffic = [1, 2, 3, 4].map(async () => {
+      while (busy) expect(await column(SAID)).toHaveLength(500);
+    });
+    await expect(query(RUNAWAY, { signal: AbortSignal.timeout(300) })).rejects.toThrow();
+    await expect
+      .poll(() => listens(port), { timeout: 20_000 })
+      .toBe(false)
+      .finally(() => (busy = false));
+    await Promise.all(traffic);
+  });
+
+  test("a stream outlasts answers that others leave unread, and its server's owner waits for it", async () => {
+    const { dataDir, store, column } = await setUp(many(500));
+    await column(SAID);
+    const download = await open(dataDir, ON_DISK).store.stream(PAIRS);
+    for (let n = 0; n < 20; n++) await (await store.stream(PAIRS)).rest.return();
+    const closing = store.close().then(() => "closed");
+    expect(await Promise.race([closing, setTimeout(1500, "waiting")])).toBe("waiting");
+    const text = download.first + (await collect(download.rest)).join("");
+    expect(text.trimEnd().split("\n")).toHaveLength(500 * 500 + 1);
+    expect(await closing).toBe("closed");
+  });
+
+  test("a stream with no end has the time limit", async () => {
+    const { store } = await setUp(many(500), { query: { timeout: "1s" } });
+    const sparql = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }";
+    const read = async ({ rest }) => {
+      while (!(await rest.next()).done);
+    };
+    await expect(store.stream({ ...PAIRS, sparql }).then(read)).rejects.toMatchObject(
+      failure("query_timeout"),
+    );
+  });
+
   test("an answer over max_result_size is streamed, up to max_stream_size", async () => {
     const lines = Array.from({ length: 300 }, (_, n) => says(`${n} ${"é".repeat(5000)}`));
     const { dataDir, store, query } = await setUp(lines, { query: { max_result_size: "100KB" } });
@@ -205,6 +250,19 @@ test("a missing program refuses the run, and says how to install it", async () =
   expect(code).toBe(2);
   expect(stderr).toMatch(/nowhere" was not found.*pip install oxigraph/s);
   expect(existsSync(join(dataDir, "store"))).toBe(false);
+  const validated = await run("validate");
+  expect([validated.code, validated.stdout + validated.stderr]).toEqual([
+    2,
+    expect.stringContaining("pip install"),
+  ]);
+});
+
+test("with the program missing, nothing is forgotten", async () => {
+  const { cwd, run } = commandProject("{ on_disk: false }");
+  await run("ingest");
+  writeFiles(cwd, { "broken.yaml": "store: { on_disk: true, command: ./nowhere }" });
+  expect((await run("forget", "--source", "in", "--config", "broken.yaml")).stderr).toContain("pip install");
+  expect((await run(...NAMES)).stdout).toContain("a.txt");
 });
 
 test.each([

@@ -141,7 +141,7 @@ export class DiskFollower implements Follower {
           await applyBatches(connection.endpoint, batches, provenance, signal);
           return await writeCheckpoint(dataDir, { ledgerId, roles, quads, folder, at: head });
         } finally {
-          connection.release(signal.aborted);
+          connection.release(signal.aborted ? "runaway" : undefined);
         }
       } catch (error) {
         if (!hasDatabase(folder)) return;

@@ -49,7 +49,7 @@ export class DiskStore implements Store {
     this.#dataDir = dataDir;
     this.#limits = limits;
     this.#command = command;
-    this.#server = new DiskServer(command);
+    this.#server = new DiskServer(command, warn);
     this.#queries = new RunningQueries(limits);
     this.#embedded = new EmbeddedStore({ dataDir, limits });
     this.follower = new DiskFollower({ dataDir, command, server: this.#server, warn });
@@ -118,7 +118,10 @@ export class DiskStore implements Store {
 
   async #ask(request: QueryRequest, maxStreamBytes?: number): Promise<AnswerStream> {
     const prepared = prepareQuery(request);
-    refuseService(prepared);
+    refuseService(
+      prepared,
+      " If the word is in a name, write that as a full IRI. If it is in a string, split that with CONCAT.",
+    );
     const head = this.#head();
     if (head.seq === 0) {
       const { body, ...answer } = await this.#embedded.query(request);
@@ -154,7 +157,10 @@ export class DiskStore implements Store {
     maxStreamBytes?: number,
   ): Promise<AnswerStream> {
     const connection = await this.#server.connect(folder, running.signal);
-    const release = () => connection.release(!running.complete);
+    const release = () => {
+      const timedOut = codeOf(running.signal.reason) === "query_timeout";
+      connection.release(running.complete ? undefined : timedOut ? "runaway" : "unread");
+    };
     try {
       const answer = await running.ask(connection.endpoint, query, {
         dataset: typeof query.dataset === "object" ? query.dataset : undefined,
@@ -166,7 +172,7 @@ export class DiskStore implements Store {
       else running.signal.addEventListener("abort", release);
       return answer;
     } catch (error) {
-      connection.release(running.signal.aborted);
+      connection.release(running.signal.aborted ? "runaway" : undefined);
       throw codeOf(error) === "store_unavailable" && DAMAGED.test(messageOf(error)) ? discard(folder) : error;
     }
   }

@@ -25,6 +25,9 @@ const fileOf = (dataDir: string) => join(rootOf(dataDir), "checkpoint.json");
 
 export const newFolder = (dataDir: string): string => join(rootOf(dataDir), randomBytes(8).toString("hex"));
 export const databaseIn = (folder: string): string => join(folder, "database");
+export const addressIn = (folder: string): string => join(folder, "address.json");
+/** Exists once a request was left unfinished, and has a byte for each runaway. */
+export const abandonedIn = (folder: string): string => join(folder, "abandoned");
 /** Given a folder without this file, Oxigraph would serve a new, empty database. */
 export const hasDatabase = (folder: string): boolean => existsSync(join(databaseIn(folder), "CURRENT"));
 

@@ -7,6 +7,7 @@ import { codeOf, QuadmillError } from "../../errors.js";
 import { MAX_TIMER_MS } from "../query-limits.js";
 import { limitMet } from "./cut-short.js";
 import { Target } from "./target.js";
+import { isVirtuoso } from "./virtuoso.js";
 
 // With no charset, servers in a Java servlet container read a request as ISO-8859-1.
 const UTF8 = "; charset=UTF-8";
@@ -42,7 +43,11 @@ export class Endpoint {
   readonly #timeoutMs: number;
   readonly #retries: number;
 
-  constructor(config: StoreConfig) {
+  /** `lost` makes the error for a broken connection, where the caller knows its cause. */
+  constructor(
+    config: StoreConfig,
+    private readonly lost?: () => ConnectionLost,
+  ) {
     this.#query = new Target(config.query_url, config);
     this.#update = new Target(config.update_url, config);
     this.#timeoutMs = Math.min(toMs(config.timeout ?? "60s"), MAX_TIMER_MS);
@@ -139,7 +144,7 @@ export class Endpoint {
         const reason = silent
           ? `was silent for ${this.#timeoutMs / 1000} s (store.timeout)`
           : networkProblem(error);
-        throw new ConnectionLost(`The store at ${target.shown} ${reason}.`);
+        throw this.lost?.() ?? new ConnectionLost(`The store at ${target.shown} ${reason}.`);
       } finally {
         clearTimeout(timer);
       }
@@ -147,7 +152,7 @@ export class Endpoint {
 
     const headers = { accept, "content-type": type };
     const response = await withTimeout(target.post({ headers, body, signal: request.signal }));
-    this.isVirtuoso ||= /^virtuoso/i.test(response.headers.get("server") ?? "");
+    this.isVirtuoso ||= isVirtuoso(response);
     async function* pieces(): AsyncIterable<Uint8Array> {
       try {
         const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();

@@ -84,7 +84,11 @@ export class RunningQuery {
       { mediaType, body },
       maxStreamBytes === undefined ? Infinity : HOLD_BYTES,
     );
-    const answer = { form: query.form, mediaType, first: mend((await pieces.next()).value as string) };
+    const answer = {
+      form: query.form,
+      mediaType,
+      first: mend((await this.#timed(pieces.next())).value as string),
+    };
     if (this.complete) {
       this.end();
       return answer;
@@ -100,21 +104,30 @@ export class RunningQuery {
     this.#controller.abort(reason);
   }
 
-  async *#untilEnd(pieces: AsyncIterable<string>, mend: (text: string) => string): AsyncGenerator<string> {
+  async *#untilEnd(
+    pieces: AsyncIterator<string, void>,
+    mend: (text: string) => string,
+  ): AsyncGenerator<string> {
     try {
       yield "";
-      for await (const piece of pieces) yield mend(piece);
+      for (;;) {
+        const next = await this.#timed(pieces.next());
+        if (next.done) return;
+        yield mend(next.value);
+        // A server that is never waited for gives the timer no turn.
+        if (!this.complete && this.#spentMs > this.limits.timeoutMs) throw timedOut(this.limits);
+      }
     } finally {
       this.end();
     }
   }
 
-  async #timed<T>(waitForServer: Promise<T>): Promise<T> {
+  async #timed<T>(work: Promise<T>): Promise<T> {
     const start = performance.now();
     const leftMs = this.limits.timeoutMs - this.#spentMs;
     const timer = setTimeout(() => this.end(timedOut(this.limits)), Math.max(leftMs, 0));
     try {
-      return await waitForServer;
+      return await work;
     } finally {
       clearTimeout(timer);
       this.#spentMs += performance.now() - start;
@@ -123,14 +136,11 @@ export class RunningQuery {
 
   async *#read(body: Reply["body"], maxStreamBytes?: number): AsyncIterable<Uint8Array> {
     const { limits } = this;
-    const pieces = body[Symbol.asyncIterator]();
-    for (let bytes = 0; ;) {
-      const next = await this.#timed(pieces.next());
-      if (next.done) break;
-      if ((bytes += next.value.length) > (maxStreamBytes ?? limits.maxResultBytes))
+    let bytes = 0;
+    for await (const piece of body) {
+      if ((bytes += piece.length) > (maxStreamBytes ?? limits.maxResultBytes))
         throw maxStreamBytes === undefined ? resultTooLarge(limits) : streamTooLarge(maxStreamBytes);
-      if (this.#spentMs > limits.timeoutMs) throw timedOut(limits);
-      yield next.value;
+      yield piece;
     }
     this.complete = true;
   }

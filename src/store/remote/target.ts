@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
 import type { StoreConfig } from "../../config/schema.js";
+import { isVirtuoso } from "./virtuoso.js";
 
 interface Post {
   headers: Record<string, string>;
@@ -40,8 +41,8 @@ export class Target {
   async post(request: Post): Promise<Response> {
     const response = await this.#send(request, this.#authorization);
     if (response.status !== 401 || !this.#login) return response;
-    let challenge = response.headers.get("www-authenticate");
-    if (challenge === null) {
+    let challenge = response.headers.get("www-authenticate") ?? "";
+    if (challenge === "" && isVirtuoso(response)) {
       // Virtuoso challenges only a request that has no credentials.
       const anonymous = await this.#send({ ...request, body: "" });
       await anonymous.body?.cancel();

@@ -1,6 +1,8 @@
 // Where Virtuoso departs from SPARQL.
 import { xsd } from "../../rdf/vocabulary.js";
 
+export const isVirtuoso = ({ headers }: Response): boolean => /^virtuoso/i.test(headers.get("server") ?? "");
+
 const TYPED = /"([^"]*)"\^\^<([^<>]*)>(?: <[^<>]*> \.)?$/;
 const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)$/;
 const FLOATING = /^(?:[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|INF)|NaN)$/i;
@@ -31,7 +33,7 @@ export function virtuosoTakes(line: string): boolean {
 }
 
 export const leftOut = (count: number): string =>
-  `Virtuoso cannot store a duration, an integer over 64 bits, or an ill-typed number or boolean, so it lacks ` +
+  `Virtuoso cannot store a duration, an integer over 64 bits, or an ill-typed number or boolean, so it lacks at least ` +
   `${count.toLocaleString("en")} of these quads. The ledger has them, and \`quadmill verify\` lists them.`;
 
 /** It answers an ASK with a table of one number. Any other answer stays as it is. */
