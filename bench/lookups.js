@@ -80,7 +80,7 @@ export async function disk30m(rounds) {
   return [...(await diskRows("30 million", dataDir, rounds, 1)), ...(await consolePages())];
 }
 
-/** From the request for a page until nothing on it is loading. */
+/** From the request for a page until its last answer, for some parts appear with no sign that they are loading. */
 export async function consolePages() {
   const daemon = await startDaemon(benchFolder(), await onDisk(await largeLedger()));
   const ask = async (path) => JSON.parse(await daemon.request(path));
@@ -89,7 +89,7 @@ export async function consolePages() {
   const pages = {
     sources: "sources",
     "search, before any word": "search",
-    "search for a name": "search?q=note-777",
+    "search for a name": "search?q=Item+number+5000777",
     "a class of 5.7 million": "kind?iri=urn:Item",
     "a resource": "resource?iri=urn:item:77",
     "a file": `resource?${new URLSearchParams({ iri: file.value })}`,
@@ -105,15 +105,14 @@ export async function consolePages() {
   for (const [name, route] of Object.entries(pages)) {
     const page = await browser.newPage();
     const start = performance.now();
-    await page.goto(`${daemon.url}/#/${route}`);
-    await page
-      .getByRole("heading", { level: 1 })
-      .or(page.getByRole("alert"))
-      .first()
-      .waitFor({ timeout: 300_000 });
-    await page.locator(".loading").first().waitFor({ state: "detached", timeout: 300_000 });
-    const seconds = ((performance.now() - start) / 1000).toFixed(1);
+    let end = start;
+    for (const event of ["requestfinished", "requestfailed"]) page.on(event, () => (end = performance.now()));
+    await page.goto(`${daemon.url}/#/${route}`, { waitUntil: "networkidle", timeout: 300_000 });
+    const seconds = ((end - start) / 1000).toFixed(1);
     const problems = await page.getByRole("alert").allInnerTexts();
+    // This name is one of 5.7 million.
+    if (route.startsWith("search?") && problems.length === 0)
+      assert.match(await page.getByRole("main").innerText(), /Too many to read[^]*Item number 5000777/);
     rows.push(
       figure(
         `the console at 30 million quads: ${name}`,

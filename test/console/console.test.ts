@@ -210,6 +210,15 @@ describeWith(["chromium"], "the console", () => {
     expect(bytes.toString()).toBe(`\ufeffs,text,n\r\njavascript:alert(3),"'=1+1",-1.5`);
   });
 
+  test("a kind lists its members in order, and a graph with few names has them all read", async () => {
+    const { url } = await spawnDaemon([], { cwd });
+    const page = await open(url, `kind?${new URLSearchParams({ iri: "https://schema.org/Person" })}`);
+    await textOf(page.getByRole("listitem")).toMatch(/Daniel Okwell.*Helen Marrowby/);
+    await search(page, "Helen Marrowby");
+    await textOf(card(page, "Names").getByRole("link").first()).toContain("Helen Marrowby");
+    await textOf(card(page, "Names")).not.toContain("Too many");
+  });
+
   test("every page fits a phone, and the colours follow the system or the switch", async () => {
     const { url } = await spawnDaemon([], { cwd });
     const page = await open(url, "", { colorScheme: "dark", viewport: { width: 360, height: 700 } });

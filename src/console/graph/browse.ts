@@ -15,15 +15,24 @@ async function thingsOf(query: string, signal: AbortSignal): Promise<Thing[]> {
   return iris.map(await loadThings(iris, signal));
 }
 
+/** On disk, to compare two IRIs is to look both up. So only the best rows have their ties broken by IRI. */
+const best = (query: string, order: string, limit: number) =>
+  `SELECT ?thing { { ${query} ORDER BY ${order} LIMIT ${limit} } } ORDER BY ${order} ?thing`;
+
 export const mostMentioned = (signal: AbortSignal) =>
   thingsOf(
-    `SELECT ?thing { ?chunk schema:mentions ?thing } GROUP BY ?thing ORDER BY DESC(COUNT(*)) ?thing LIMIT 30`,
+    best("SELECT ?thing (COUNT(*) AS ?n) { ?chunk schema:mentions ?thing } GROUP BY ?thing", "DESC(?n)", 30),
     signal,
   );
 
+/** Sorting millions would outlast `query.timeout`, so a larger class shows the first that the store finds. */
+const MOST_SORTED = 20_000;
+
 export const ofKind = (kind: string, limit: number, signal: AbortSignal) =>
   thingsOf(
-    `SELECT DISTINCT ?thing { ?thing a ${ref(kind)} FILTER isIRI(?thing) } ORDER BY ?thing LIMIT ${limit}`,
+    `SELECT ?thing {
+      { SELECT DISTINCT ?thing { ?thing a ${ref(kind)} FILTER isIRI(?thing) } LIMIT ${MOST_SORTED} }
+    } ORDER BY ?thing LIMIT ${limit}`,
     signal,
   );
 
@@ -38,6 +47,18 @@ export function wordsOf(text: string): string[] {
   return (rare.length > 0 ? rare : words).slice(0, 12);
 }
 
+const NAMES = [...NAMING, "skos:altLabel"];
+/** For each property. Reading several millions would outlast `query.timeout`. */
+const MOST_NAMES = 500_000;
+
+/** Whether `named` leaves some names unread. */
+export async function hasTooManyNames(signal: AbortSignal): Promise<boolean> {
+  const beyond = NAMES.map(
+    (property) => `{ SELECT ?thing { ?thing ${property} ?name } OFFSET ${MOST_NAMES} LIMIT 1 }`,
+  );
+  return (await select(`SELECT ?thing { ${beyond.join(" UNION ")} } LIMIT 1`, signal)).length > 0;
+}
+
 /**
  * The thing with this IRI, or else things with these words in a name. Names that match most come first, then
  * shorter ones.
@@ -49,14 +70,19 @@ export async function named(text: string, signal: AbortSignal): Promise<Thing[]>
   }
   const points = wordsOf(text).map((word) => `IF(CONTAINS(?lower, "${word}"), ${word.length}, 0)`);
   if (points.length === 0) return [];
-  const patterns = [...NAMING, "skos:altLabel"].map((property) => `{ ?thing ${property} ?name }`);
-  const query = `SELECT ?thing {
+  const patterns = NAMES.map(
+    (property) => `{ SELECT ?thing ?name { ?thing ${property} ?name } LIMIT ${MOST_NAMES} }`,
+  );
+  // An index finds the name as it was typed, however many there are. These characters could be read as syntax.
+  if (!/["\\{\p{C}]/u.test(text))
+    patterns.push(...NAMES.map((property) => `{ ?thing ${property} "${text}" BIND ("${text}" AS ?name) }`));
+  const query = `SELECT ?thing (MAX(?points) AS ?most) (MIN(STRLEN(?lower)) AS ?length) {
       ${patterns.join(" UNION ")}
       BIND (LCASE(STR(?name)) AS ?lower)
       BIND (${points.join(" + ")} AS ?points)
       FILTER (?points > 0 && isIRI(?thing))
-    } GROUP BY ?thing ORDER BY DESC(MAX(?points)) MIN(STRLEN(?lower)) ?thing LIMIT 16`;
-  return thingsOf(query, signal);
+    } GROUP BY ?thing`;
+  return thingsOf(best(query, "DESC(?most) ?length", 16), signal);
 }
 
 export async function termsInUse(role: "property" | "class"): Promise<string[]> {

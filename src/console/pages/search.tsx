@@ -1,6 +1,6 @@
 import { api } from "../api.js";
 import { capitalised, number } from "../format.js";
-import { kinds, mostMentioned, named, wordsOf } from "../graph/browse.js";
+import { hasTooManyNames, kinds, mostMentioned, named, wordsOf } from "../graph/browse.js";
 import { compact, inWords, lookOf } from "../graph/vocabulary.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
 import { Icon } from "../parts/icon.js";
@@ -64,13 +64,17 @@ function Overview() {
 
 function Found({ text, after }: { text: string; after?: string }) {
   const names = useLoad(async (signal) => (after ? [] : named(text, signal)));
+  const tooMany = useLoad(async (signal) => !after && hasTooManyNames(signal));
   const passages = useLoad((signal) => api.search({ q: text, after, limit: "20" }, signal));
   const marks = marking(wordsOf(text));
   return (
     <>
       <Heading above="Search" title={text} />
-      {(names.error || Boolean(names.data?.length)) && (
-        <Card title="Names">
+      {(names.error || tooMany.data || Boolean(names.data?.length)) && (
+        <Card
+          title="Names"
+          aside={tooMany.data ? "Too many to read them all: type the exact name" : undefined}
+        >
           <Loaded load={names}>{(things) => <Chips things={things} />}</Loaded>
         </Card>
       )}
