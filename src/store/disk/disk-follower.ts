@@ -88,6 +88,7 @@ export class DiskFollower implements Follower {
     }
 
     // The ledger's quads were checked before their commit. A load that is cut off is thrown away whole.
+    // With --non-atomic it would compact as it goes, which puts off the first answer by half as long again.
     const loader = startProgram(command, [
       "load",
       "--location",
@@ -95,7 +96,6 @@ export class DiskFollower implements Follower {
       "--format",
       "nq",
       "--lenient",
-      "--non-atomic",
     ]);
     const kill = () => loader.kill();
     signal.addEventListener("abort", kill);
