@@ -13,6 +13,7 @@ import { SourcesPage } from "./pages/sources.js";
 import { SparqlPage } from "./pages/sparql.js";
 import { Heading } from "./parts/frame.js";
 import { TopBar } from "./parts/top-bar.js";
+import { hasReturned, returnToPlace } from "./place.js";
 import { href, type Route, useRoute } from "./route.js";
 import { type Load, useLoad } from "./use-load.js";
 
@@ -22,8 +23,9 @@ export function App() {
   return locked ? <SignIn onDone={() => setLocked(false)} /> : <Console />;
 }
 
-/** These stay in place when a filter changes, so that the filter keeps the focus. */
-const LISTS = new Set(["files", "runs", "failures"]);
+/** What a page is about. Any other parameter only changes its view, so the page stays, and its controls keep the focus. */
+const subjectOf = ({ page, param }: Route) =>
+  JSON.stringify([page, ...["id", "iri", "q", "query"].map(param)]);
 
 function Console() {
   const route = useRoute();
@@ -31,14 +33,17 @@ function Console() {
     list?.sources.some(({ running, queued }) => running || queued) ? 1000 : 4000,
   );
   const main = useRef<HTMLElement>(null);
-  const shown = useRef(route.key);
+  const shown = useRef(route);
 
   // As after loading a page, a keyboard or screen reader starts from the top of the new content.
   useLayoutEffect(() => {
-    if (route.key === shown.current) return;
-    shown.current = route.key;
-    scrollTo(0, 0);
-    if (!document.activeElement?.matches("input, select")) main.current?.focus({ preventScroll: true });
+    if (route.key === shown.current.key || !main.current) return;
+    const isNew = subjectOf(route) !== subjectOf(shown.current);
+    shown.current = route;
+    if (isNew && !document.activeElement?.matches("input, select"))
+      main.current.focus({ preventScroll: true });
+    if (hasReturned()) return returnToPlace(main.current);
+    if (isNew) scrollTo(0, 0);
   }, [route.key]);
 
   return (
@@ -48,7 +53,7 @@ function Console() {
       </button>
       <TopBar route={route} failed={status.data?.sources.reduce((sum, { failed }) => sum + failed, 0) ?? 0} />
       <main ref={main} tabIndex={-1}>
-        <CurrentPage key={LISTS.has(route.page) ? route.page : route.key} route={route} status={status} />
+        <CurrentPage key={subjectOf(route)} route={route} status={status} />
       </main>
     </>
   );

@@ -23,6 +23,20 @@ export interface Route {
   param: (name: string) => string | undefined;
 }
 
+function parse(hash: string) {
+  const [, page, search] = /^#?\/?([^?]*)(.*)$/s.exec(hash) ?? [];
+  return { page: page || "sources", params: new URLSearchParams(search) };
+}
+
+/** A parameter of the page that shows. */
+export const param = (name: string) => parse(location.hash).params.get(name) || undefined;
+
+/** The page that shows, with some parameters changed. A list starts again from its first page, unless `after` is one. */
+export function hereWith(changes: Record<string, string | undefined>): string {
+  const { page, params } = parse(location.hash);
+  return href(page as Page, { ...Object.fromEntries(params), after: undefined, ...changes });
+}
+
 export function useRoute(): Route {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
@@ -31,7 +45,6 @@ export function useRoute(): Route {
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, []);
-  const [, page, search] = /^#?\/?([^?]*)(.*)$/s.exec(hash) ?? [];
-  const params = new URLSearchParams(search);
-  return { key: hash, page: page || "sources", param: (name) => params.get(name) || undefined };
+  const { page, params } = parse(hash);
+  return { key: hash, page, param: (name) => params.get(name) || undefined };
 }

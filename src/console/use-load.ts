@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { RequestError } from "./http.js";
 
 export interface Load<T> {
   /** The last answer. It stays while the next is on its way, and when that fails. */
@@ -8,7 +9,16 @@ export interface Load<T> {
   reload: () => void;
 }
 
-/** Loads when `inputs` change and, with `everyMs`, again and again while the tab can be seen. */
+const RETRY_MS = 2000;
+
+/** The network or the daemon is away, as during a restart. */
+const isPassing = (error?: Error) =>
+  error instanceof RequestError && ["unreachable", "stopping"].includes(error.code);
+
+/**
+ * Loads when `inputs` change and, with `everyMs`, again and again while the tab can be seen. If the daemon does not
+ * answer, it tries until it does.
+ */
 export function useLoad<T>(
   load: (signal: AbortSignal) => Promise<T>,
   inputs: unknown[] = [],
@@ -18,6 +28,7 @@ export function useLoad<T>(
   const [round, setRound] = useState(0);
 
   useEffect(() => {
+    let known = state.data;
     const controller = new AbortController();
     const { signal } = controller;
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -28,7 +39,8 @@ export function useLoad<T>(
       );
       if (signal.aborted) return;
       setState((before) => ({ ...before, ...outcome, busy: false }));
-      const ms = everyMs?.(outcome.data);
+      known = outcome.data ?? known;
+      const ms = everyMs?.(known) ?? (isPassing(outcome.error) ? RETRY_MS : undefined);
       if (ms !== undefined) timer = setTimeout(whenSeen, ms);
     };
     const whenSeen = () => {

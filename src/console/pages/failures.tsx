@@ -30,7 +30,7 @@ export function FailuresPage({ status, source, after }: ListProps) {
   return (
     <>
       <Heading title="Failures" below="Files that could not be read or processed, and why">
-        <SourceFilter page="failures" params={{ source }} status={status} />
+        <SourceFilter status={status} />
       </Heading>
       <Loaded load={load}>
         {({ failures }) =>
@@ -53,7 +53,7 @@ export function FailuresPage({ status, source, after }: ListProps) {
           )
         }
       </Loaded>
-      <Pager page="failures" params={{ source }} after={after} next={load.data?.next} />
+      <Pager next={load.data?.next} />
     </>
   );
 }

@@ -1,11 +1,10 @@
-import { useLayoutEffect, useState } from "preact/hooks";
 import { api, type ApiFile } from "../api.js";
 import { bytes } from "../format.js";
 import { Empty, Heading, Loaded, Time } from "../parts/frame.js";
-import { type ListProps, Pager, revision, SourceFilter } from "../parts/list.js";
+import { type ListProps, Pager, revision, SourceFilter, TextFilter } from "../parts/list.js";
 import { type Column, Table } from "../parts/table.js";
 import { ThingLink } from "../parts/thing.js";
-import { go, href } from "../route.js";
+import { href } from "../route.js";
 import { useLoad } from "../use-load.js";
 
 const Name = ({ iri, name, objects }: ApiFile) => (
@@ -44,26 +43,12 @@ export function FilesPage({ status, source, after, contains }: ListProps & { con
     (signal) => api.files({ ...params, order: "path", after }, signal),
     [source, contains, after, revision(status)],
   );
-  const [typed, setTyped] = useState(contains ?? "");
-  useLayoutEffect(() => setTyped(contains ?? ""), [contains]);
-  const submit = (event: Event) => {
-    event.preventDefault();
-    go(href("files", { source, key: typed }));
-  };
 
   return (
     <>
       <Heading title="Files" below="Each content once, however many names it has">
-        <form onSubmit={submit}>
-          <input
-            type="search"
-            aria-label="Filter by path"
-            placeholder="Filter by path"
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
-          />
-        </form>
-        <SourceFilter page="files" params={params} status={status} />
+        <TextFilter name="key" label="Filter by path" />
+        <SourceFilter status={status} />
       </Heading>
       <Loaded load={load}>
         {({ files }) =>
@@ -78,7 +63,7 @@ export function FilesPage({ status, source, after, contains }: ListProps & { con
           )
         }
       </Loaded>
-      <Pager page="files" params={params} after={after} next={load.data?.next} />
+      <Pager next={load.data?.next} />
     </>
   );
 }

@@ -36,7 +36,7 @@ export function RunsPage({ status, source, after }: ListProps) {
   return (
     <>
       <Heading title="Runs" below="Each pass over a source, the newest first">
-        <SourceFilter page="runs" params={{ source }} status={status} />
+        <SourceFilter status={status} />
       </Heading>
       <Loaded load={load}>
         {({ runs }) =>
@@ -51,7 +51,7 @@ export function RunsPage({ status, source, after }: ListProps) {
           )
         }
       </Loaded>
-      <Pager page="runs" params={{ source }} after={after} next={load.data?.next} />
+      <Pager next={load.data?.next} />
     </>
   );
 }

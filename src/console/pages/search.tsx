@@ -101,7 +101,7 @@ function Found({ text, after }: { text: string; after?: string }) {
           )
         }
       </Loaded>
-      <Pager page="search" params={{ q: text }} after={after} next={passages.data?.next} />
+      <Pager next={passages.data?.next} />
     </>
   );
 }
