@@ -7,10 +7,12 @@ import type {
   Run,
   RunPage,
   SourceList,
+  StoreState,
 } from "../server/api/types.js";
 import { request, save } from "./http.js";
 
 export type { ApiFile, Failure, Hit, Run, RunSummary, Source, SourceList } from "../server/api/types.js";
+export type { StoreState };
 
 type Query = Record<string, string | undefined>;
 
@@ -32,6 +34,7 @@ export const api = {
   files: (query: Query, signal: AbortSignal) => get<FilePage>("files", signal, query),
   failures: (query: Query, signal: AbortSignal) => get<FailurePage>("failures", signal, query),
   search: (query: Query, signal: AbortSignal) => get<HitPage>("search", signal, query),
+  store: (signal: AbortSignal) => get<StoreState>("store", signal),
   runNow: (source: string) => start(source, "runs"),
   retry: (source: string) => start(source, "retry"),
   download: async ({ sha256, name }: Pick<ApiFile, "sha256" | "name">) =>

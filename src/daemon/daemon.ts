@@ -82,7 +82,8 @@ export async function startDaemon(
     unready: () => (stopping ? "stopping" : current.ingester.broken ? "cannot_ingest" : undefined),
     use: (work) => current.duringRequest(() => work(current.quadmill)),
     read(report, argument, signal) {
-      const reader = current.readers[report === "search" ? "search" : "reports"];
+      const scans = ["assertions", "quads", "resources"].includes(report);
+      const reader = current.readers[report === "search" ? "search" : scans ? "scans" : "reports"];
       return current.duringRequest(() => reader.read(report, argument, signal) as Promise<never>);
     },
     onRunEnded: (listener) => void listeners.push(listener),

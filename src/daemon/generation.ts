@@ -11,8 +11,8 @@ import { type DaemonCalls, Reader } from "./reader.js";
 export interface Generation {
   config: Config;
   ingester: Ingester;
-  /** Searches have a reader of their own, so that a slow search does not delay progress and metrics. */
-  readers: Record<"reports" | "search", Reader>;
+  /** Searches, and scans of files' quads, have readers of their own, so that they do not delay progress and metrics. */
+  readers: Record<"reports" | "search" | "scans", Reader>;
   /** For queries and downloads. */
   quadmill: Quadmill;
   /** Keeps the ingester open until the run settles. */
@@ -34,7 +34,8 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
   }
 
   const calls: DaemonCalls = { query: ({ sparql, ...options }) => quadmill.query(sparql, options) };
-  const readers = { reports: new Reader(config, log, calls), search: new Reader(config, log, calls) };
+  const reader = () => new Reader(config, log, calls);
+  const readers = { reports: reader(), search: reader(), scans: reader() };
   const [runs, requests] = [new Set<Promise<unknown>>(), new Set<Promise<unknown>>()];
   let cutOff = false;
   const endRequests = async (graceMs: number) => {
@@ -45,7 +46,7 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
     ]);
     clearTimeout(timer);
     cutOff = true;
-    await Promise.all([quadmill.close(), readers.reports.close(), readers.search.close()]);
+    await Promise.all([quadmill.close(), ...Object.values(readers).map((each) => each.close())]);
   };
   return {
     config,

@@ -4,7 +4,9 @@ import type { Quadmill } from "../workspace/api.js";
 import { quadsOf, whoAsserts } from "../reports/assertions.js";
 import { failurePage, fileEntry, filePage, numberIn, runPage } from "../reports/browse.js";
 import { changePage } from "../reports/changes.js";
+import { fileStates } from "../reports/file-states.js";
 import { manifestById } from "../reports/history.js";
+import { resourcePage } from "../reports/resources.js";
 import { open, type OpenOptions } from "../library/open.js";
 import { countSource, status } from "../reports/status.js";
 import { Workspace } from "../workspace/workspace.js";
@@ -40,6 +42,8 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
     file: (sha256) => fileEntry(workspace, sha256),
     assertions: (query) => whoAsserts(workspace, query, query),
     quads: (query) => quadsOf(workspace, query.sha256, query),
+    resources: (query) => resourcePage(workspace, query),
+    fileStates: (hashes) => fileStates(workspace, hashes),
     changes: (query) => changePage(workspace, query),
     failures: (paging) => failurePage(workspace, paging),
     async search({ q, graph, entity, limit, after }) {

@@ -4,6 +4,8 @@ import type { Quadmill, Status } from "../workspace/api.js";
 import type { AssertionPage, PageOptions, QuadPage, TriplePattern } from "../workspace/assertions-api.js";
 import type { ChangePage, ChangesOptions } from "../workspace/changes-api.js";
 import type { FileEntry, FilePaging, Paging } from "../reports/browse.js";
+import type { FileState } from "../reports/file-states.js";
+import type { ResourcePage, ResourceQuery } from "../reports/resources.js";
 import type { Manifest } from "../workspace/manifest.js";
 import type { FailurePage, FilePage, HitPage, RunPage, Source } from "./api/types.js";
 
@@ -27,6 +29,8 @@ export interface Reports {
   file(sha256: string): FileEntry;
   assertions(query: TriplePattern & PageOptions): AssertionPage;
   quads(query: { sha256: string } & PageOptions): QuadPage;
+  resources(query: ResourceQuery): ResourcePage;
+  fileStates(hashes: string[]): FileState[];
   changes(query: ChangesOptions & Omit<Paging, "source">): ChangePage;
   failures(paging: Paging): FailurePage;
   search(paging: Omit<Paging, "source"> & { q: string; graph?: string; entity?: string }): Promise<HitPage>;

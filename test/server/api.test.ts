@@ -120,6 +120,17 @@ test("a file lists its quads, and each leads back to it", async () => {
   expect((await call(`/api/files/${hash("unknown")}/quads`)).status).toBe(404);
 });
 
+test("files say whether they are current and what failed, and a text describes no resources", async () => {
+  const [text, flaky] = [hash(FILES["docs/b.txt"]), hash("one")];
+  expect((await get(`/api/file-states?sha256=${text},${hash("unknown")},${flaky}`)).files).toMatchObject([
+    { sha256: text, state: "current", failures: [], unread: [] },
+    { sha256: flaky, state: "current", failures: [{ step: "picky", message: "not yet" }] },
+  ]);
+  expect((await call("/api/file-states?sha256=12")).status).toBe(400);
+  expect(await get(`/api/files/${text}/resources`)).toMatchObject({ total: 0, resources: [] });
+  expect(await get("/api/store")).toEqual({ state: "current" });
+});
+
 test("a run has its pipeline's shape and each step's counts", async () => {
   const { runs } = await get("/api/runs?source=docs");
   const { steps, counts } = await get(`/api/runs/${runs[0].run_id.slice(0, 13)}`);

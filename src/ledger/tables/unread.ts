@@ -38,6 +38,19 @@ export class UnreadFiles {
     }
   }
 
+  /** What was left out of an object's own file, or of one of its members. */
+  ofFile(objectId: number, member?: string): UnreadNote[] {
+    return this.db
+      .values<string>(
+        `SELECT r.unread FROM links l CROSS JOIN results r ON r.id = l.result_id
+         WHERE l.object_id = ? AND l.member IS ? AND l.published AND r.unread IS NOT NULL ORDER BY l.step_id`,
+        objectId,
+        member ?? null,
+      )
+      .flatMap((json) => JSON.parse(json) as UnreadNote[])
+      .filter(({ kept }) => !kept);
+  }
+
   /** Has the next run look again at the objects of which a step left something out, if their bytes can be had. */
   makeDue(sourceId: number): void {
     this.db.run(

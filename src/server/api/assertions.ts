@@ -32,6 +32,8 @@ const quad = z
   })
   .meta({ id: "Quad" });
 
+export const assertionPage = z.object({ assertions: z.array(assertion), next });
+
 export const ASSERTION_ROUTES = [
   route(
     {
@@ -45,7 +47,7 @@ export const ASSERTION_ROUTES = [
         graph: z.string().optional().describe("Only in this graph."),
         ...paging,
       }),
-      body: z.object({ assertions: z.array(assertion), next }),
+      body: assertionPage,
     },
     ({ service, query, signal }) => service.read("assertions", query, signal),
   ),

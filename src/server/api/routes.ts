@@ -5,11 +5,13 @@ import type { Service } from "../service.js";
 import { ASSERTION_ROUTES } from "./assertions.js";
 import { CHANGES_ROUTE } from "./changes.js";
 import { sendFile } from "./download.js";
+import { FILE_DETAIL_ROUTES } from "./file-details.js";
 import { LOOKUP_ROUTES } from "./lookup.js";
 import { openApiDocument } from "./openapi.js";
 import { route } from "./route.js";
 import * as schemas from "./schemas.js";
 import { listSources, progressOf, withProgress } from "./sources.js";
+import { STORE_ROUTE } from "./store.js";
 
 const ROUTES = [
   route(
@@ -134,7 +136,9 @@ const ROUTES = [
   ),
   ...LOOKUP_ROUTES,
   ...ASSERTION_ROUTES,
+  ...FILE_DETAIL_ROUTES,
   CHANGES_ROUTE,
+  STORE_ROUTE,
 ];
 
 export function apiRoutes(app: FastifyInstance, service: Service): void {

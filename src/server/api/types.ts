@@ -1,6 +1,10 @@
 // The bodies of /api as types, for the routes and for the console. docs/api.md describes the routes.
 import type { z } from "zod";
+import type { assertionPage } from "./assertions.js";
+import type { fileState, resourcePage } from "./file-details.js";
+import type { paths } from "./lookup-schemas.js";
 import type * as schemas from "./schemas.js";
+import type { storeState } from "./store.js";
 
 /** GET /api/sources. Poll it for progress: `last_run` is live while its status is "running". */
 export type SourceList = z.infer<typeof schemas.sourceList>;
@@ -27,3 +31,14 @@ export type Failure = z.infer<typeof schemas.failure>;
 /** GET /api/search?q&entity&graph&limit&after */
 export type HitPage = z.infer<typeof schemas.hitPage>;
 export type Hit = z.infer<typeof schemas.hit>;
+
+/** GET /api/store */
+export type StoreState = z.infer<typeof storeState>;
+/** GET /api/assertions?subject&predicate&object&limit&after */
+export type AssertionPage = z.infer<typeof assertionPage>;
+/** GET /api/files/{sha256}/resources?kind&contains&sort&descending&resource&limit&after */
+export type ResourcePage = z.infer<typeof resourcePage>;
+/** One of the `files` of GET /api/file-states?sha256 */
+export type FileState = z.infer<typeof fileState>;
+/** GET /api/paths?from&to */
+export type Paths = z.infer<typeof paths>;
