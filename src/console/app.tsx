@@ -1,3 +1,4 @@
+import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, type SourceList } from "./api.js";
 import { onUnauthorized } from "./http.js";
@@ -12,6 +13,7 @@ import { SignIn } from "./pages/sign-in.js";
 import { SourcesPage } from "./pages/sources.js";
 import { SparqlPage } from "./pages/sparql.js";
 import { Heading } from "./parts/frame.js";
+import { LiveGraph } from "./parts/live-graph.js";
 import { TopBar } from "./parts/top-bar.js";
 import { hasReturned, returnToPlace } from "./place.js";
 import { href, type Route, useRoute } from "./route.js";
@@ -61,11 +63,12 @@ function Console() {
 
 function CurrentPage({ route: { page, param }, status }: { route: Route; status: Load<SourceList> }) {
   const list = { status, source: param("source"), after: param("after") };
+  const live = (shown: VNode) => <LiveGraph status={status.data}>{shown}</LiveGraph>;
   switch (page) {
     case "sources":
       return <SourcesPage status={status} />;
     case "search":
-      return <SearchPage text={param("q")?.trim()} after={param("after")} />;
+      return live(<SearchPage text={param("q")?.trim()} after={param("after")} />);
     case "files":
       return <FilesPage {...list} contains={param("key")} />;
     case "runs":
@@ -75,11 +78,11 @@ function CurrentPage({ route: { page, param }, status }: { route: Route; status:
     case "run":
       return <RunPage id={param("id") ?? "?"} />;
     case "kind":
-      return <KindPage iri={param("iri") ?? ""} />;
+      return live(<KindPage iri={param("iri") ?? ""} />);
     case "resource":
-      return <ResourcePage iri={param("iri") ?? ""} />;
+      return live(<ResourcePage iri={param("iri") ?? ""} />);
     case "sparql":
-      return <SparqlPage given={param("query")} />;
+      return live(<SparqlPage given={param("query")} />);
     default:
       return (
         <Heading title="There is no such page" below={<a href={href("sources")}>Go to the sources</a>} />

@@ -34,16 +34,9 @@ function settledState(status?: SourceList): string | undefined {
   return [status.quads, ...changing].join();
 }
 
-interface Props {
-  status?: SourceList;
-  /** The store is asked again when this changes. */
-  place: string;
-  children: ComponentChildren;
-}
-
-export function LiveGraph({ status, place, children }: Props) {
+export function LiveGraph({ status, children }: { status?: SourceList; children: ComponentChildren }) {
   const settled = settledState(status);
-  const { data: store } = useLoad(api.store, [place, settled], (last) =>
+  const { data: store, error } = useLoad(api.store, [], (last) =>
     last?.state === "current" ? 15_000 : 3000,
   );
   const isWhole = store?.state !== "incomplete" && store?.state !== "unreachable";
@@ -51,7 +44,7 @@ export function LiveGraph({ status, place, children }: Props) {
   // During a run it is always a little behind.
   const isNews = !isWhole || (store?.state === "behind" && settled !== undefined);
   return (
-    <Live.Provider value={{ revision, isWhole }}>
+    <Live.Provider value={{ revision, isWhole: isWhole && Boolean(store ?? error) }}>
       {store && isNews && <StoreNotice store={store} />}
       {children}
     </Live.Provider>
