@@ -29,3 +29,5 @@ sources:
 #   host: 127.0.0.1
 #   port: 7879
 #   token: ${QUADMILL_TOKEN}
+#   tokens:
+#     - { name: analyst, token: "${ANALYST_TOKEN}", can: [read] }

@@ -8,6 +8,7 @@ import { webKeys } from "./kinds/web.js";
 import { outputSchema } from "./output-schema.js";
 import { pipelineSchema } from "./pipeline-schema.js";
 import { ruleSchema } from "./rule-schema.js";
+import { serverSchema } from "./server-schema.js";
 import { duration, size } from "./unit-schemas.js";
 
 export const DEFAULT_GRAPH = "http://ontology.naas.ai/graph/document";
@@ -105,22 +106,6 @@ const querySchema = z.strictObject({
   max_queue: z.int().positive().default(64),
   /** How long a query may wait behind others, in the embedded store. */
   max_wait: duration.default("30s"),
-});
-
-const serverSchema = z.strictObject({
-  host: text.default("127.0.0.1"),
-  port: z.int().min(0).max(65535).default(7879),
-  token: text
-    .regex(/^[!-~]*$/, { error: "expected printable ASCII, with no space or line break" })
-    .optional(),
-  /** Other origins whose pages may read answers. */
-  cors_origins: z
-    .array(
-      z.string().regex(/^(\*|https?:\/\/[a-z\d.:[\]-]+)$/, {
-        error: 'expected "*", or an origin such as "https://example.org": lower case, with no path',
-      }),
-    )
-    .default([]),
 });
 
 export const queueSchema = z.strictObject({

@@ -1,6 +1,7 @@
 // How a command finds the daemon of a data folder, and uses the store that it has already loaded.
 import { join } from "node:path";
 import type { Config } from "../config/schema.js";
+import { grantsOf } from "../config/server-schema.js";
 import { codeOf, QuadmillError, Refusal } from "../errors.js";
 import { queryLimits, resultTooLarge } from "../store/query-limits.js";
 import type { AnswerStream, QueryAnswer, QueryRequest } from "../store/store.js";
@@ -58,9 +59,10 @@ export async function streamDaemon(
   const form = new URLSearchParams({ query: sparql });
   for (const iri of defaultGraphs) form.append("default-graph-uri", iri);
   for (const iri of namedGraphs) form.append("named-graph-uri", iri);
+  const reader = grantsOf(server).find(({ can }) => can.includes("read"));
   const headers = {
     accept: `${resultsType}, ${graphType}`,
-    ...(server.token !== undefined && { authorization: `Bearer ${server.token}` }),
+    ...(reader && { authorization: `Bearer ${reader.token}` }),
   };
 
   let response: Response;
@@ -85,6 +87,8 @@ export async function streamDaemon(
   if (response.ok) return { mediaType: response.headers.get("content-type") ?? "", first: body };
   if ([401, 413, 503].includes(response.status)) return undefined;
   const { code, message } = JSON.parse(body) as { code: string; message: string };
+  // Whoever runs the command can read the data folder, whatever the daemon's tokens allow.
+  if (code === "forbidden") return undefined;
   throw [400, 403].includes(response.status) ? new Refusal(code, message) : new QuadmillError(code, message);
 }
 

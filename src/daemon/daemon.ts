@@ -5,6 +5,7 @@ import { isIPv6, type AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
+import { grantsOf } from "../config/server-schema.js";
 import { kindOf } from "../config/source-kinds.js";
 import { codeOf, messageOf, Refusal } from "../errors.js";
 import type { Manifest } from "../workspace/manifest.js";
@@ -108,6 +109,8 @@ export async function startDaemon(
     try {
       const next = await openGeneration(reloadable(load(), first, log), log);
       if (stopping) return retire(next);
+      if (grantsOf(current.config.server).length > 0 && grantsOf(next.config.server).length === 0)
+        log.warn("no token is left, so every program on this machine may now do everything");
       retire(current);
       current = next;
       scheduler.configure(scheduled(next));

@@ -2,18 +2,36 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import type { Config } from "../config/schema.js";
+import {
+  grantsOf,
+  PERMISSIONS,
+  type Grant,
+  type Permission,
+  type ServerConfig,
+} from "../config/server-schema.js";
 import { Refusal } from "../errors.js";
 import { HttpError } from "./http-error.js";
 
-declare module "fastify" {
-  interface FastifyContextConfig {
-    /** Skips all access checks. Only for a route that reveals nothing of the data. */
-    open?: boolean;
-  }
+/**
+ * What a route asks of its caller. Whatever comes from a file's bytes or from the history needs "download", since
+ * both can hold text that was de-identified. The last two are only for a route that reveals nothing of the data.
+ */
+export type Need = Permission | "any token" | "nothing";
+
+interface Caller {
+  /** Of its token, if the daemon has any. */
+  name?: string;
+  can: readonly Permission[];
 }
 
-type Settings = Config["server"];
+declare module "fastify" {
+  interface FastifyContextConfig {
+    needs?: Need;
+  }
+  interface FastifyRequest {
+    caller: Caller;
+  }
+}
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8);
@@ -27,19 +45,42 @@ function isLoopback(host: string): boolean {
     : LOOPBACK.check(address, family === 4 ? "ipv4" : "ipv6");
 }
 
-export function checkExposure({ host, token }: Settings): void {
-  if (token !== undefined || isLoopback(host)) return;
-  const message = `other machines could reach ${host}, so server.token must be set; or listen on 127.0.0.1`;
+export function checkExposure(settings: ServerConfig): void {
+  const { host } = settings;
+  if (grantsOf(settings).length > 0 || isLoopback(host)) return;
+  const message = `other machines could reach ${host}, so server.token must be set, or server.tokens; or listen on 127.0.0.1`;
   throw new Refusal("token_required", message);
 }
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
 
-function checkToken(request: FastifyRequest, reply: FastifyReply, token: string): void {
+function callerOf(request: FastifyRequest, reply: FastifyReply, grants: Grant[]): Caller {
   const [, given = ""] = /^Bearer +(.*)$/i.exec(request.headers.authorization ?? "") ?? [];
-  if (timingSafeEqual(digest(given), digest(token))) return;
+  const sent = digest(given);
+  // All are compared, so that the time taken says nothing of which one matched.
+  const [grant] = grants.filter(({ token }) => timingSafeEqual(sent, digest(token)));
+  if (grant) return { name: grant.name, can: grant.can };
   reply.header("www-authenticate", 'Bearer realm="quadmill"');
-  throw new HttpError(401, "unauthorized", 'send the value of server.token as "Authorization: Bearer TOKEN"');
+  const message = 'send the value of server.token, or one of server.tokens, as "Authorization: Bearer TOKEN"';
+  throw new HttpError(401, "unauthorized", message);
+}
+
+const ALLOWS: Record<Permission, string> = {
+  read: "read the graph or its reports",
+  download: "download files or see the history",
+  run: "start runs",
+};
+
+/** For a route that needs more for some requests than it declares for all. */
+export function demand(reply: FastifyReply, permission: Permission): void {
+  const { name, can } = reply.request.caller;
+  if (can.includes(permission)) return;
+  reply.header(
+    "www-authenticate",
+    `Bearer realm="quadmill", error="insufficient_scope", scope="${permission}"`,
+  );
+  const cure = `use one that has "${permission}" in its "can", in server.tokens`;
+  throw new HttpError(403, "forbidden", `the token "${name}" may not ${ALLOWS[permission]}; ${cure}`);
 }
 
 /** Stops DNS rebinding: a page whose domain points at 127.0.0.1 passes the origin check, but sends its own Host. */
@@ -71,14 +112,22 @@ function checkOrigin({ headers }: FastifyRequest, reply: FastifyReply, allowed: 
   );
 }
 
-/** Covers every route, those added later too, unless it is marked `config: { open: true }`. */
-export function guardAccess(app: FastifyInstance, settings: () => Settings): void {
+/** Covers every route that is added after it. One that does not say what it needs keeps the server from starting. */
+export function guardAccess(app: FastifyInstance, settings: () => ServerConfig): void {
+  app.decorateRequest("caller");
+  app.addHook("onRoute", ({ url, config }) => {
+    if (config?.needs === undefined) throw new Error(`the route ${url} must say what it needs`);
+  });
   app.addHook("onRequest", async (request, reply) => {
     reply.header("x-content-type-options", "nosniff").header("cache-control", "no-store");
-    if (request.routeOptions.config.open) return;
-    const { token, cors_origins } = settings();
-    if (token === undefined) checkHost(request);
-    const crossOrigin = checkOrigin(request, reply, cors_origins);
+    request.caller = { can: [] };
+    // Only the answer to an unknown path has no declaration.
+    const { needs = "any token" } = request.routeOptions.config;
+    if (needs === "nothing") return;
+    const server = settings();
+    const grants = grantsOf(server);
+    if (grants.length === 0) checkHost(request);
+    const crossOrigin = checkOrigin(request, reply, server.cors_origins);
     if (crossOrigin && request.method === "OPTIONS") {
       // A browser's preflight never carries the token.
       return reply
@@ -88,6 +137,7 @@ export function guardAccess(app: FastifyInstance, settings: () => Settings): voi
         .header("access-control-max-age", "600")
         .send();
     }
-    if (token !== undefined) checkToken(request, reply, token);
+    request.caller = grants.length > 0 ? callerOf(request, reply, grants) : { can: PERMISSIONS };
+    if (needs !== "any token") demand(reply, needs);
   });
 }

@@ -39,7 +39,7 @@ export function consoleRoutes(app: FastifyInstance): void {
     };
     app.get(
       name === "index.html" ? "/" : `/console/${name}`,
-      { config: { open: true } },
+      { config: { needs: "nothing" } },
       (request, reply) => {
         reply.headers(headers);
         return request.headers["if-none-match"] === etag ? reply.code(304).send() : reply.send(body);

@@ -37,7 +37,7 @@ export function metricsRoute(app: FastifyInstance, service: Service): void {
     done();
   });
 
-  app.get("/metrics", async (_request, reply) => {
+  app.get("/metrics", { config: { needs: "read" } }, async (_request, reply) => {
     const list = await listSources(service, clientGone(reply));
     for (const { name } of service.config().sources) runs.expect(name);
     reply.type(registry.contentType);

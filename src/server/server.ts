@@ -56,11 +56,9 @@ export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): 
     raw.setTimeout(stallMs, () => raw.destroy());
     done();
   });
-  app.addHook("onResponse", ({ method, routeOptions }, reply, done) => {
-    log.debug(
-      { method, route: routeOptions.url, status: reply.statusCode, ms: Math.round(reply.elapsedTime) },
-      "request",
-    );
+  app.addHook("onResponse", ({ method, routeOptions, caller }, reply, done) => {
+    const [status, ms] = [reply.statusCode, Math.round(reply.elapsedTime)];
+    log.debug({ method, route: routeOptions.url, token_name: caller?.name, status, ms }, "request");
     done();
   });
 
@@ -74,7 +72,7 @@ export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): 
 }
 
 function healthRoutes(app: FastifyInstance, service: Service): void {
-  const options = { config: { open: true } };
+  const options = { config: { needs: "nothing" } } as const;
   app.get("/healthz", options, () => ({ status: "ok", instance: service.instance }));
   app.get("/readyz", options, (_request, reply) => {
     const reason = service.unready();

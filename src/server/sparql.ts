@@ -7,6 +7,7 @@ import type { Logger } from "pino";
 import { iriProblem } from "../rdf/iri-check.js";
 import type { QueryAnswer } from "../store/store.js";
 import { piecesOf } from "../store/stream-answer.js";
+import { demand } from "./access.js";
 import { clientGone } from "./client-gone.js";
 import { describeError, HttpError } from "./http-error.js";
 import type { Service } from "./service.js";
@@ -18,7 +19,9 @@ export function sparqlRoutes(app: FastifyInstance, service: Service, log: Logger
   void app.register((scope, _options, done) => {
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, parsed) => parsed(null, body));
-    scope.all("/sparql", (request, reply) => answer(service, log, request, reply));
+    scope.all("/sparql", { config: { needs: "read" } }, (request, reply) =>
+      answer(service, log, request, reply),
+    );
     done();
   });
 }
@@ -35,6 +38,7 @@ async function answer(
   }
   reply.header("vary", "Accept, Origin");
   const operation = readOperation(request);
+  if (operation?.at !== undefined) demand(reply, "download");
   // Negotiate both kinds of format: the query's form is known only once the store has parsed it.
   const results = negotiate(request, RESULT_FORMATS);
   const graph = negotiate(request, GRAPH_FORMATS);

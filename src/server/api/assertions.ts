@@ -39,6 +39,7 @@ export const ASSERTION_ROUTES = [
     {
       id: "listAssertions",
       path: "/api/assertions",
+      needs: "read",
       summary: "The files and rules that assert a triple, or anything about a subject",
       query: z.strictObject({
         subject: z.string().describe("An IRI. It may have a built-in prefix."),
@@ -55,6 +56,7 @@ export const ASSERTION_ROUTES = [
     {
       id: "listQuadsOfFile",
       path: "/api/files/{sha256}/quads",
+      needs: "read",
       summary: "The quads that a file asserts, each with its step",
       params: fileParams,
       query: z.strictObject({ ...paging, limit: limit(1000, 10_000) }),

@@ -22,6 +22,7 @@ export const CHANGES_ROUTE = route(
   {
     id: "listChanges",
     path: "/api/changes",
+    needs: "download",
     summary: "The quads that came and went between two points of the history, oldest first",
     query: z.strictObject({
       since: z.string().optional().describe(`${POINT} Left out: where the history begins.`),

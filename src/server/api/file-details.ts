@@ -51,6 +51,7 @@ export const FILE_DETAIL_ROUTES = [
     {
       id: "listFileStates",
       path: "/api/file-states",
+      needs: "read",
       summary: "Whether some files are current, and what failed or was left out in each",
       query: z.strictObject({
         sha256: z
@@ -70,6 +71,7 @@ export const FILE_DETAIL_ROUTES = [
     {
       id: "listResourcesOfFile",
       path: "/api/files/{sha256}/resources",
+      needs: "read",
       summary: "The resources that a data file describes, as a table, in the file's order",
       params: fileParams,
       query: z.strictObject({

@@ -7,6 +7,7 @@ export const LOOKUP_ROUTES = [
     {
       id: "getEntity",
       path: "/api/entity",
+      needs: "read",
       summary: "An entity by any of its names, with its facts, their citations, and its neighbours",
       query: schemas.entityQuery,
       body: schemas.entity,
@@ -20,6 +21,7 @@ export const LOOKUP_ROUTES = [
     {
       id: "findPaths",
       path: "/api/paths",
+      needs: "read",
       summary: "The chains of facts between two entities, shortest first",
       query: schemas.pathsQuery,
       body: schemas.paths,

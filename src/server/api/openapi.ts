@@ -26,11 +26,12 @@ export function openApiDocument(routes: Route[]): object {
   const bodies = routes.flatMap(({ id, body }) => (body ? [[id, body] as const] : []));
   const { properties, $defs } = jsonSchema(z.object({ ...Object.fromEntries(bodies), error: apiError }));
   const paths: Record<string, object> = {};
-  for (const { id, method = "GET", path, summary, params, query, body } of routes) {
+  for (const { id, method = "GET", path, needs, summary, params, query, body } of routes) {
     const content = body ? json(properties[id]) : { "application/octet-stream": {} };
     const operation = {
       operationId: id,
       summary,
+      "x-needs": needs,
       parameters: [...parametersOf(params, "path"), ...parametersOf(query, "query")],
       responses: {
         ...(method === "POST"
@@ -49,7 +50,11 @@ export function openApiDocument(routes: Route[]): object {
     components: {
       schemas: $defs,
       securitySchemes: {
-        token: { type: "http", scheme: "bearer", description: "server.token, if it is set." },
+        token: {
+          type: "http",
+          scheme: "bearer",
+          description: "server.token, or one of server.tokens whose `can` has the operation's `x-needs`.",
+        },
       },
     },
   };

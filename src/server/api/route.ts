@@ -1,6 +1,7 @@
 // A route is declared once: the same declaration checks its requests and goes into the OpenAPI document.
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import type { Need } from "../access.js";
 import { clientGone } from "../client-gone.js";
 import { HttpError } from "../http-error.js";
 import type { Service } from "../service.js";
@@ -20,6 +21,7 @@ interface Declaration<Params = z.ZodObject, Query = z.ZodObject, Body = z.ZodTyp
   method?: "GET" | "POST";
   /** With parameters in braces. */
   path: string;
+  needs: Need;
   summary: string;
   params?: Params;
   query?: Query;

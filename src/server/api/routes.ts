@@ -2,6 +2,7 @@
 import type { FastifyInstance } from "fastify";
 import { HttpError } from "../http-error.js";
 import type { Service } from "../service.js";
+import { ACCESS_ROUTE } from "./access.js";
 import { ASSERTION_ROUTES } from "./assertions.js";
 import { CHANGES_ROUTE } from "./changes.js";
 import { sendFile } from "./download.js";
@@ -18,6 +19,7 @@ const ROUTES = [
     {
       id: "listSources",
       path: "/api/sources",
+      needs: "read",
       summary: "The sources, each with its counts, its schedule and its newest run",
       body: schemas.sourceList,
     },
@@ -27,6 +29,7 @@ const ROUTES = [
     {
       id: "getSource",
       path: "/api/sources/{name}",
+      needs: "read",
       summary: "One source",
       params: schemas.sourceParams,
       body: schemas.source,
@@ -42,6 +45,7 @@ const ROUTES = [
       id: "startRun",
       method: "POST",
       path: "/api/sources/{name}/runs",
+      needs: "run",
       summary: "Run a source now. Calls in a burst share a run, and any body is ignored",
       params: schemas.sourceParams,
       body: schemas.accepted,
@@ -53,6 +57,7 @@ const ROUTES = [
       id: "retryFailures",
       method: "POST",
       path: "/api/sources/{name}/retry",
+      needs: "run",
       summary: "Run a source now, and try each of its failed files again",
       params: schemas.sourceParams,
       body: schemas.accepted,
@@ -63,6 +68,7 @@ const ROUTES = [
     {
       id: "listRuns",
       path: "/api/runs",
+      needs: "read",
       summary: "The runs that are kept, newest first",
       query: schemas.runsQuery,
       body: schemas.runPage,
@@ -76,6 +82,7 @@ const ROUTES = [
     {
       id: "getRun",
       path: "/api/runs/{id}",
+      needs: "read",
       summary: "One run's manifest",
       params: schemas.runParams,
       body: schemas.run,
@@ -89,6 +96,7 @@ const ROUTES = [
     {
       id: "listFiles",
       path: "/api/files",
+      needs: "read",
       summary: "The files, in the order of their hashes or their paths",
       query: schemas.filesQuery,
       body: schemas.filePage,
@@ -99,6 +107,7 @@ const ROUTES = [
     {
       id: "getFile",
       path: "/api/files/{sha256}",
+      needs: "read",
       summary: "One file, and the objects that hold it",
       params: schemas.fileParams,
       body: schemas.file,
@@ -109,6 +118,7 @@ const ROUTES = [
     {
       id: "downloadFile",
       path: "/api/files/{sha256}/content",
+      needs: "download",
       summary: "A file's bytes, from its source or its archive, checked against its hash",
       params: schemas.fileParams,
     },
@@ -118,6 +128,7 @@ const ROUTES = [
     {
       id: "listFailures",
       path: "/api/failures",
+      needs: "read",
       summary: "The objects that failed, once for each cause",
       query: schemas.failuresQuery,
       body: schemas.failurePage,
@@ -128,6 +139,7 @@ const ROUTES = [
     {
       id: "search",
       path: "/api/search",
+      needs: "read",
       summary: "The passages that best match a text, or are about an entity, best first",
       query: schemas.searchQuery,
       body: schemas.hitPage,
@@ -139,6 +151,7 @@ const ROUTES = [
   ...FILE_DETAIL_ROUTES,
   CHANGES_ROUTE,
   STORE_ROUTE,
+  ACCESS_ROUTE,
 ];
 
 export function apiRoutes(app: FastifyInstance, service: Service): void {
@@ -147,12 +160,14 @@ export function apiRoutes(app: FastifyInstance, service: Service): void {
     // A webhook may send a body of any type and size. Bodies are never read, so that none is refused.
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));
-    for (const url of ["/api", "/api/openapi.json"]) scope.get(url, () => document);
+    for (const url of ["/api", "/api/openapi.json"])
+      scope.get(url, { config: { needs: "any token" } }, () => document);
     for (const declared of ROUTES) {
-      const { method = "GET", path } = declared;
+      const { method = "GET", path, needs } = declared;
       scope.route({
         method,
         url: path.replace(/\{(\w+)\}/g, ":$1"),
+        config: { needs },
         handler: (_request, reply) => declared.answer(service, reply.code(method === "POST" ? 202 : 200)),
       });
     }

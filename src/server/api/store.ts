@@ -15,6 +15,7 @@ export const STORE_ROUTE = route(
   {
     id: "getStore",
     path: "/api/store",
+    needs: "read",
     summary: "Whether queries see the whole graph. It asks the SPARQL server, if there is one",
     body: storeState,
   },

@@ -3,8 +3,12 @@ import type { z } from "zod";
 import type { assertionPage } from "./assertions.js";
 import type { fileState, resourcePage } from "./file-details.js";
 import type { paths } from "./lookup-schemas.js";
+import type { access } from "./access.js";
 import type * as schemas from "./schemas.js";
 import type { storeState } from "./store.js";
+
+/** GET /api/access */
+export type Access = z.infer<typeof access>;
 
 /** GET /api/sources. Poll it for progress: `last_run` is live while its status is "running". */
 export type SourceList = z.infer<typeof schemas.sourceList>;
