@@ -34,6 +34,10 @@ export function countsText(counts: Counts): string {
   return [...Object.entries(always), ...others].map(([word, value]) => `${number(value)} ${word}`).join(", ");
 }
 
+/** To follow the status of a run that made no listing. */
+export const hintsText = ({ hinted_keys }: Manifest): string =>
+  hinted_keys === undefined ? "" : ` on ${counted(hinted_keys, "hinted key")}`;
+
 /** What a rule's graph holds. */
 export function outputText({ triples, violations }: { triples: number; violations?: number }): string {
   return `${violations === undefined ? "" : `${counted(violations, "violation")}, `}${counted(triples, "triple")}`;
@@ -51,7 +55,7 @@ export function summary(manifest: Manifest, most = Infinity): string[] {
   const lines = manifest.dry_run
     ? [`${source}: dry run, nothing written: ${countsText(counts)}`]
     : [
-        `${source}: ${status} in ${duration(ms)}: ${countsText(counts)}; ${counted(counts.quads_added, "triple")} added${removed}`,
+        `${source}: ${status}${hintsText(manifest)} in ${duration(ms)}: ${countsText(counts)}; ${counted(counts.quads_added, "triple")} added${removed}`,
       ];
 
   for (const [id, { usage }] of Object.entries(manifest.steps)) {

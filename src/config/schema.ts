@@ -43,6 +43,8 @@ export const sourceSchema = z.strictObject({
   concurrency: z.int().positive().max(1024).default(32),
   schedule: text.optional(),
   timezone: text.default("UTC"),
+  /** A webhook's S3 event notifications start a run of just the keys that they name. */
+  event_hints: z.boolean().optional(),
   s3: s3Schema.optional(),
   output_s3: s3Schema.optional(),
   ...azureKeys,

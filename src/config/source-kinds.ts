@@ -7,6 +7,7 @@ import { PLUGIN } from "./kinds/plugin.js";
 import { SQL } from "./kinds/sql.js";
 import { WEB } from "./kinds/web.js";
 import type { SourceKind } from "./kinds/kind.js";
+import { valueAt } from "./problems.js";
 
 const FOLDER: SourceKind = {
   ...{ name: "a folder", schemes: ["file"], form: "a local path" },
@@ -24,6 +25,12 @@ const FOLDER: SourceKind = {
 const S3: SourceKind = {
   ...{ name: "a bucket", schemes: ["s3"], form: "s3://BUCKET/PREFIX" },
   ...{ verbatim: true, deletes: true, archives: true },
+  keys: ["event_hints"],
+  problems(source) {
+    if (valueAt(source, ["event_hints"]) !== true || valueAt(source, ["schedule"]) !== undefined) return [];
+    const message = "needs a schedule: events can be lost, and only a scheduled listing makes up for that";
+    return [{ path: ["event_hints"], message }];
+  },
   locationProblem: (location) =>
     /^s3:\/\/[\w.-]+(\/|$)/.test(location) ? undefined : "expected s3://BUCKET or s3://BUCKET/PREFIX",
 };

@@ -50,7 +50,7 @@ export async function startDaemon(
 
   const progress = new Map<string, Manifest>();
   const listeners: Parameters<Service["onRunEnded"]>[0][] = [];
-  const runSource: RunSource = async (name, signal, retry) => {
+  const runSource: RunSource = async (name, signal, retry, keys) => {
     const own = current;
     const run = (controller: AbortController) => {
       const onProgress = (manifest: Manifest) => {
@@ -61,12 +61,13 @@ export async function startDaemon(
         if (current.config.sources.some((source) => source.name === name))
           scheduler.runNow(name, retry ? "retry" : "run");
       };
-      return own.ingester.run(name, { retry, signal: controller.signal, onProgress });
+      return own.ingester.run(name, { retry, keys, signal: controller.signal, onProgress });
     };
     try {
       const manifest = await own.duringRun(() => withLinkedAbort([signal], run));
       logRun(log, manifest);
       for (const listener of listeners) listener(name, manifest);
+      return manifest.status === "failed" ? "failed" : undefined;
     } catch (error) {
       if (codeOf(error) !== "source_busy") for (const listener of listeners) listener(name);
       throw error;
@@ -88,7 +89,7 @@ export async function startDaemon(
       return current.duringRequest(() => reader.read(report, argument, signal) as Promise<never>);
     },
     onRunEnded: (listener) => void listeners.push(listener),
-    runNow: (name, kind) => scheduler.runNow(name, kind),
+    runNow: (name, kind, keys) => scheduler.runNow(name, kind, keys),
     activity: (name) => ({ ...scheduler.activity(name), progress: progress.get(name) }),
   };
   const app = buildServer(service, log, stallMs);

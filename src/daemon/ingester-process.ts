@@ -21,14 +21,14 @@ const calls: IngesterCalls = {
     if (config.outputs?.length) void feedBetweenRuns(quadmill);
   },
 
-  async run(source, retry) {
+  async run(source, asked) {
     const controller = new AbortController();
     runs.set(source, controller);
     let sentAt = -Infinity;
     try {
       return await quadmill!.ingest({
         source,
-        retry_failed: retry,
+        ...asked,
         signal: controller.signal,
         onProgress(manifest) {
           if (performance.now() - sentAt < PROGRESS_EVERY_MS) return;

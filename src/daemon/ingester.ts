@@ -1,6 +1,7 @@
 // The daemon's side of its ingestion process, which serves one configuration and is replaced if it dies.
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
+import type { IngestOptions } from "../workspace/api.js";
 import type { Manifest } from "../workspace/manifest.js";
 import { type Child, rethrowForUsers, startChild } from "./child.js";
 
@@ -8,7 +9,7 @@ import { type Child, rethrowForUsers, startChild } from "./child.js";
 export interface IngesterCalls {
   /** Must succeed before the first run. */
   open(config: Config): Promise<void>;
-  run(source: string, retry: boolean): Promise<Manifest>;
+  run(source: string, asked: Pick<IngestOptions, "retry_failed" | "keys">): Promise<Manifest>;
   abort(source: string): void;
   /** It ends with the process, if not before. */
   awaitChanges(source: string): Promise<string | undefined>;
@@ -25,6 +26,7 @@ export interface IngesterEvents {
 interface RunOptions {
   /** Tries the failed files again. */
   retry: boolean;
+  keys?: string[];
   signal: AbortSignal;
   onProgress: (manifest: Manifest) => void;
 }
@@ -58,12 +60,12 @@ export class Ingester {
   }
 
   /** Makes one run. The caller must not start another run of this source until it settles. */
-  async run(source: string, { retry, signal, onProgress }: RunOptions): Promise<Manifest> {
+  async run(source: string, { retry, keys, signal, onProgress }: RunOptions): Promise<Manifest> {
     const { calls } = await this.start();
     const abort = () => void calls.abort.asEvent(source);
     this.#progressListeners.set(source, onProgress);
     try {
-      const finished = calls.run(source, retry);
+      const finished = calls.run(source, { retry_failed: retry, keys });
       if (signal.aborted) abort();
       else signal.addEventListener("abort", abort);
       return await finished.catch(rethrowForUsers);

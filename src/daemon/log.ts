@@ -51,9 +51,9 @@ export function logWarnings(log: Logger): () => void {
 
 export function logRun(
   log: Logger,
-  { source, run_id, status, ms, counts, errors, warnings }: Manifest,
+  { source, run_id, status, ms, hinted_keys, counts, errors, warnings }: Manifest,
 ): void {
-  const fields = { source, run_id, status, ms, counts };
+  const fields = { source, run_id, status, ms, hinted_keys, counts };
   const problems = { errors: errors.slice(0, PROBLEMS_LOGGED), warnings: warnings.slice(0, PROBLEMS_LOGGED) };
   const level = status === "failed" ? "error" : status === "partial" || warnings.length > 0 ? "warn" : "info";
   log[level]({ ...fields, ...(level !== "info" && problems) }, "run finished");

@@ -15,8 +15,13 @@ type Source = Pick<SourceConfig, "name" | "schedule" | "timezone"> & {
   awaitChanges?: () => Promise<string | undefined>;
 };
 
-/** Makes one run. Rejects with "source_busy" if another process is running the source. */
-export type RunSource = (name: string, signal: AbortSignal, retry: boolean) => Promise<void>;
+/** Makes one run, of `keys` alone if there are any. Rejects with "source_busy" if another process is running the source. */
+export type RunSource = (
+  name: string,
+  signal: AbortSignal,
+  retry: boolean,
+  keys?: string[],
+) => Promise<"failed" | undefined>;
 
 interface SourceState extends Note {
   /** Not set once a reload has dropped the source. */
@@ -26,6 +31,10 @@ interface SourceState extends Note {
   next?: { asOf: number; at: Date };
   /** A run has yet to start for the last tick or request. */
   wanted: boolean;
+  /** While `wanted`: all that the run need look at. Not set if it must list. A restart forgets them, and lists. */
+  keys?: Set<string>;
+  /** The last run failed, perhaps before it came to the keys of some event. So the next one lists. */
+  failed?: boolean;
   /** A run that was requested over HTTP and has not started. Unlike `owed`, this is cleared when it starts. */
   asked?: Note["owed"];
   /** No requested run starts before this time, so that a burst of requests shares one run. */
@@ -36,8 +45,10 @@ interface SourceState extends Note {
 }
 
 const BUSY_RETRY_MS = 1000;
-/** The least time between requested runs. A webhook calls once for each object, but a run lists the whole source. */
+/** The least time between requested runs. A webhook calls once for each object. */
 const BURST_MS = 1000;
+/** Each key costs a request. As many requests would list ten million keys. */
+const MAX_KEYS = 10_000;
 
 /** Cached: computing it blocks the HTTP thread for a millisecond, and the console asks for every source each second. */
 function nextRunOf(state: SourceState): Date | undefined {
@@ -69,7 +80,7 @@ export class Scheduler {
   configure(sources: readonly Source[]): void {
     for (const state of this.#states.values()) {
       state.stopTicker?.();
-      state.source = state.stopTicker = state.next = undefined;
+      state.source = state.stopTicker = state.next = state.keys = undefined;
     }
     for (const source of sources) {
       const { name, schedule, timezone } = source;
@@ -95,14 +106,14 @@ export class Scheduler {
     this.#save();
   }
 
-  runNow(name: string, kind: "run" | "retry" = "run"): "started" | "queued" {
+  runNow(name: string, kind: "run" | "retry" = "run", keys?: string[]): "started" | "queued" {
     if (this.#stopping.signal.aborted) throw new Refusal("stopping", "the daemon is stopping");
     const state = this.#state(name);
     const { owed, working } = state;
     if (state.asked !== "retry") state.asked = kind;
     if (owed !== "retry") state.owed = kind;
     if (state.owed !== owed) this.#save();
-    this.#want(name, state);
+    this.#want(name, state, keys);
     return working || state.wanted ? "queued" : "started";
   }
 
@@ -128,8 +139,11 @@ export class Scheduler {
     return state;
   }
 
-  #want(name: string, state: SourceState): void {
+  #want(name: string, state: SourceState, keys?: string[]): void {
     if (this.#stopping.signal.aborted) return;
+    if (!state.wanted) state.keys = new Set();
+    for (const key of keys ?? []) state.keys?.add(key);
+    if (!keys || (state.keys?.size ?? 0) > MAX_KEYS) state.keys = undefined;
     state.wanted = true;
     state.working ??= this.#work(name, state);
   }
@@ -145,17 +159,19 @@ export class Scheduler {
         continue;
       }
       const { asked } = state;
+      const keys = state.keys && !state.failed ? [...state.keys] : undefined;
       state.wanted = false;
-      state.asked = undefined;
+      state.asked = state.keys = undefined;
       if (asked) state.notBefore = performance.now() + BURST_MS;
-      if (await this.#attempt(name, state, asked === "retry")) {
+      if (await this.#attempt(name, state, asked === "retry", keys)) {
         waited = false;
-        if (!signal.aborted) this.#noteFinished(state);
+        if (!signal.aborted) this.#noteFinished(state, { listed: !keys });
       } else if (!signal.aborted) {
         // The other process may have listed the source before this tick, so we must still make a run of our own.
         if (!waited)
           this.#log.info({ source: name }, "another process is running this source; waiting for it");
-        waited = state.wanted = true;
+        waited = true;
+        this.#want(name, state, keys);
         state.asked = state.owed;
         await this.#pause(state, BUSY_RETRY_MS);
       }
@@ -165,22 +181,24 @@ export class Scheduler {
   }
 
   /** False if the source was busy. A run that fails still counts as its tick's run. */
-  async #attempt(name: string, state: SourceState, retry: boolean): Promise<boolean> {
+  async #attempt(name: string, state: SourceState, retry: boolean, keys?: string[]): Promise<boolean> {
     try {
-      await this.#run(name, this.#stopping.signal, retry);
+      state.failed = (await this.#run(name, this.#stopping.signal, retry, keys)) === "failed";
       state.error = undefined;
     } catch (error) {
       const [code = "internal_error", message] = [codeOf(error), messageOf(error)];
       if (code === "source_busy") return false;
+      state.failed = true;
       state.error = { code, message, at: new Date().toISOString() };
       this.#log.error({ source: name, code }, message);
     }
     return true;
   }
 
-  #noteFinished(state: SourceState): void {
+  #noteFinished(state: SourceState, { listed }: { listed: boolean }): void {
     const { schedule, timezone = "UTC" } = state.source ?? {};
-    if (schedule !== undefined && !state.wanted) state.due = nextTick(schedule, timezone).getTime();
+    const owesListing = state.wanted && !state.keys;
+    if (schedule !== undefined && listed && !owesListing) state.due = nextTick(schedule, timezone).getTime();
     state.owed = state.asked;
     this.#save();
   }

@@ -1,4 +1,5 @@
 // Sets a source's listing beside the ledger, and plans for each key.
+import pMap from "p-map";
 import { codeOf, QuadmillError } from "../errors.js";
 import type { StoredObject } from "../ledger/tables/objects.js";
 import { isPresent } from "../ledger/tables/phases.js";
@@ -6,6 +7,7 @@ import { inScope } from "../storage/scope.js";
 import { connectorOf } from "../storage/open.js";
 import type { Changes, Listed } from "../storage/storage.js";
 import { IdSet } from "../workspace/id-set.js";
+import { inBatches } from "../workspace/in-parallel.js";
 import { isAt } from "../workspace/places.js";
 import type { Survey } from "./context.js";
 import { cursorOf, cursorText, lastCursorOf } from "./cursor.js";
@@ -19,18 +21,24 @@ import {
   planUnlisted,
   wantsRetry,
 } from "./plan.js";
-import { type Removals, removalsOf } from "./removals.js";
+import { hintedRemovalsOf, type Removals, removalsOf } from "./removals.js";
 import { UpToDate } from "./up-to-date.js";
 
 const EXPIRED = "Its message failed, and has left the topic before it could be read again. Send it again.";
 
+const HINTS_A_PAGE = 500;
+/** What a bucket says of one key that it will not have or show, such as "a//b" on MinIO. */
+const ABOUT_ONE_KEY = /^(storage_failed|access_denied|bad_key)$/;
+
 /** One run's listing. It ticks objects off at one bit each, so its memory hardly grows with the source. */
 export class Listing {
-  /** False until the last page. Only then can a key that it did not show count as removed. */
+  /** False until the last page, and always if there are hints. Only then can a key that it did not show count as removed. */
   complete = false;
   readonly presentAtStart: number;
   /** Listed keys that have a stall. */
   readonly stalledKeys = new Set<string>();
+  /** Hinted keys that the source does not have. */
+  readonly absentKeys: string[] = [];
   readonly #seen = new IdSet();
   /** Objects that were listed, and then proved not to be there. */
   readonly #absent = new IdSet();
@@ -130,7 +138,7 @@ export class Listing {
       }
       for (const [key, listed] of unlistedStalls) if (this.#covered(key)) yield actionFor(listed);
       for (const { key } of asksAgain ? this.#needingBytes() : []) yield actionFor({ key });
-      this.complete = true;
+      this.complete = !source.hints;
     } catch (error) {
       if (signal.aborted || codeOf(error) === undefined) throw error;
       summary.cutShort(error);
@@ -138,8 +146,12 @@ export class Listing {
   }
 
   async *#pages(): AsyncGenerator<Changes> {
-    const { input, scope } = this.survey.source;
+    const { input, scope, hints } = this.survey.source;
     const { signal } = this.survey;
+    if (hints) {
+      for (const keys of inBatches(hints, HINTS_A_PAGE)) yield { entries: await this.#lookUp(keys) };
+      return;
+    }
     if (!input.changes) {
       for await (const entries of input.list(scope, signal)) yield { entries };
       return;
@@ -153,6 +165,22 @@ export class Listing {
       }
     }
     yield* input.changes(scope, { cursor: this.#cursor, again: this.#wantedAgain() }, signal);
+  }
+
+  async #lookUp(keys: string[]): Promise<Listed[]> {
+    const { source, summary, signal } = this.survey;
+    const lookUp = async (key: string) => {
+      try {
+        const listed = await source.input.lookUp!(key, signal);
+        if (listed) return [listed];
+        this.absentKeys.push(key);
+      } catch (error) {
+        if (!ABOUT_ONE_KEY.test(codeOf(error) ?? "")) throw error;
+        summary.leftUndone(error, key);
+      }
+      return [];
+    };
+    return (await pMap(keys, lookUp, { concurrency: source.settings.concurrency })).flat();
   }
 
   /** The versions whose bytes this run needs, and that no archive has. */
@@ -183,6 +211,8 @@ export class Listing {
 
   /** An action for each object that was not listed and may need one. */
   *unlistedActions(): Generator<KnownAction> {
+    // Any of them may have changed, and only a listing would show that.
+    if (this.survey.source.hints) return;
     for (const action of this.#unlisted()) {
       // Its bytes will come with the next listing that gets as far.
       const waits = this.survey.source.input.listingOnly && !this.complete && isPresent(action.object);
@@ -211,6 +241,7 @@ export class Listing {
   /** Call it once the listing has ended, and its actions are done. A refused removal makes the run partial. */
   removals(): Removals {
     this.#upToDate?.settle();
+    if (this.survey.source.hints) return hintedRemovalsOf(this.survey, this.absentKeys);
     return removalsOf(this.survey, {
       complete: this.complete,
       fromCursor: this.#cursor !== undefined,

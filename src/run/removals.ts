@@ -42,9 +42,38 @@ export function removalsOf(survey: Survey, seen: Seen): Removals {
   if (count === 0) return { missing: [], refused: 0, outside };
   const doubt = options.allow_mass_removal ? undefined : doubtOf(survey, seen, count);
   if (doubt === undefined) return { missing: missing(survey, seen), refused: 0, outside };
-  const message = `${doubt}, so nothing was retracted. If they were removed on purpose, run again with --allow-mass-removal.`;
-  survey.summary.leftUndone(new QuadmillError("mass_removal", message));
+  refuse(survey, doubt);
   return { missing: [], refused: count, outside };
+}
+
+/**
+ * Events bring a mass removal a few keys at a time. So it is judged by all that the source has lost since its last
+ * listing, and once one removal is held back, so is every other until a listing is believed.
+ */
+export function hintedRemovalsOf(survey: Survey, absentKeys: string[]): Removals {
+  const { source, ledger, profile } = survey;
+  const {
+    heldRemovals = 0,
+    outsideFilters: outside = 0,
+    presentBefore,
+  } = ledger.sources.byId(profile.sourceId) ?? {};
+  const missing = absentKeys.flatMap((key) => ledger.objects.present(profile.sourceId, key) ?? []);
+  if (missing.length === 0 || source.options.allow_mass_removal || source.rules.onRemoved === "keep")
+    return { missing, refused: 0, outside };
+  const present = ledger.objects.countPresent(profile.sourceId);
+  const refused = Math.min(heldRemovals + missing.length, present);
+  const total = Math.max(presentBefore ?? 0, present);
+  const lost = total - present + refused;
+  if (heldRemovals === 0 && !isMass(lost, total)) return { missing, refused: 0, outside };
+  refuse(survey, `${lost} of the ${total} objects of ${source.settings.input_path} are missing`);
+  return { missing: [], refused, outside };
+}
+
+const isMass = (lost: number, total: number) => total >= MASS_REMOVAL_MIN_OBJECTS && lost * 2 > total;
+
+function refuse({ summary }: Survey, doubt: string): void {
+  const message = `${doubt}, so nothing was retracted. If they were removed on purpose, run again with --allow-mass-removal.`;
+  summary.leftUndone(new QuadmillError("mass_removal", message));
 }
 
 function* missing(survey: Survey, seen: Seen): Generator<StoredObject> {
@@ -78,9 +107,7 @@ function doubtOf({ source, summary }: Survey, { presentAtStart }: Seen, count: n
     return `${settings.input_path} is empty and on another file system than before, as if it were not mounted`;
   // The total at the last listing that was believed counts too. Otherwise the objects that a mistyped
   // input_path brought in would make the share look small in the next run.
-  const total = [presentAtStart, stored?.presentBefore ?? 0].find(
-    (present) => present >= MASS_REMOVAL_MIN_OBJECTS && count * 2 > present,
-  );
+  const total = [presentAtStart, stored?.presentBefore ?? 0].find((present) => isMass(count, present));
   if (rules.onRemoved === "keep" || total === undefined) return undefined;
   return `${count} of the ${Math.max(total, count)} objects of ${settings.input_path} are missing`;
 }

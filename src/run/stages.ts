@@ -98,10 +98,14 @@ function settleSharedKeys({ ledger, profile: { sourceId }, committer }: RunConte
 
 function commitRemovals({ source, ledger, profile, committer }: RunContext, listing: Listing): void {
   const { sourceId } = profile;
+  if (source.hints) ledger.sources.notePeak(sourceId);
   const { missing, refused, outside } = listing.removals();
-  if (listing.complete) ledger.sources.setUnlisted(sourceId, { refused, outside });
+  if (listing.complete || (source.hints && refused > 0))
+    ledger.sources.setUnlisted(sourceId, { refused, outside });
   if (refused > 0) return;
   for (const object of missing) committer.add({ kind: "remove", object });
+  for (const key of listing.absentKeys)
+    if (ledger.stalls.get(sourceId, key)) committer.add({ kind: "clear_stall", key });
   if (!listing.complete) return committer.flush();
   // Also for keys outside the filters: excluding a key that cannot be read is one way to mend it.
   for (const { key } of ledger.stalls.ofSource(sourceId))

@@ -61,9 +61,10 @@ export interface Service {
 
   /**
    * Makes sure that a run of a configured source starts after this call. All the calls that come during
-   * one run share the next. Throws a Refusal: "unknown_source" or "stopping".
+   * one run share the next, which looks only at their `keys` if they all have some. Throws a Refusal:
+   * "unknown_source" or "stopping".
    */
-  runNow(source: string, kind?: "run" | "retry"): "started" | "queued";
+  runNow(source: string, kind?: "run" | "retry", keys?: string[]): "started" | "queued";
 
   /** What a configured source is doing now. */
   activity(source: string): Activity;

@@ -149,6 +149,9 @@ export interface Reader {
   /** Resolves once `changes` would have something after this cursor. */
   awaitChanges?(cursor: string, signal: AbortSignal): Promise<void>;
 
+  /** What `list` would now give for this key, at a cost that does not grow with the source. Otherwise as `stat`. */
+  lookUp?(key: string, signal: AbortSignal): Promise<Listed | undefined>;
+
   /** Undefined only if the object is known not to be there; a missing bucket or root folder throws. */
   stat(key: string, signal: AbortSignal): Promise<Listed | undefined>;
 

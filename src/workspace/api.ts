@@ -13,7 +13,7 @@ import type { Manifest, Problem } from "./manifest.js";
 
 /** A configured source by name, or a location. The other keys override the source's settings. */
 export type SourceChoice = { source?: string } & Partial<
-  Omit<SourceConfig, "name" | "schedule" | "timezone" | "secret_location">
+  Omit<SourceConfig, "name" | "schedule" | "timezone" | "event_hints" | "secret_location">
 >;
 
 /** One thing that a dry run would do. */
@@ -43,6 +43,8 @@ export interface IngestOptions extends SourceChoice {
   /** Ids of steps to run again although nothing changed. */
   rerun?: string[];
   allow_mass_removal?: boolean;
+  /** Keys below a bucket's prefix that may have changed. If it can, the run looks these up in place of a listing. */
+  keys?: string[];
   /** For `rebuild`: the id of the source in the archive whose objects it takes. */
   source_id?: string;
   /** Commits what is finished, and resolves to a failed manifest. */

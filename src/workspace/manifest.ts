@@ -81,6 +81,8 @@ export interface Manifest {
   pipeline_config_id: string;
   started_at: string;
   ms: number;
+  /** Only in a run that made no listing: how many keys it looked up. Its counts are of those keys. */
+  hinted_keys?: number;
   counts: Counts;
   steps: Record<string, StepCounts>;
   /** By name. Only if the run came to any rule. */

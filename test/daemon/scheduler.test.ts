@@ -67,6 +67,45 @@ test("a burst of requests makes the run that it starts, and one more", async () 
   expect(() => scheduler.runNow("b")).toThrow(/no configured source is named "b"/);
 });
 
+test("keys that come during a run share the next, which lists if anything else wants it or may be lost", async () => {
+  const runs: string[] = [];
+  const outcomes: unknown[] = [];
+  const run = async (_name: string, signal: AbortSignal, _retry: boolean, keys?: string[]) => {
+    runs.push(keys?.join() ?? "all");
+    await lasting(5000, signal);
+    const outcome = outcomes.shift();
+    if (outcome instanceof Error) throw outcome;
+    return outcome as "failed" | undefined;
+  };
+  const folder = scratch();
+  const start = () => {
+    const started = new Scheduler(folder, run, pino({ enabled: false }));
+    started.configure([source("a", "0 * * * *")]);
+    return started;
+  };
+  let scheduler = start();
+  const after = async (...requests: (string[] | undefined)[]) => {
+    for (const keys of requests) scheduler.runNow("a", "run", keys);
+    await pass(MINUTE);
+    return runs.splice(0);
+  };
+
+  expect(await after(["x"], ["y"], ["z", "y"])).toEqual(["x", "y,z"]);
+  expect(await after(["x"], ["y"], undefined, ["z"])).toEqual(["x", "all"]);
+  expect(await after(Array.from({ length: 10_001 }, (_, n) => `${n}`))).toEqual(["all"]);
+  outcomes.push(new Refusal("source_busy", "busy"));
+  expect(await after(["x"], ["y"])).toEqual(["x", "y,x"]);
+  outcomes.push("failed");
+  expect([await after(["x"]), await after(["y"]), await after(["z"])]).toEqual([["x"], ["all"], ["z"]]);
+
+  await pass(Date.parse("2026-01-01T00:59:58Z") - Date.now());
+  expect(await after(["x"], ["y"])).toEqual(["x", "all"]);
+  scheduler.runNow("a", "run", ["x"]);
+  await scheduler.stop();
+  scheduler = start();
+  expect(await after()).toEqual(["x", "all"]);
+});
+
 test("a tick that finds another process at work runs once that one is done", async () => {
   const done: string[] = [];
   scheduling([source("a", "0 * * * *")], async () => {

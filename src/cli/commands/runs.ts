@@ -22,11 +22,11 @@ export function run(flags: Flags, id?: string): Promise<number> {
 }
 
 function list(manifests: Manifest[]): Promise<void> {
-  const rows = manifests.map(({ run_id, source, started_at, status, counts, ms }) => [
+  const rows = manifests.map(({ run_id, source, started_at, status, counts, ms, hinted_keys }) => [
     run_id,
     source,
     moment(started_at),
-    status,
+    hinted_keys === undefined ? status : `${status} (hints)`,
     ...[counts.ingested, counts.duplicates, counts.unchanged, counts.failed].map(number),
     duration(ms),
   ]);

@@ -10,7 +10,7 @@ import type { StoreStatus } from "../../store/remote/health.js";
 import type { FailedFile, RuleStatus, SourceStatus } from "../../workspace/api.js";
 import { configOf, expectData, withQuadmill, type GlobalFlags } from "../context.js";
 import { print, printJson } from "../output.js";
-import { counted, countsText, moment, number, outputText, problemText } from "../summary.js";
+import { counted, countsText, hintsText, moment, number, outputText, problemText } from "../summary.js";
 
 type Scheduled = SourceStatus & {
   schedule?: string;
@@ -91,19 +91,24 @@ function sourceLines(source: Scheduled, daemonRuns: boolean): string[] {
     last_error: attempt,
   } = source;
   const states = Object.entries(objects).filter(([state, count]) => count > 0 || state === "present");
+  const hinted = last?.hinted_keys !== undefined;
+  const succeeded = success ? moment(success) : "never";
   const facts = {
     input: source.input_path,
     archive: source.output_path,
     graph: source.graph_name,
     pipeline: source.pipeline,
     objects: `${states.map(([state, count]) => `${number(count)} ${state}`).join(", ")}; ${counted(source.files, "file")}`,
-    "last run": last ? `${moment(last.started_at)} ${last.status}: ${countsText(last.counts)}` : "never",
+    "last run": last
+      ? `${moment(last.started_at)} ${last.status}${hintsText(last)}: ${countsText(last.counts)}`
+      : "never",
     error: last?.errors
       .filter(({ key }) => key === null)
       .map(problemText)
       .join("; "),
     "last attempt": attempt && `${moment(attempt.at)} failed: ${attempt.message}`,
-    "last success": last && (attempt || last.status !== "succeeded") && (success ? moment(success) : "never"),
+    "last success": last && !hinted && (attempt || last.status !== "succeeded") && succeeded,
+    "last listing": hinted && succeeded,
     "next run":
       next &&
       `${moment(next)} ("${source.schedule}", ${source.timezone})${daemonRuns ? "" : ", if a daemon runs"}`,

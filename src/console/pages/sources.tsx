@@ -97,7 +97,7 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
             0
           )}
         </Figure>
-        <Figure label="Last success">
+        <Figure label={run?.hinted_keys === undefined ? "Last success" : "Last listing"}>
           {source.last_success_at ? <Time iso={source.last_success_at} /> : "never"}
         </Figure>
         <Figure label="Next run">

@@ -33,7 +33,7 @@ export interface StoredSource extends NewSource {
   continues: string[];
   /** The file system that its folder was on at the last listing that was trusted. */
   device: string | null;
-  /** How many objects were present after that listing. Null unless a run has begun since. */
+  /** How many objects were present after that listing, or at the peak since. Null unless a run has begun since. */
   presentBefore: number | null;
   /** 1 from the start of a rebuild until one reaches its end. */
   rebuilding: number;
@@ -143,6 +143,13 @@ export class Sources {
   listingBegun(id: number, present: number): void {
     const sql = "UPDATE sources SET present_before = ? WHERE id = ? AND present_before IS NULL";
     this.db.write(() => this.db.run(sql, present, id));
+  }
+
+  /** What runs add between listings counts towards the total that a mass removal is measured against. */
+  notePeak(id: number): void {
+    const sql = `UPDATE sources SET present_before = max(present_before,
+      (SELECT count(*) FROM objects WHERE source_id = @id AND state = 'present')) WHERE id = @id AND held_removals = 0`;
+    this.db.write(() => this.db.run(sql, { id }));
   }
 
   listingBelieved(id: number, device: string | undefined): void {

@@ -14,6 +14,7 @@ const optionsSchema = z.strictObject({
   retry_failed: flag,
   rerun: z.array(z.string()).optional(),
   allow_mass_removal: flag,
+  keys: z.array(z.string()).optional(),
   source_id: z.string().optional(),
   signal: any,
   onProgress: any,

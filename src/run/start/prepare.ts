@@ -40,6 +40,7 @@ import type { Workspace } from "../../workspace/workspace.js";
 import type { Policy } from "../plan.js";
 import { recordedUnlessTroubled, refuseColdRecords } from "../recovery/cold-records.js";
 import { rulesOf, type VersionRules } from "../versions.js";
+import { hintsOf } from "./hints.js";
 import { checkOptions } from "./options.js";
 
 /** One run's source, checked and ready. */
@@ -54,6 +55,8 @@ export interface PreparedSource extends SourcePlaces {
   resolving?: Resolving;
   reservedGraphs: string[];
   scope: Scope;
+  /** The keys that the run looks up, in place of a listing. */
+  hints?: string[];
   device?: string;
   /** No listing of it is complete. */
   partial: boolean;
@@ -157,7 +160,7 @@ async function prepareOpened(
   const acceptsArchive = toRestore.length > 0;
   if (archive && !acceptsArchive) await refusing(() => checkArchive(ledger, archive, signal));
 
-  return {
+  const source: PreparedSource = {
     ...{ settings, stored, options, rebuild, pipeline, ...places, device, archive, acceptsArchive, remover },
     scope: { recursive, include, exclude, only, without: foldersToLeaveOut(workspace, input.root, sources) },
     reservedGraphs: reservedGraphs(workspace, sources),
@@ -165,6 +168,7 @@ async function prepareOpened(
     resolving,
     partial,
   };
+  return { ...source, hints: hintsOf(ledger, source, profileOf(source, stored?.id ?? 0)) };
 }
 
 function refuseUnknownSteps(rerun: string[], { name, nodes }: CompiledPipeline): void {

@@ -32,7 +32,8 @@ export function closeRun({ config, followers }: Workspace, run: RunContext, runI
     const { status } = summary.finish();
     ledger.write(() => {
       ledger.runs.update(runId, summary.manifest, { running: false });
-      if (status === "succeeded") ledger.runs.succeeded(profile.sourceId);
+      // Events that keep coming must not hide that the listings fail.
+      if (status === "succeeded" && !run.source.hints) ledger.runs.succeeded(profile.sourceId);
       ledger.runs.prune(profile.sourceId, config.keep_runs);
       ledger.sources.dropUnusedProfiles(profile);
       // What an unfinished run computed is kept for the one that resumes it.

@@ -69,6 +69,7 @@ export class ManifestBuilder {
       pipeline_config_id: pipeline.configId,
       started_at: new Date().toISOString(),
       ms: 0,
+      ...(source.hints && { hinted_keys: source.hints.length }),
       counts: this.counts,
       steps: Object.fromEntries(steps),
       errors: [],

@@ -13,6 +13,7 @@ import { route } from "./route.js";
 import * as schemas from "./schemas.js";
 import { listSources, progressOf, withProgress } from "./sources.js";
 import { STORE_ROUTE } from "./store.js";
+import { startRun } from "./start-run.js";
 
 const ROUTES = [
   route(
@@ -46,11 +47,14 @@ const ROUTES = [
       method: "POST",
       path: "/api/sources/{name}/runs",
       needs: "run",
-      summary: "Run a source now. Calls in a burst share a run, and any body is ignored",
+      summary: "Run a source now. Calls in a burst share a run, and S3 events may name its keys",
       params: schemas.sourceParams,
       body: schemas.accepted,
     },
-    ({ service, params }) => ({ source: params.name, status: service.runNow(params.name) }),
+    async ({ service, params, reply }) => ({
+      source: params.name,
+      status: await startRun(service, params.name, reply.request.raw),
+    }),
   ),
   route(
     {
@@ -157,7 +161,7 @@ const ROUTES = [
 export function apiRoutes(app: FastifyInstance, service: Service): void {
   const document = openApiDocument(ROUTES);
   void app.register((scope, _options, done) => {
-    // A webhook may send a body of any type and size. Bodies are never read, so that none is refused.
+    // A webhook may send a body of any type and size. Fastify reads none, so that none is refused.
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser("*", (_request, _body, parsed) => parsed(null));
     for (const url of ["/api", "/api/openapi.json"])

@@ -115,6 +115,7 @@ export const runSummary = z
     pipeline_config_id: z.string(),
     started_at: time,
     ms: count,
+    hinted_keys: count.optional().describe("Only if it made no listing: how many keys it looked up."),
     counts: z.object({
       listed: count,
       unchanged: count,
@@ -207,7 +208,11 @@ export const sourceParams = z.object({ name: z.string() });
 export const accepted = z
   .object({
     source: z.string(),
-    status: z.enum(["started", "queued"]).describe("Queued: it follows the run that is under way."),
+    status: z
+      .enum(["started", "queued", "ignored"])
+      .describe(
+        "Queued: it follows the run that is under way. Ignored: its events name no key of the source.",
+      ),
   })
   .meta({ id: "Accepted" });
 

@@ -5,8 +5,9 @@ import { Fault, retrying } from "../retry.js";
 import type { ArchiveKind, Connector, Input } from "../storage.js";
 import { Bucket } from "./bucket.js";
 import { fetchPage } from "./listing.js";
+import { S3_NAMING } from "./naming.js";
 import { head } from "./objects.js";
-import { S3_NAMING, S3Storage } from "./s3-storage.js";
+import { S3Storage } from "./s3-storage.js";
 
 // Someone is waiting to hear whether the settings are right, so the first request gets little patience.
 const FIRST_TIMEOUT_MS = 3000;

@@ -10,17 +10,15 @@ import type { ArchiveStorage, Listed, Reading, Remover, RemoverOptions, Scope } 
 import type { Bucket } from "./bucket.js";
 import { download } from "./download.js";
 import { fetchPage, pages } from "./listing.js";
+import { isKey, MAX_KEY_BYTES, S3_NAMING } from "./naming.js";
 import { head, type Head } from "./objects.js";
 import { PART_BYTES, partBytesFor } from "./parts.js";
 import { openS3Remover } from "./remover.js";
 import { putInParts, putWhole, UploadConflict } from "./upload.js";
 
 const MAX_OBJECT_BYTES = 5 * 1024 ** 4;
-const MAX_KEY_BYTES = 1024;
 /** Each keeps two parts in memory or on disk. */
 const LARGE_UPLOADS = 4;
-
-export const S3_NAMING = { hidesDotNames: false };
 
 export class S3Storage implements ArchiveStorage {
   readonly canBeUnmounted = false;
@@ -52,6 +50,17 @@ export class S3Storage implements ArchiveStorage {
       if (page.length > 0) yield page;
       if (page.length > 0 && scope.only !== undefined) return;
     }
+  }
+
+  /** By a listing of one entry, since a HEAD gives the time only to the second. A key sorts before all that extend it. */
+  async lookUp(key: string, signal: AbortSignal): Promise<Listed | undefined> {
+    const { bucket } = this;
+    const request = { prefix: this.#whole(key), delimiter: "/", maxKeys: 1 };
+    const { objects } = await bucket.retrying(() => fetchPage(bucket, request, signal), signal);
+    // A page may be cut short before its first entry, so a key is missing only if a HEAD says so too.
+    const found =
+      objects.find((object) => object.key === request.prefix) ?? (await head(bucket, request.prefix, signal));
+    return found && { key, version: found.version, size: found.size, modifiedMs: found.modifiedMs };
   }
 
   async stat(key: string, signal: AbortSignal): Promise<Listed | undefined> {
@@ -122,7 +131,7 @@ export class S3Storage implements ArchiveStorage {
 
   #whole(key: string): string {
     const whole = this.prefix + key;
-    if (key !== "" && whole.isWellFormed() && Buffer.byteLength(whole) <= MAX_KEY_BYTES) return whole;
+    if (key !== "" && isKey(whole)) return whole;
     throw new PermanentError(
       "bad_key",
       `${displayPath(this.root, key)}: an S3 key must be text of 1 to ${MAX_KEY_BYTES} bytes, with its prefix.`,
