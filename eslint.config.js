@@ -20,7 +20,7 @@ const rows = [
   ["outputs"],
   ["steps", "store"],
   ["pipeline", "ledger", "storage"],
-  ["rdf", "config"],
+  ["rdf", "config", "sparql"],
 ];
 
 // From a file this deep in its folder, as many "../" reach src/. Fewer reach a subfolder, which may have the same name.
@@ -65,9 +65,12 @@ export default defineConfig(
         {
           patterns: [
             {
-              regex: `^node:|^(\\.\\./)+(${rows.flat().join("|")})/`,
+              regex: `^node:|^(\\.\\./)+(${rows
+                .flat()
+                .filter((folder) => folder !== "sparql")
+                .join("|")})/`,
               allowTypeImports: true,
-              message: "The console knows only the HTTP API and its types.",
+              message: "The console knows only the HTTP API, its types, and sparql/.",
             },
           ],
         },

@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../errors.js";
 import type { Reads } from "../ledger/tables/readings.js";
 import { transform } from "../rdf/syntax-tree.js";
 import { parseQuery, patternsOf } from "../store/query-reads.js";
+import { mistakeIn } from "../store/query-text.js";
 import { readsOfPatterns } from "./reads.js";
 
 const CHANGING = new Set(["NOW", "RAND", "UUID", "STRUUID", "BNODE"]);
@@ -38,10 +39,6 @@ function parse(text: string): sparqljs.SparqlQuery {
   try {
     return parseQuery(text);
   } catch (error) {
-    const message = messageOf(error);
-    const line = /^Parse error on line (\d+)/.exec(message)?.[1];
-    const token = (error as { hash?: { text?: string } }).hash?.text;
-    const mistake = token ? `${JSON.stringify(token)} is not expected here` : "it ends too early";
-    throw invalid(line ? `line ${line}: ${mistake}` : message.replace(/\s+/g, " "), error);
+    throw invalid(mistakeIn(text) ?? messageOf(error).replace(/\s+/g, " "), error);
   }
 }

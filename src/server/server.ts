@@ -2,6 +2,7 @@
 import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import type { Logger } from "pino";
 import { EntityRefusal } from "../lookup/refusal.js";
+import { placeIn } from "../sparql/mistake.js";
 import { guardAccess } from "./access.js";
 import { apiRoutes } from "./api/routes.js";
 import { consoleRoutes } from "./console.js";
@@ -36,8 +37,12 @@ export function buildServer(service: Service, log: Logger, stallMs = STALL_MS): 
     if (code === "internal_error") log.error({ ...fields, err: error }, "a request failed");
     else if (status >= 500) log.warn(fields, message);
     const candidates = error instanceof EntityRefusal ? error.candidates : undefined;
+    const place = code === "invalid_query" ? placeIn(message) : undefined;
     if (status === 503) reply.header("retry-after", "1");
-    return reply.code(status).type("application/json").send({ code, message, candidates });
+    return reply
+      .code(status)
+      .type("application/json")
+      .send({ code, message, candidates, ...place });
   });
   app.setNotFoundHandler(() => {
     throw new HttpError(

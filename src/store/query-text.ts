@@ -1,7 +1,9 @@
-// Reads a query just far enough to know its form, prefixes and dataset. Syntax errors are left to the engine.
+// Reads a query just far enough to know its form, prefixes and dataset. The engine decides whether it is valid.
 import { Refusal } from "../errors.js";
 import { iriProblem } from "../rdf/iri-check.js";
 import { PREFIXES } from "../rdf/vocabulary.js";
+import { findMistake, mistakeText } from "../sparql/mistake.js";
+import { COMMENT, IRI, STRING } from "../sparql/tokens.js";
 import type { QueryAnswer, QueryRequest } from "./store.js";
 
 export interface Dataset {
@@ -25,18 +27,7 @@ export interface PreparedQuery {
 }
 
 const TOKEN = new RegExp(
-  [
-    /#[^\r\n]*/,
-    /<[^<>"{}|^` \t\r\n]*>/,
-    // An unclosed string counts as a token too. Otherwise each quote in it would start another scan to the end.
-    /"""(?:[^"\\]+|\\[^]|"(?!""))*(?:""")?/,
-    /'''(?:[^'\\]+|\\[^]|'(?!''))*(?:''')?/,
-    /"(?:[^"\\\r\n]+|\\.)*"?/,
-    /'(?:[^'\\\r\n]+|\\.)*'?/,
-    /[?$@][\w\u0080-\uffff]+/,
-    /[\w:\u0080-\uffff](?:[\w:.%\u0080-\uffff-]|\\.)*/,
-    /\S/,
-  ]
+  [COMMENT, IRI, STRING, /[?$@][\w\u0080-\uffff]+/, /[\w:\u0080-\uffff](?:[\w:.%\u0080-\uffff-]|\\.)*/, /\S/]
     .map((part) => part.source)
     .join("|"),
   "g",
@@ -64,7 +55,9 @@ export function prepareQuery(request: QueryRequest): PreparedQuery {
   }
   const form = FORMS.find((name) => keyword.toLowerCase().startsWith(name));
   if (!form)
-    throw invalidQuery("after its PREFIX lines, it must start with SELECT, ASK, CONSTRUCT or DESCRIBE.");
+    throw invalidQuery(
+      mistakeIn(sparql) ?? "after its PREFIX lines, it must start with SELECT, ASK, CONSTRUCT or DESCRIBE.",
+    );
 
   // These go on the user's first line, so that errors keep their line numbers.
   const prologue = Object.entries(PREFIXES)
@@ -104,38 +97,31 @@ export function checkGraphName(graph: string): void {
     throw new Refusal("invalid_graph", `${JSON.stringify(graph)} cannot name a graph: ${problem}.`);
 }
 
-const invalidQuery = (reason: string): Refusal =>
-  new Refusal("invalid_query", `The query is not valid: ${reason}`);
+const invalidQuery = (reason: string, cause?: string): Refusal =>
+  new Refusal("invalid_query", `The query is not valid: ${reason}`, { cause });
 
-/** An engine's error message on one line, with the column corrected to match the user's own text. */
-export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery): Refusal {
-  const reason = plainComplaint(complaint.replace(/\s+/g, " ").trim(), text).replace(
-    /(?:(?<=error at )|line )(\d+)(?::|, column )(\d+)/i,
-    (_, line: string, column: string) =>
-      `line ${line}, column ${line === "1" ? Math.max(1, Number(column) - shift) : column}`,
-  );
-  return invalidQuery(reason.length > 400 ? `${reason.slice(0, 400)}…` : reason);
+/** The place and the cure of the first mistake in a user's text, if one is found. */
+export function mistakeIn(sparql: string): string | undefined {
+  const mistake = findMistake(sparql, Object.keys(PREFIXES));
+  return mistake && mistakeText(mistake);
 }
 
-/** Oxigraph's syntax errors list all that could come next, mostly ranges of code points. This picks out the cause. */
-function plainComplaint(complaint: string, text: string): string {
-  const [, place, line, column, list] =
-    /^(.*error at (\d+):(\d+)): expected (?:one of )?(.*)/.exec(complaint) ?? [];
-  if (!list) return complaint;
-  const lines = text.trimEnd().split("\n");
-  const characters = [...(lines[Number(line) - 1] ?? "")];
-  const expected = list.split(", ").filter((item) => !item.startsWith("["));
-  if (expected.includes("Prefix not found")) {
-    const before = characters
-      .slice(0, Number(column) - 1)
-      .join("")
-      .match(TOKEN);
-    const prefix = before?.findLast((token) => /^[^<"']*:/.test(token))?.split(":")[0];
-    if (prefix !== undefined)
-      return `${place}: the prefix "${prefix}:" is not declared. Add a PREFIX line for it.`;
-  }
-  if (Number(line) >= lines.length && Number(column) > characters.length && expected.includes('"}"')) {
-    return `${place}: it ends before a "{" is closed.`;
-  }
-  return `${place}: ${expected.length > 0 ? `expected ${expected.join(" or ")}` : "a mistake here or just before"}.`;
+/** For a query that a store has refused. The store's own complaint is given only if no mistake is found. */
+export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery): Refusal {
+  return invalidQuery(mistakeIn(text.slice(shift)) ?? plainComplaint(complaint, shift), complaint);
+}
+
+/** On one line, with the column corrected to match the user's own text. */
+function plainComplaint(complaint: string, shift: number): string {
+  const reason = complaint
+    .replace(/\s+/g, " ")
+    .trim()
+    // Oxigraph lists all that could come next, mostly ranges of code points.
+    .replace(/(?<=error at \d+:\d+: )expected .*/, "the store does not take what is here, or just before.")
+    .replace(
+      /(?:error at |line )(\d+)(?::|, column )(\d+)/i,
+      (_, line: string, column: string) =>
+        `line ${line}, column ${line === "1" ? Math.max(1, Number(column) - shift) : column}`,
+    );
+  return reason.length > 400 ? `${reason.slice(0, 400)}…` : reason;
 }

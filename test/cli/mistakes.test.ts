@@ -39,6 +39,18 @@ test("a pipeline that no source names is marked, and a mistyped flag is not blam
   );
 });
 
+test("the command points at a query's mistake", async () => {
+  const { run } = project([{ name: "in" }], { ".quadmill/.keep": "" });
+  const { code, stderr } = await run("query", "SELECT ?n {\n\t?f doc:name '東京' FILTER(?n == 1) }");
+  expect([code, ...stderr.split("\n")]).toEqual([
+    2,
+    expect.stringContaining('line 2, column 29: SPARQL compares with a single "="'),
+    "quadmill:    ?f doc:name '東京' FILTER(?n == 1) }",
+    `quadmill: ${" ".repeat(32)}^`,
+    "",
+  ]);
+});
+
 test("a query's syntax error is given in words, not in ranges of code points", async () => {
   const mill = await open({}, { dataDir: scratch() });
   const reason = (sparql: string) =>
@@ -47,8 +59,8 @@ test("a query's syntax error is given in words, not in ranges of code points", a
     expect(await reason("SELECT ?n {\n ?f doc:name '😀' ; foaf:name ?n }")).toMatch(
       /^the prefix "foaf:" is not declared/,
     );
-    expect(await reason("SELECT ?n { ?f doc:name ?n\n")).toBe('it ends before a "{" is closed.');
-    expect(await reason("SELECT { }")).toBe("a mistake here or just before.");
+    expect(await reason("SELECT ?n { ?f doc:name ?n\n")).toMatch(/^it ends before this "{" is closed. Add/);
+    expect(await reason("SELECT { }")).toMatch(/^SELECT does not say what to give/);
     expect(await reason("SELECT ?n { ?f doc:name ?n ?f doc:path ?p }")).not.toContain("[");
   } finally {
     await mill.close();

@@ -11,8 +11,8 @@ test.each([
   ["ASK {}", /expected a SELECT/],
   ["", /expected a SELECT/],
   ["DELETE WHERE { ?s ?p ?o }", /expected a SELECT/],
-  ["SELECT *\n{ ?s ?p }", /line 2: "}" is not expected/],
-  ["SELECT * { ?s ex:p ?o }", /prefix: ex/],
+  ["SELECT *\n{ ?s ?p }", /line 2, column 6: .* Add a value/],
+  ["SELECT * { ?s ex:p ?o }", /prefix "ex:" is not declared/],
 ])("%s is refused", (text, message) => expect(() => checkQuery(text, "SELECT")).toThrow(message));
 
 test.each([

@@ -220,11 +220,29 @@ function contract(config: () => object, { utc = false, virtuoso = false } = {}) 
       query(sparql).catch(({ code, message }) => [code, /line \d+, column \d+/.exec(message)?.[0]]);
     expect(await position("SELECT * {\n?s a doc:File .\n?s ?p ) }")).toEqual([
       "invalid_query",
-      virtuoso ? undefined : expect.stringMatching(/^line 3,/),
+      "line 3, column 7",
     ]);
     expect(await position("SELECT * { ?s a doc:File . ?s ?p ) }")).toEqual(
       await position("SELECT * { ?s a <urn:ex> . ?s ?p ) }"),
     );
+  });
+
+  test("a mistake gets the same place and cure from every store that refuses it", async () => {
+    const { source, publish, query } = setUp();
+    await source.put("a", [says("one")]);
+    await publish();
+    for (const [sparql, cure] of [
+      ["SELECT ?n {\n ?f a doc:File\n ?f doc:name ?n }", "line 2, column 7: a dot is missing after doc:File"],
+      [
+        "SELECT ?n { ?f doc:name ?n FILTER(LOWER(?n) = 'a') }",
+        "column 35: SPARQL has no function LOWER. Use LCASE",
+      ],
+      ["SELECT ?n ?f { ?f doc:name ?n } GROUP BY ?n", "column 11: ?f is neither grouped nor aggregated"],
+    ]) {
+      const refusal = { code: "invalid_query", message: expect.stringContaining(cure) };
+      // Virtuoso groups by the other variables itself.
+      if (!virtuoso || !sparql.includes("GROUP")) await expect(query(sparql)).rejects.toMatchObject(refusal);
+    }
   });
 
   test("updates and bad graph names are refused, and change nothing", async () => {

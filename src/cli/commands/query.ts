@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import type { Config } from "../../config/schema.js";
 import { queryDaemon, streamDaemon } from "../../daemon/client.js";
-import { messageOf, Refusal } from "../../errors.js";
+import { codeOf, messageOf, Refusal } from "../../errors.js";
 import type { StoreOptions } from "../../store/open.js";
 import type { AnswerStream, QueryAnswer, Store } from "../../store/store.js";
 import { piecesOf, streamAnswer } from "../../store/stream-answer.js";
@@ -26,8 +26,17 @@ const TURTLE = "text/turtle";
 const LONG_LOAD_SECONDS = 1.5;
 
 export async function run(flags: Flags, typed?: string): Promise<number> {
-  const { format, graph, at } = flags;
   const sparql = await queryText(flags, typed);
+  await ask(flags, sparql).catch(async (error: unknown) => {
+    if (codeOf(error) !== "invalid_query") throw error;
+    const { withExcerpt } = await import("../query-excerpt.js");
+    throw withExcerpt(error as Error, sparql);
+  });
+  return 0;
+}
+
+async function ask(flags: Flags, sparql: string): Promise<void> {
+  const { format, graph, at } = flags;
   const config = expectData(configOf(flags));
   const request = {
     sparql,
@@ -49,7 +58,6 @@ export async function run(flags: Flags, typed?: string): Promise<number> {
       await store.close();
     }
   }
-  return 0;
 }
 
 const inOnePiece = (answer?: Omit<QueryAnswer, "form">): Answer | undefined =>

@@ -6,7 +6,7 @@ import { splitNquad } from "../../rdf/statement.js";
 import { feedLocked, goalOf, withFollowerLock } from "../feed.js";
 import type { Follower } from "../follower.js";
 import type { QueryLimits } from "../query-limits.js";
-import { checkGraphName, prepareQuery, type Dataset } from "../query-text.js";
+import { checkGraphName, mistakeIn, prepareQuery, type Dataset } from "../query-text.js";
 import type { AnswerStream, QueryAnswer, QueryRequest, Store } from "../store.js";
 import { frozen, withView } from "../with-view.js";
 import { Comparison, type Difference } from "./comparison.js";
@@ -155,10 +155,14 @@ export class RemoteStore implements Store {
     const dataset = given === "ours" ? this.#ourDataset() : given;
     const running = this.#queries.admit(request.signal);
     const mend = query.form === "ask" ? (text: string) => standardAsk(text, query.mediaType) : undefined;
-    return running.ask(this.#endpoint, query, { dataset, maxStreamBytes, mend }).catch((error: unknown) => {
-      running.end();
-      throw error;
-    });
+    // Some servers answer 500 to a query that breaks the rules of grouping.
+    const rejectedAs500 = () => mistakeIn(request.sparql) !== undefined;
+    return running
+      .ask(this.#endpoint, query, { dataset, maxStreamBytes, mend, rejectedAs500 })
+      .catch((error: unknown) => {
+        running.end();
+        throw error;
+      });
   }
 
   #ourDataset(): Dataset {
