@@ -1,24 +1,8 @@
 // From a triple to its files, and from a file to its quads.
 import { z } from "zod";
+import { assertionPage, step } from "./file-schemas.js";
 import { route } from "./route.js";
 import { fileParams, limit, next, paging } from "./schemas.js";
-
-const step = z
-  .string()
-  .optional()
-  .describe("The step that gave it. Left out for what Quadmill itself says of a File or an Object.");
-
-const assertion = z
-  .object({
-    by: z.enum(["file", "rule", "resolve", "run"]),
-    graph: z.string(),
-    file: z.string().optional().describe("The doc:File."),
-    sha256: z.string().optional(),
-    name: z.string().optional().describe("The file's name."),
-    step,
-    rule: z.string().optional(),
-  })
-  .meta({ id: "Assertion" });
 
 const OBJECT = 'An IRI, or a literal as in N-Triples, such as `"Ada"@en`.';
 
@@ -31,8 +15,6 @@ const quad = z
     step,
   })
   .meta({ id: "Quad" });
-
-export const assertionPage = z.object({ assertions: z.array(assertion), next });
 
 export const ASSERTION_ROUTES = [
   route(

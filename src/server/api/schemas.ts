@@ -1,5 +1,6 @@
 // What /api takes and gives. The routes check requests against these, and the OpenAPI document is made of them.
 import { z } from "zod";
+import { PERMISSIONS } from "../../config/server-schema.js";
 
 const count = z.int().nonnegative();
 const time = z.string().meta({ format: "date-time" });
@@ -204,6 +205,20 @@ export const sourceList = z.object({
   outputs: z.array(output).optional().describe("Left out if there are none."),
 });
 export const sourceParams = z.object({ name: z.string() });
+
+export const storeState = z.object({
+  state: z
+    .enum(["current", "behind", "incomplete", "unreachable"])
+    .describe("Incomplete: it was wiped, or has not been filled yet."),
+  error: apiError.optional().describe("Why it is unreachable."),
+});
+
+export const access = z
+  .object({
+    name: z.string().optional().describe("The token's name. Left out if the daemon has no tokens."),
+    can: z.array(z.enum(PERMISSIONS)),
+  })
+  .meta({ id: "Access" });
 
 export const accepted = z
   .object({

@@ -1,15 +1,7 @@
 // A SPARQL server that was wiped still answers queries, with nothing. Only its marker tells.
-import { z } from "zod";
 import { sparqlServerOf } from "../../config/schema.js";
 import { route } from "./route.js";
-import { apiError } from "./schemas.js";
-
-export const storeState = z.object({
-  state: z
-    .enum(["current", "behind", "incomplete", "unreachable"])
-    .describe("Incomplete: it was wiped, or has not been filled yet."),
-  error: apiError.optional().describe("Why it is unreachable."),
-});
+import { storeState } from "./schemas.js";
 
 export const STORE_ROUTE = route(
   {

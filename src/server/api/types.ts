@@ -1,14 +1,12 @@
 // The bodies of /api as types, for the routes and for the console. docs/api.md describes the routes.
+// Import only files of schemas here. A route would bring the whole daemon into the browser's type check.
 import type { z } from "zod";
-import type { assertionPage } from "./assertions.js";
-import type { fileState, resourcePage } from "./file-details.js";
+import type { assertionPage, fileState, resourcePage } from "./file-schemas.js";
 import type { paths } from "./lookup-schemas.js";
-import type { access } from "./access.js";
 import type * as schemas from "./schemas.js";
-import type { storeState } from "./store.js";
 
 /** GET /api/access */
-export type Access = z.infer<typeof access>;
+export type Access = z.infer<typeof schemas.access>;
 
 /** GET /api/sources. Poll it for progress: `last_run` is live while its status is "running". */
 export type SourceList = z.infer<typeof schemas.sourceList>;
@@ -37,7 +35,7 @@ export type HitPage = z.infer<typeof schemas.hitPage>;
 export type Hit = z.infer<typeof schemas.hit>;
 
 /** GET /api/store */
-export type StoreState = z.infer<typeof storeState>;
+export type StoreState = z.infer<typeof schemas.storeState>;
 /** GET /api/assertions?subject&predicate&object&limit&after */
 export type AssertionPage = z.infer<typeof assertionPage>;
 /** GET /api/files/{sha256}/resources?kind&contains&sort&descending&resource&limit&after */
