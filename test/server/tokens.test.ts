@@ -42,7 +42,13 @@ const configWith = (settings, deidentify = true) => {
   ];
   const sources = [{ name: "docs", input_path: "docs", pipeline: "own" }];
   return resolveConfig(
-    { history: "1d", sources, pipelines: { own: { steps } }, server: { port: 0, ...settings } },
+    {
+      data_dir: "data",
+      history: "1d",
+      sources,
+      pipelines: { own: { steps } },
+      server: { port: 0, ...settings },
+    },
     folder,
   );
 };
