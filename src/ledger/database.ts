@@ -10,6 +10,7 @@ import { requireSqlite } from "./sqlite-binary.js";
 const APPLICATION_ID = 0x514d494c; // "QMIL"
 /** Another process may be committing a fragment of millions of quads. */
 const BUSY_TIMEOUT_MS = 600_000;
+const WAL_BYTES = 32 * 2 ** 20;
 
 export const ledgerPath = (dataDir: string): string => join(dataDir, "ledger.sqlite");
 
@@ -53,9 +54,15 @@ function adviceOn(cause: unknown, path: string): string {
   return "Check that its disk is mounted and sound, and try again. Leave the data folder as it is.";
 }
 
+interface Group {
+  works: (() => unknown)[];
+  results: Promise<unknown[]>;
+}
+
 /** One connection to the ledger, which prepares each statement once. */
 export class Database {
   readonly #statements = new Map<string, Sqlite.Statement>();
+  #group?: Group;
 
   private constructor(readonly sqlite: Sqlite.Database) {}
 
@@ -70,7 +77,9 @@ export class Database {
       migrate(sqlite, path);
       sqlite.pragma("synchronous = NORMAL");
       sqlite.pragma("cache_size = -48000");
-      sqlite.pragma(`journal_size_limit = ${16 * 2 ** 20}`);
+      sqlite.pragma(`journal_size_limit = ${WAL_BYTES}`);
+      // A page that several commits change is then copied into the ledger once.
+      sqlite.pragma(`wal_autocheckpoint = ${WAL_BYTES / 4096}`);
       if (create) keepSpareRoom(dataDir);
       return new Database(sqlite);
     } catch (cause) {
@@ -132,9 +141,28 @@ export class Database {
     }
   }
 
+  /**
+   * As `write`, but in one transaction with all else that is asked for before the event loop turns. A transaction costs
+   * several times as much as a small row does. If one piece of work throws, all of them fail.
+   */
+  async writeSoon<T>(work: () => T): Promise<T> {
+    const group = (this.#group ??= this.#newGroup());
+    const index = group.works.push(work) - 1;
+    return (await group.results)[index] as T;
+  }
+
   /** Every read in `work` sees one moment's state, whatever other processes commit. */
   read<T>(work: () => T): T {
     return this.sqlite.transaction(work)();
+  }
+
+  #newGroup(): Group {
+    const works: Group["works"] = [];
+    const results = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      this.#group = undefined;
+      return this.write(() => works.map((work) => work()));
+    });
+    return { works, results };
   }
 
   #prepare(sql: string): Sqlite.Statement {
@@ -163,6 +191,8 @@ function migrate(sqlite: Sqlite.Database, path: string): void {
       `${path} has format ${format()}, and this Quadmill reads up to ${MIGRATIONS.length}. Upgrade Quadmill.`,
     );
   }
+  // It has an effect only before the first page is written.
+  if (format() === 0) sqlite.pragma("auto_vacuum = INCREMENTAL");
   sqlite.pragma("journal_mode = WAL");
   if (format() === MIGRATIONS.length) return;
   defineMigrationFunctions(sqlite);

@@ -1,10 +1,8 @@
-import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { pack, unpack } from "../deflate.js";
+
+export { pack, unpack };
 
 const BATCH_CHARS = 1_000_000;
-
-export const pack = (text: string): Buffer => deflateRawSync(text, { level: 1 });
-
-export const unpack = (data: Buffer): string => inflateRawSync(data).toString();
 
 export const packLines = (lines: readonly string[]): Buffer | null =>
   lines.length ? pack(lines.join("\n")) : null;

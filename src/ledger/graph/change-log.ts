@@ -5,9 +5,11 @@ import { correctionsOf } from "../history/corrections.js";
 import { packLines, unpackLines } from "../packing.js";
 
 const ENTRY_CHARS = 2_000_000;
-/** This much of the log is always kept, so that the embedded store or a restored server can catch up from it. */
+/** This much of the log is kept during a run, so that the embedded store or a restored server can catch up from it. */
 const KEPT_ENTRIES = 500;
 const KEPT_BYTES = 32_000_000;
+/** Between runs it is less. Catching up with a large share of the graph is little quicker than loading all of it. */
+const IDLE_BYTES = `max(2e6, min(${KEPT_BYTES}, (SELECT chars FROM ledger) / 100))`;
 const ENTRY_BYTES = "ifnull(length(added), 0) + ifnull(length(removed), 0) + ifnull(length(files), 0)";
 
 export class ChangeLog {
@@ -98,7 +100,7 @@ export class ChangeLog {
          SELECT seq, sum(bytes) OVER (ORDER BY seq DESC) AS total FROM (
            SELECT seq, ${ENTRY_BYTES} AS bytes
            FROM changes ORDER BY seq DESC LIMIT ${KEPT_ENTRIES}))
-       WHERE total <= ${KEPT_BYTES}`,
+       WHERE total <= iif(EXISTS (SELECT 1 FROM runs WHERE running), ${KEPT_BYTES}, ${IDLE_BYTES})`,
     );
     const slowest = this.db.value<number | null>("SELECT min(seq) FROM followers");
     const earliest = this.db.value<number | null>("SELECT min(seq) FROM history_commits");

@@ -21,6 +21,7 @@ import { Journal } from "../history/journal.js";
 import type { Member } from "../tables/members.js";
 import type { Link, NewObject, StoredObject } from "../tables/objects.js";
 import { sameOrigin } from "../tables/origins.js";
+import { hasPart, recentParts } from "../tables/parts.js";
 import { originState } from "../tables/phases.js";
 import { fragmentParts, type Renames, renamesOf } from "./renames.js";
 import type { StoredRule } from "../tables/rules.js";
@@ -214,6 +215,7 @@ export class Commit {
     this.#journal.finish();
     this.tables.history.notePoint(this.stamp.run);
     updateIndex(this.db, this.#moved);
+    for (const resultId of this.#moved.keys()) recentParts(this.db).drop(resultId);
   }
 
   /** The sequence is a time, so that versions of one key that two ledgers saw still sort in order. */
@@ -274,6 +276,12 @@ export class Commit {
     return this.#writer.watching(owners, change);
   }
 
+  /** For a change that adds or removes a fragment of this result. */
+  #watchingNodes(graph: Graph, sha256: string, resultId: number, change: () => unknown): void {
+    const owners = hasPart(this.db, resultId, "nodes") ? [nodesOwner(this.db, graph, sha256)] : [];
+    this.#writer.watching(owners, change);
+  }
+
   #addFile(graph: Graph, sha256: string): boolean {
     if (this.tables.hasFile(graph.iri, sha256)) return false;
     this.db.run("INSERT INTO files VALUES (?, ?, ?)", graph.id, sha256, this.runId);
@@ -285,7 +293,7 @@ export class Commit {
   #addReference(graph: Graph, sha256: string, { resultId, stepId }: Link): void {
     const fragment = [graph.id, sha256, resultId];
     if (this.db.run(`UPDATE fragments SET holders = holders + 1 ${FRAGMENT}`, fragment).changes > 0) return;
-    this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
+    this.#watchingNodes(graph, sha256, resultId, () =>
       this.db.run("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, 1)", fragment, stepId, this.runId),
     );
     this.#countFragment(graph, sha256, resultId, 1);
@@ -308,7 +316,7 @@ export class Commit {
         continue;
       }
       this.#writer.provenance(graph, fragmentProvenance(this.db, graph, sha256, resultId), -1);
-      this.#writer.watching([nodesOwner(this.db, graph, sha256)], () =>
+      this.#watchingNodes(graph, sha256, resultId, () =>
         this.#made(
           this.db.value<number>(`DELETE FROM fragments ${FRAGMENT} RETURNING run_id`, fragment)!,
           -1,

@@ -1,7 +1,8 @@
 // Quads that are worked out from rows when they are needed: counting them would take a row for each.
 // What they say is part of the ledger's format: a change here needs a migration that logs the difference.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { encodeKey, fileIri, locationOf, runIri } from "../../rdf/iri.js";
+import { nodePrefix } from "../../rdf/parts.js";
 import { nameOfKey, pathOf } from "../../rdf/path.js";
 import type { TriplePattern } from "../../rdf/pattern.js";
 import { dateTimeTerm, integerTerm, stringTerm, type Triple } from "../../rdf/statement.js";
@@ -11,7 +12,6 @@ import type { Graph } from "./graphs.js";
 import type { Member } from "../tables/members.js";
 import type { ObjectState } from "../tables/phases.js";
 import { fragmentParts, renamesOf } from "./renames.js";
-import { nodePrefix } from "../tables/results.js";
 
 const TYPE = rdf("type");
 const STATES = { present: qm("Present"), consumed: qm("Consumed"), gone: qm("Gone") };
@@ -194,13 +194,14 @@ export function nodesOwner(db: Database, graph: Graph, sha256: string): Owner {
 /** The one owner that could assert this triple, going by its subject. */
 export function ownerOf(db: Database, graph: Graph, triple: Triple): Owner | undefined {
   if (graph.role !== "source") return undefined;
-  const [, sha256, end] = /^<urn:sha256:([0-9a-f]{64})([>#])/.exec(triple) ?? [];
-  if (sha256) return (end === ">" ? fileOwner : nodesOwner)(db, graph, sha256);
+  const [, sha256, predicate] = /^<urn:sha256:([0-9a-f]{64})(?:#|> <([^>]*)>)/.exec(triple) ?? [];
+  if (sha256 && predicate === undefined) return nodesOwner(db, graph, sha256);
+  if (sha256) return FILE_TERMS.some(([own]) => own === predicate) ? fileOwner(db, graph, sha256) : undefined;
   const [, iri, digits] = /^<([a-z][a-z\d+.-]*:\/\/[^>]*#([0-9a-f]{16}))>/.exec(triple) ?? [];
-  const hash =
+  const whole =
     iri &&
     db.value<string>("SELECT sha256 FROM objects WHERE sha256 > ? AND sha256 < ?", digits, `${digits}g`);
-  return iri && hash ? objectOwner(db, graph, hash, iri) : undefined;
+  return iri && whole ? objectOwner(db, graph, whole, iri) : undefined;
 }
 
 /** Which run made the File. These triples are for the provenance graph. */
@@ -227,7 +228,7 @@ export function fragmentProvenance(db: Database, graph: Graph, sha256: string, r
     sha256,
     resultId,
   )!;
-  const name = createHash("sha256").update(`${uuid} ${resultId}`).digest("hex").slice(0, 16);
+  const name = hash("sha256", `${uuid} ${resultId}`).slice(0, 16);
   const say = about(`${fileIri(sha256)}#result/${name}`);
   return [
     say(TYPE, `<${qm("Result")}>`),

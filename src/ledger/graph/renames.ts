@@ -4,7 +4,7 @@ import { splitStatement, splitTriple, type Statement } from "../../rdf/statement
 import { rdf, schema } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
 import { fromJson } from "../packing.js";
-import { readParts } from "../tables/results.js";
+import { readParts } from "../tables/parts.js";
 import type { Graph } from "./graphs.js";
 
 /** From an entity's IRI to its resolved entity's, both in angle brackets. */

@@ -1,12 +1,12 @@
 // The search index has a result's chunks for exactly as long as the result has a fragment in some graph.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readChunks } from "./chunks.js";
 import type { Database } from "../database.js";
 import { indexedWords } from "./words.js";
 
 const MERGE_SHARE = 0.2;
 
-export const hashText = (text: string): Buffer => createHash("sha256").update(text).digest();
+export const hashText = (text: string): Buffer => hash("sha256", text, "buffer");
 
 /**
  * Takes the file of each result that gained or lost a fragment. Called once, at the end of a commit: FTS5 writes

@@ -1,9 +1,10 @@
 // Reads chunks back from the quads of a step's result, so that their text is kept only once.
+import { isAboutNode, nodePrefix } from "../../rdf/parts.js";
 import { splitTriple, unescapeString } from "../../rdf/statement.js";
 import { doc, qm } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
-import { unpackLines } from "../packing.js";
-import { IS_CHUNK, nodePrefix } from "../tables/results.js";
+import { partsOf } from "../tables/parts.js";
+import { IS_CHUNK } from "../tables/results.js";
 
 /** A node that a step made for its file, of the type doc:Chunk and with a doc:content. */
 export interface StoredChunk {
@@ -29,20 +30,14 @@ const PAGE = `<${qm("page")}>`;
 export function readChunks(
   db: Database,
   { resultId, sha256 }: { resultId: number; sha256: string },
-  { firstPart = 0, lastPart = Number.MAX_SAFE_INTEGER } = {},
+  range: { firstPart?: number; lastPart?: number } = {},
 ): StoredChunk[] {
   const prefix = nodePrefix(sha256);
   const nodes = new Map<string, Omit<StoredChunk, "text"> & { text?: string }>();
   const typed = new Set<string>();
-  const ids = db.values<number>(
-    "SELECT id FROM parts WHERE result_id = ? AND kind IN ('nodes', 'shared') AND id BETWEEN ? AND ? ORDER BY id",
-    resultId,
-    firstPart,
-    lastPart,
-  );
-  for (const id of ids) {
-    for (const statement of unpackLines(db.value<Buffer>("SELECT data FROM parts WHERE id = ?", id)!)) {
-      if (!statement.startsWith(prefix) || statement.includes("\t")) continue;
+  for (const { id, lines } of partsOf(db, resultId, ["nodes", "shared"], range)) {
+    for (const statement of lines) {
+      if (!isAboutNode(statement, prefix)) continue;
       const [subject, predicate, object] = splitTriple(statement);
       const name = subject.slice(prefix.length, -1);
       const node = nodes.get(name) ?? { name, firstPart: id, lastPart: id };

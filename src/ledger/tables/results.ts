@@ -1,19 +1,21 @@
-// Steps' results. Each is stored in three kinds of part: its value, its quads about its file's own nodes, and its
-// other quads. Quads of the second kind normally belong to one file, so they are only stored. Those of the third kind
-// can be shared between files, so they are also counted.
-import { fileIri } from "../../rdf/iri.js";
+// Steps' results, and who may still want them. Their text is in ./parts.ts.
+import { pack } from "../../deflate.js";
+import { isAboutNode, nodePrefix, type PackedParts, packParts } from "../../rdf/parts.js";
 import type { Statement } from "../../rdf/statement.js";
 import { doc, rdf } from "../../rdf/vocabulary.js";
 import { type Answers, NEWEST_RUN, RELEASED, UNUSED } from "./answers.js";
-import { type Database, paged } from "../database.js";
-import { fromJson, pack, toJson, unpack, unpackLines } from "../packing.js";
+import type { Database } from "../database.js";
+import { fromJson, toJson } from "../packing.js";
+import { addPart, dropParts, type Part, readParts, recentParts } from "./parts.js";
 import type { UnreadNote } from "./unread.js";
 
-/** A file's node quads are compared in memory. Past this size, a result's are counted like any others. */
+/**
+ * A file's node quads are compared in memory. Past this size, a result's are counted like any others, which takes
+ * several times the room. A large value raises the limit, since it had to fit in memory too.
+ */
 const NODE_CHARS = 8_000_000;
+const NODE_CHARS_BY_VALUE = 2;
 const PART_CHARS = 1_000_000;
-
-type PartKind = "value" | "nodes" | "shared";
 
 interface Failure {
   code: string;
@@ -28,6 +30,23 @@ interface Fields {
   expiresAtMs?: number;
   failure?: Failure;
   unread?: UnreadNote[];
+}
+
+interface NewResult extends Fields {
+  value?: string;
+  answers?: number[];
+  statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
+  base?: { id: number; value: string };
+  packed?: PackedParts;
+}
+
+/** What `put` has read of a result's statements and not yet stored, and a count of all. */
+interface Gathered {
+  nodes: Statement[];
+  shared: Statement[];
+  chars: number;
+  count: number;
+  hasChunks: boolean;
 }
 
 export interface StoredResult extends Fields {
@@ -50,20 +69,6 @@ interface Row {
 
 /** The end of the statement that types a node as a chunk. */
 export const IS_CHUNK = ` <${rdf("type")}> <${doc("Chunk")}>`;
-
-export const nodePrefix = (sha256: string): string => `<${fileIri(sha256)}#`;
-
-export function* readParts(db: Database, resultId: number, kind: PartKind): Generator<Statement[]> {
-  const parts = paged<{ id: number; data: Buffer }>((last) =>
-    db.all(
-      "SELECT id, data FROM parts WHERE result_id = ? AND kind = ? AND id > ? ORDER BY id LIMIT 1",
-      resultId,
-      kind,
-      last?.id ?? 0,
-    ),
-  );
-  for (const { data } of parts) yield unpackLines(data);
-}
 
 /** The pipeline's result store. It matches the interface in pipeline/results.ts, which the ledger may not import. */
 export class Results {
@@ -96,65 +101,54 @@ export class Results {
     return row && this.#parse(row);
   }
 
-  /** A large result is staged in many transactions. It gets its key in the last, so no one finds half of it. */
-  async put(
-    key: string,
-    sha256: string,
-    result: Fields & {
-      value?: string;
-      answers?: number[];
-      statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
-    },
-  ): Promise<StoredResult> {
-    const { node, valueHash, expiresAtMs, failure, unread, value } = result;
-    const prefix = nodePrefix(sha256);
-    const waiting = { nodes: [] as Statement[], shared: [] as Statement[] };
-    let [id, count, waitingChars, nodeChars] = [0, 0, 0, 0];
-    let hasChunks = false;
+  /** The keys that are `word`, or begin with it and a space. */
+  keysWith(word: string): string[] {
+    return this.db.values("SELECT key FROM results WHERE key >= ? AND key < ?", word, `${word}!`);
+  }
 
-    const addPart = (kind: PartKind, text: string) =>
-      this.db.run("INSERT INTO parts VALUES (NULL, ?, ?, ?)", id, kind, pack(text));
+  /** A large result is staged in many transactions. It gets its key in the last, so no one finds half of it. */
+  async put(key: string, sha256: string, result: NewResult): Promise<StoredResult> {
+    const { value } = result;
+    const prefix = nodePrefix(sha256);
+    const gathered: Gathered = { nodes: [], shared: [], chars: 0, count: 0, hasChunks: false };
+    let nodeRoom = NODE_CHARS + NODE_CHARS_BY_VALUE * (value?.length ?? 0);
+    let id: number | undefined;
+
     const stage = () => {
-      id ||= this.db.run(
-        `INSERT INTO results VALUES (NULL, NULL, ?, ?, ?, ${NEWEST_RUN}, 0, ?, ?, 0, ?, ?)`,
-        node,
-        Date.now(),
-        expiresAtMs ?? null,
-        toJson(failure),
-        valueHash ?? null,
-        toJson(unread),
-        sha256,
-      ).id;
-      for (const kind of ["nodes", "shared"] as const) {
-        if (waiting[kind].length > 0) addPart(kind, waiting[kind].splice(0).join("\n"));
-      }
-      waitingChars = 0;
+      id ??= this.#insert(null, sha256, result, gathered).id;
+      for (const kind of ["nodes", "shared"] as const)
+        if (gathered[kind].length > 0) addPart(this.db, id, kind, pack(gathered[kind].splice(0).join("\n")));
+      gathered.chars = 0;
+      return id;
     };
 
     for await (const batch of result.statements ?? []) {
       for (const statement of batch) {
-        const isNode = nodeChars < NODE_CHARS && statement.startsWith(prefix) && !statement.includes("\t");
-        hasChunks ||= statement.endsWith(IS_CHUNK) && statement.startsWith(prefix);
-        if (isNode) nodeChars += statement.length;
-        waiting[isNode ? "nodes" : "shared"].push(statement);
-        waitingChars += statement.length;
-        if (waitingChars > PART_CHARS) this.db.write(stage);
+        const isNode = nodeRoom > 0 && isAboutNode(statement, prefix);
+        gathered.hasChunks ||= statement.endsWith(IS_CHUNK) && statement.startsWith(prefix);
+        if (isNode) nodeRoom -= statement.length;
+        gathered[isNode ? "nodes" : "shared"].push(statement);
+        if ((gathered.chars += statement.length) > PART_CHARS) this.db.write(stage);
       }
-      count += batch.length;
+      gathered.count += batch.length;
     }
+    if (id === undefined && (value?.length ?? 0) <= PART_CHARS)
+      return this.#putSmall(key, sha256, result, gathered);
+
+    const packedValue = value === undefined ? undefined : pack(value);
     return this.db.write(() => {
-      stage();
-      if (value !== undefined) addPart("value", value);
+      const id = stage();
+      if (packedValue) addPart(this.db, id, "value", packedValue);
       this.answers.addReferences(id, result.answers ?? []);
       const finish = "UPDATE results SET key = ?, statements = ?, has_chunks = ? WHERE id = ?";
-      this.db.run(finish, key, count, Number(hasChunks), id);
+      this.db.run(finish, key, gathered.count, Number(gathered.hasChunks), id);
       return this.byId(id)!;
     });
   }
 
   value({ id }: { id: number }): string | undefined {
-    const data = this.db.value<Buffer>("SELECT data FROM parts WHERE result_id = ? AND kind = 'value'", id);
-    return data && unpack(data);
+    for (const [json] of readParts(this.db, id, "value")) return json;
+    return undefined;
   }
 
   *statements({ id }: { id: number }): Iterable<Statement[]> {
@@ -180,8 +174,46 @@ export class Results {
   collect(): void {
     const unused = `SELECT id FROM results WHERE ${UNUSED}`;
     this.answers.collect();
-    this.db.run(`DELETE FROM parts WHERE result_id IN (${unused})`);
+    dropParts(this.db, unused);
     this.db.run(`DELETE FROM results WHERE id IN (${unused})`);
+  }
+
+  /** It shares its transaction with the other results that are ready. */
+  async #putSmall(key: string, sha256: string, result: NewResult, gathered: Gathered): Promise<StoredResult> {
+    const { db } = this;
+    const { value, base } = result;
+    const { nodes, shared, chars } = gathered;
+    const lines = { nodes, shared, value: value === undefined ? [] : [value] };
+    const packAgainst = (text?: string) =>
+      packParts(sha256, { value, statements: [...nodes, ...shared] }, text);
+    const packed = result.packed ?? packAgainst(base?.value);
+    const parts: Part[] = [];
+    const stored = await db.writeSoon(() => {
+      // Another process may have dropped the base meanwhile.
+      const isBaseGone = base && !db.value("SELECT 1 FROM results WHERE id = ?", base.id);
+      const [data, baseId] = isBaseGone ? [packAgainst(), undefined] : [packed, base?.id];
+      const stored = this.#insert(key, sha256, result, gathered);
+      for (const kind of ["nodes", "shared", "value"] as const) {
+        if (lines[kind].length === 0) continue;
+        const id = addPart(db, stored.id, kind, data[kind]!, kind === "shared" ? undefined : baseId);
+        parts.push({ id, kind, lines: lines[kind] });
+      }
+      this.answers.addReferences(stored.id, result.answers ?? []);
+      return stored;
+    });
+    recentParts(db).add(stored.id, parts, key.length + chars + (value?.length ?? 0));
+    return stored;
+  }
+
+  #insert(key: string | null, sha256: string, result: Fields, { count, hasChunks }: Gathered): StoredResult {
+    const { node, valueHash, expiresAtMs, failure, unread } = result;
+    const createdAtMs = Date.now();
+    const { id } = this.db.run(
+      `INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ${NEWEST_RUN}, ?, ?, ?, ?, ?, ?)`,
+      [key, node, createdAtMs, expiresAtMs ?? null, count, toJson(failure)],
+      [valueHash ?? null, Number(hasChunks), toJson(unread), sha256],
+    );
+    return { id, node, createdAtMs, statementCount: count, expiresAtMs, valueHash, failure, unread };
   }
 
   #newest(key: string): Row | undefined {

@@ -1,7 +1,7 @@
 import { fileIri } from "../../rdf/iri.js";
 import { splitTriple, unescapeString } from "../../rdf/statement.js";
 import type { Database } from "../database.js";
-import { readParts } from "../tables/results.js";
+import { readParts } from "../tables/parts.js";
 import type { FileThing } from "./things.js";
 
 /** Values past this are left out, so that no file is too large for an output to take. */

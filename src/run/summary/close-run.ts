@@ -1,3 +1,4 @@
+import { giveBackFreeSpace } from "../../ledger/free-space.js";
 import { dropSpentCorrections } from "../../ledger/history/corrections.js";
 import { sizeWarning } from "../../store/size-limit.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -46,5 +47,10 @@ export function closeRun({ config, followers }: Workspace, run: RunContext, runI
   } catch (error) {
     summary.cutShort(error);
     summary.finish();
+  }
+  try {
+    giveBackFreeSpace(ledger.db);
+  } catch {
+    // The run is on record, and the next one tries again.
   }
 }
