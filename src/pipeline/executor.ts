@@ -1,9 +1,10 @@
 // The seam between deciding what to run and running it.
+import type { PackedParts } from "../rdf/parts.js";
 import type { Statement } from "../rdf/statement.js";
 import type { CompiledStep } from "./compile/compiled.js";
 import type { PipelineFile } from "./contract.js";
 import type { Ask } from "./define/questions.js";
-import type { StepFailure } from "./results.js";
+import type { NewResult, StepFailure } from "./results.js";
 import type { Unread } from "./define/unread.js";
 import type { StepFile } from "./define/step.js";
 
@@ -22,6 +23,8 @@ export interface Task extends Work {
   content: PipelineFile["content"];
   /** None for a member, whose bytes only `content` can give. */
   places?: PipelineFile["places"];
+  /** If set, it is the first of `inputs`. */
+  base?: NewResult["base"];
   /** For a guard, the output that it checks. For a step that takes "quads", those of the steps before it. */
   guarded(): Iterable<Statement[]> | AsyncIterable<Statement[]>;
   /** Takes the step's questions to the run. An executor relays each question and its reply unchanged. */
@@ -49,6 +52,8 @@ export interface Attempt {
   value?: string;
   unread?: Unread[];
   statements?: Iterable<Statement[]> | AsyncIterable<Statement[]>;
+  /** The value and the statements once more, packed against the task's base. An executor may leave that to the store. */
+  packed?: PackedParts;
   /** Frees what `statements` reads from. */
   dispose?(): Promise<void>;
 }

@@ -1,3 +1,4 @@
+import type { PackedParts } from "../rdf/parts.js";
 import type { Statement } from "../rdf/statement.js";
 import type { Unread } from "./define/unread.js";
 
@@ -28,10 +29,14 @@ export interface NewResult {
   unread?: Unread[];
   /** A permanent failure, to be remembered. */
   failure?: StepFailure;
+  /** A stored result that has no base itself, and whose value this one may repeat. */
+  base?: { id: number; value: string };
+  /** The value and the statements once more, packed against `base`. */
+  packed?: PackedParts;
 }
 
 /** Never changes once stored. */
-export interface Result extends Omit<NewResult, "value" | "statements" | "answers"> {
+export interface Result extends Omit<NewResult, "value" | "statements" | "answers" | "base" | "packed"> {
   id: number;
   createdAtMs: number;
   statementCount: number;
@@ -45,6 +50,8 @@ export interface Result extends Omit<NewResult, "value" | "statements" | "answer
 export interface ResultStore {
   /** The newest result under the key, expired or not. */
   get(key: string): Result | undefined;
+  /** The keys that are `word`, or begin with it and a space. A store has it if that is quicker than many `get`s. */
+  keysWith?(word: string): string[];
   /** Stores all of it or, if `statements` throws, none. */
   put(key: string, sha256: string, result: NewResult): Promise<Result>;
   value(result: Result): string | undefined;

@@ -2,6 +2,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { packageFile } from "../../package-file.js";
+import { packParts } from "../../rdf/parts.js";
+import type { Statement } from "../../rdf/statement.js";
 import { connect } from "../../rpc.js";
 import type { Module } from "../compile/compiled.js";
 import type { Definition } from "../define/guard.js";
@@ -10,7 +12,11 @@ import { failureOf } from "../failure.js";
 import type { StepFailure } from "../results.js";
 import { killGroup } from "./kill-group.js";
 import type { ChildFunctions, DescribeRequest, ParentFunctions, PerformRequest, Reply } from "./messages.js";
-import type { Host } from "./perform.js";
+import type { BatchedRequest, BatchReply } from "./messages.js";
+import type { Host, Performed } from "./perform.js";
+
+/** After this, the rest of a batch goes back to the parent, which may have an idle child for it. */
+const LONGEST_BATCH_MS = 100;
 
 const limitKiB = new Int32Array(new SharedArrayBuffer(4));
 const watching = once(
@@ -24,6 +30,7 @@ const parent = connect<ParentFunctions>(process, {
   describe: (request) => reply(() => describePlugin(request)),
   load: (module) => reply(async () => void (await Promise.all([loadEngine(), load(module)]))),
   perform: (request) => reply(() => performStep(request)),
+  performBatch: (requests) => reply(() => performBatch(requests)),
 } satisfies ChildFunctions);
 // Hide the channel from steps: some libraries write to it when they find one.
 process.send = undefined;
@@ -60,12 +67,16 @@ async function describePlugin({ type, role, params, baseDir }: DescribeRequest) 
   return { ...found, description: await describe(definition, params, baseDir) };
 }
 
-const loadEngine = () => Promise.all([import("../define/describe.js"), import("./perform.js")]);
+const importEngine = () => Promise.all([import("../define/describe.js"), import("./perform.js")]);
+let engine: ReturnType<typeof importEngine> | undefined;
+/** Even a module that is loaded takes longer to import than a small file takes to process. */
+const loadEngine = () => (engine ??= importEngine());
 
 /** A step gets the same `params` object for each file, so it can cache what it builds from them. */
 const prepared = new Map<string, { definition: Definition; params: Params }>();
 
-async function performStep({ invocation, uuid, module, params, baseDir, maxMemoryBytes }: PerformRequest) {
+/** Loads the step's code, and gives a function that runs it. */
+async function prepare({ invocation, uuid, module, params, baseDir }: PerformRequest) {
   const [{ asDefinition }, { perform }] = await loadEngine();
   const key = JSON.stringify([uuid, module.location, params, baseDir]);
   let step = prepared.get(key);
@@ -74,6 +85,19 @@ async function performStep({ invocation, uuid, module, params, baseDir, maxMemor
     step = { definition, params: (await parseParams(definition, params, baseDir)).params };
     prepared.set(key, step);
   }
+  const sources = Object.keys(module.sources ?? {});
+  return (host: Host, signal: AbortSignal) =>
+    perform(step.definition, step.params, invocation, host, signal, sources);
+}
+
+/** 0 is no limit. The watchdog is woken only when there was none, since it then sleeps for longer. */
+function limitMemory(bytes: number): void {
+  if (Atomics.exchange(limitKiB, 0, Math.min(Math.ceil(bytes / 1024), 2 ** 31 - 1)) === 0)
+    Atomics.notify(limitKiB, 0);
+}
+
+async function performStep(request: PerformRequest): Promise<Performed> {
+  const run = await prepare(request);
   let content: ReturnType<Host["content"]> | undefined;
   let returned = false;
   // Work that a step leaves running gets no more replies, because they would be about the next file.
@@ -85,12 +109,41 @@ async function performStep({ invocation, uuid, module, params, baseDir, maxMemor
     ask: (question) => untilReturn(() => parent.ask(question)),
   };
   void parent.started.asEvent();
-  Atomics.store(limitKiB, 0, Math.min(Math.ceil(maxMemoryBytes / 1024), 2 ** 31 - 1));
-  Atomics.notify(limitKiB, 0);
-  const { signal } = new AbortController();
-  const sources = Object.keys(module.sources ?? {});
-  const performed = await perform(step.definition, step.params, invocation, host, signal, sources);
+  limitMemory(request.maxMemoryBytes);
+  const performed = await run(host, new AbortController().signal);
   returned = true;
-  Atomics.store(limitKiB, 0, 0);
+  limitMemory(0);
   return performed;
+}
+
+async function performBatch(requests: BatchedRequest[]): Promise<BatchReply[]> {
+  const { signal } = new AbortController();
+  const replies: BatchReply[] = [];
+  const untilMs = performance.now() + LONGEST_BATCH_MS;
+  for (const request of requests) {
+    const run = await prepare(request);
+    limitMemory(request.maxMemoryBytes);
+    replies.push(await performBatched(request, (host) => run(host, signal)));
+    if (performance.now() > untilMs) break;
+  }
+  limitMemory(0);
+  return replies;
+}
+
+async function performBatched(
+  { invocation: { file, inputs }, content, hasBase }: BatchedRequest,
+  run: (host: Host) => Promise<Performed>,
+): Promise<BatchReply> {
+  const startMs = performance.now();
+  const performed = await new Promise<Performed | undefined>((resolve) => {
+    const leave = () => new Promise<never>(() => resolve(undefined));
+    const host = { guarded: leave, tempPath: leave, ask: leave };
+    void run({ ...host, content: content ? () => Promise.resolve(content) : leave }).then(resolve);
+  });
+  if (!performed) return "unserved";
+  const ms = performance.now() - startMs;
+  // With no temporary file, they are in memory.
+  const output = { value: performed.value, statements: performed.statements as Statement[] | undefined };
+  const packed = packParts(file.sha256, output, hasBase ? inputs[0]![1] : undefined);
+  return { ...performed, ...output, packed, ms };
 }

@@ -9,7 +9,7 @@ import { crashFailure, exitFailure, memoryFailure } from "../failure.js";
 import type { StepFailure } from "../results.js";
 import { killGroup } from "./kill-group.js";
 import { OVER_MEMORY_FD, type ChildFunctions, type ParentFunctions, type Reply } from "./messages.js";
-import type { Described, DescribeRequest, PerformRequest } from "./messages.js";
+import type { BatchedRequest, BatchReply, Described, DescribeRequest, PerformRequest } from "./messages.js";
 import type { Host, Performed } from "./perform.js";
 import { cutShort } from "./supervise.js";
 
@@ -109,6 +109,22 @@ export class Child {
     this.task = { host, onStart, maxMemoryBytes: request.maxMemoryBytes };
     const reply = await this.replyTo(this.remote.perform(request));
     return "failure" in reply ? cutShort(reply.failure) : reply.result;
+  }
+
+  /** "lost": the child has ended. "late": it was ended, for taking longer than `timeoutMs`. */
+  async performBatch(requests: BatchedRequest[], timeoutMs: number): Promise<BatchReply[] | "lost" | "late"> {
+    this.tasks += requests.length;
+    let [late, replied] = [false, false];
+    // If this process was itself busy past the limit, the reply may already be waiting. Read that first.
+    const expire = () => setImmediate(() => (late = !replied) && void this.stop());
+    const timer = setTimeout(expire, timeoutMs);
+    try {
+      const reply = await this.replyTo(this.remote.performBatch(requests));
+      return "result" in reply ? reply.result : late ? "late" : "lost";
+    } finally {
+      replied = true;
+      clearTimeout(timer);
+    }
   }
 
   /** Resolves once the process is gone. */

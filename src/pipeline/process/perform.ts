@@ -1,11 +1,8 @@
 // Runs one step or guard on one file, in whichever process this is, and checks what it gives.
-import { createReadStream } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { Readable } from "node:stream";
 import type { Quad } from "@rdfjs/types";
 import { messageOf, PermanentError } from "../../errors.js";
 import { parseStatements, toStatement } from "../../rdf/canonical.js";
-import { blankNodeIri, fileIri } from "../../rdf/iri.js";
+import { blankNodeIri } from "../../rdf/iri.js";
 import { splitStatement } from "../../rdf/statement.js";
 import type { Role } from "../define/describe.js";
 import type { Used, Work } from "../executor.js";
@@ -17,8 +14,9 @@ import type { Params } from "../define/params.js";
 import type { Ask } from "../define/questions.js";
 import type { StepFailure } from "../results.js";
 import { readSpooled, Spool, type Spooled } from "./spool.js";
-import type { StepDefinition, StepFile, StepOutput } from "../define/step.js";
+import type { StepDefinition, StepOutput } from "../define/step.js";
 import { NotRead, type Unread, UnreadList } from "../define/unread.js";
+import { stepFile } from "./step-file.js";
 import { watchInputs } from "./watch-inputs.js";
 
 /** What a running step may ask of the process that owns the task. */
@@ -57,7 +55,7 @@ export async function perform(
 ): Promise<Performed> {
   const used = { id: false, inputNames: false, reservedGraphs: false };
   try {
-    const file = fileOf(invocation, host);
+    const file = stepFile(invocation.file, () => host.content());
     const inputs = Object.fromEntries(
       invocation.inputs.map(([name, json]) => [name, JSON.parse(json) as unknown]),
     );
@@ -93,38 +91,6 @@ export async function perform(
     if (error instanceof NotRead) return { used, unread: [{ code: error.code, message: error.message }] };
     return { used, failure: failureOf(permanentIfTooLarge(error), sources) };
   }
-}
-
-function fileOf({ file }: Invocation, host: Host): StepFile {
-  async function* chunks() {
-    const content = await host.content();
-    if ("path" in content) yield* createReadStream(content.path);
-    else if (content.length > 0) yield Buffer.from(content);
-  }
-  const given: StepFile = {
-    ...structuredClone(file),
-    iri: fileIri(file.sha256),
-    async bytes() {
-      const content = await host.content();
-      // A copy, so that no step can change what another reads.
-      return "path" in content ? readFile(content.path) : Buffer.from(content);
-    },
-    content: () => host.content(),
-    stream: () => Readable.from(chunks(), { objectMode: false }),
-  };
-  Object.defineProperty(given, "content", { enumerable: false });
-  // Reading an undeclared field throws. If it were undefined, it could reach the graph as the text
-  // "undefined".
-  for (const [key, trait] of Object.entries({ key: "name", name: "name", metadata: "metadata" })) {
-    if (key in given) continue;
-    const message = `the step read file.${key}, so its definition needs reads: ["${trait}"].`;
-    Object.defineProperty(given, key, {
-      get() {
-        throw new PermanentError("undeclared_read", message);
-      },
-    });
-  }
-  return given;
 }
 
 async function* quadsBefore({ takes }: Definition, params: Params, host: Host): AsyncIterable<Quad[]> {

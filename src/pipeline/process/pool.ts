@@ -1,6 +1,7 @@
 // The local executor. Modules run in child processes. Definitions that were given as code run in this
 // process.
 import { QuadmillError } from "../../errors.js";
+import { Batcher } from "./batcher.js";
 import { Child } from "./child.js";
 import type { CompiledStep, Module } from "../compile/compiled.js";
 import type { Attempt, Executor, Task } from "../executor.js";
@@ -8,7 +9,7 @@ import { Semaphore } from "../semaphore.js";
 import type { Definition } from "../define/guard.js";
 import { withLinkedAbort } from "../linked-abort.js";
 import { parseParams, type Params } from "../define/params.js";
-import { invocationOf, supervise, type StepRuntime } from "./supervise.js";
+import { invocationOf, requestOf, supervise, type StepRuntime } from "./supervise.js";
 
 export interface PoolOptions {
   processes: number;
@@ -56,12 +57,13 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
   }
 
   /** The child that worked last is taken first, so that the others can expire. */
-  function take(step: CompiledStep, module: Module): Child {
+  function take(works: { step: CompiledStep; module: Module }[]): Child {
     for (let entry; (entry = idle.pop());) {
       const { child, timer } = entry;
       clearTimeout(timer);
-      const fits = child.rssBytes < step.policy.maxMemoryBytes;
-      if (child.alive && fits && child.canLoad(filesOf(step, module))) return child;
+      const suits = ({ step, module }: (typeof works)[number]) =>
+        child.rssBytes < step.policy.maxMemoryBytes && child.canLoad(filesOf(step, module));
+      if (child.alive && works.every(suits)) return child;
       retire(child);
     }
     return start();
@@ -85,15 +87,7 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     signal: AbortSignal,
     again = false,
   ): Promise<Attempt> {
-    const { uuid, params, baseDir, policy } = task.step;
-    const request = {
-      invocation: invocationOf(task),
-      uuid,
-      module,
-      params,
-      baseDir,
-      maxMemoryBytes: policy.maxMemoryBytes,
-    };
+    const request = requestOf(task, module);
     child.markLoaded(filesOf(task.step, module));
     const runtime: StepRuntime = {
       perform: (host, started) => child.perform(request, host, started),
@@ -119,18 +113,37 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     return track(Promise.all(Array.from({ length }, () => warm(start()))));
   }
 
-  function execute(task: Task, signal: AbortSignal): Promise<Attempt> {
+  function executeAlone(task: Task, signal: AbortSignal): Promise<Attempt> {
     const { code } = task.step;
     if ("definition" in code) return supervise(task, inThisProcess(task, code.definition), tempDir, signal);
     const { module } = code;
     // The plug-in may have been edited since.
     if (standing.has(module.location)) standing.set(module.location, module);
-    return slots.run(signal, () => inChild(task, module, take(task.step, module), signal));
+    return slots.run(signal, () => inChild(task, module, take([{ step: task.step, module }]), signal));
   }
 
+  const batcher = new Batcher((choose, work) =>
+    track(
+      slots.run(closing.signal, async () => {
+        const works = choose();
+        if (works.length === 0) return;
+        const child = take(works);
+        for (const { step, module } of works) child.markLoaded(filesOf(step, module));
+        await work(child).finally(() => release(child));
+      }),
+    ),
+  );
+
   return {
-    execute: (task, signal) =>
-      track(withLinkedAbort([signal, closing.signal], (linked) => execute(task, linked.signal))),
+    async execute(task, signal) {
+      const { code } = task.step;
+      const isSmall = "module" in code && batcher.suits(task, code.module);
+      const batched = isSmall ? await batcher.execute(task, code.module, signal) : undefined;
+      return (
+        batched ??
+        track(withLinkedAbort([signal, closing.signal], (linked) => executeAlone(task, linked.signal)))
+      );
+    },
 
     async standBy(steps) {
       for (const { code } of steps) if ("module" in code) standing.set(code.module.location, code.module);

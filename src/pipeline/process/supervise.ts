@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { Module } from "../compile/compiled.js";
 import type { Attempt, Task } from "../executor.js";
 import { timeoutFailure } from "../failure.js";
+import type { PerformRequest } from "./messages.js";
 import type { Host, Invocation, Performed } from "./perform.js";
 import type { StepFailure } from "../results.js";
 import { readSpooled, Spool } from "./spool.js";
@@ -19,6 +21,12 @@ export const cutShort = (failure: StepFailure): Performed => ({
 export function invocationOf({ step, file, inputs, scope, reservedGraphs }: Task): Invocation {
   const { id, role, policy } = step;
   return { id, role, file, inputs, scope, reservedGraphs, maxOutputBytes: policy.maxOutputBytes };
+}
+
+export function requestOf(task: Task, module: Module): PerformRequest {
+  const { uuid, params, baseDir, policy } = task.step;
+  const { maxMemoryBytes } = policy;
+  return { invocation: invocationOf(task), uuid, module, params, baseDir, maxMemoryBytes };
 }
 
 /** Where a step runs. */

@@ -1,3 +1,9 @@
+const UNWATCHED = Symbol("unwatched");
+
+/** The same as `Object.values`, but it takes no stack traces. */
+export const inputValues = (inputs: Record<string, unknown>): unknown[] =>
+  Object.values((inputs as { [UNWATCHED]?: object })[UNWATCHED] ?? inputs);
+
 /**
  * Wraps a step's inputs, and reports whether the step looked at their names. If it did not, its result stays
  * valid after an earlier step is renamed.
@@ -14,6 +20,7 @@ export function watchInputs(
   let used = false;
   const watch = <Trap extends (...args: never[]) => unknown>(reflect: Trap) =>
     function trap(...args: Parameters<Trap>) {
+      if (args[1] === UNWATCHED) return inputs as ReturnType<Trap>;
       if (!used) {
         const caller: { stack?: string } = {};
         Error.captureStackTrace(caller, trap);

@@ -76,10 +76,11 @@ export class Cache {
 
   /** The newest result or failure, unless it has expired or is to be computed again. */
   find(step: CompiledStep, scope: string): Result | undefined {
+    const stored = this.store.keysWith?.(scope.slice(0, 40));
+    if (stored?.length === 0) return undefined;
+    const keys = USES.flatMap((used) => ENDINGS.map((ending) => this.key(step, scope, used, ending)));
     let newest: Result | undefined;
-    for (const key of new Set(
-      USES.flatMap((used) => ENDINGS.map((ending) => this.key(step, scope, used, ending))),
-    )) {
+    for (const key of new Set(keys.filter((key) => stored?.includes(key) ?? true))) {
       const found = this.store.get(key);
       if (found && (!newest || (found.createdAtMs - newest.createdAtMs || found.id - newest.id) > 0))
         newest = found;

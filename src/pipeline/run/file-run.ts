@@ -1,5 +1,6 @@
 // Runs one pipeline on one file.
 import { setTimeout as sleep } from "node:timers/promises";
+import { WINDOW_CHARS } from "../../deflate.js";
 import { nameOfKey } from "../../rdf/path.js";
 import type { Statement } from "../../rdf/statement.js";
 import { type Cache, keyFor } from "./cache.js";
@@ -45,6 +46,8 @@ export class FileRun {
   private readonly unstored = new Map<string, Promise<Value>>();
   /** The verdicts of guards that approved a step's output before it was stored, by guard id. */
   private readonly verdicts = new Map<string, Attempt>();
+  /** By step id. */
+  private readonly bases = new Map<string, Task["base"]>();
   private readonly branches: Semaphore;
   private content?: ReturnType<PipelineFile["content"]>;
 
@@ -143,7 +146,7 @@ export class FileRun {
       const valueHash = value === undefined ? undefined : sha256(value);
       const output = failure
         ? { failure }
-        : { value, valueHash, ...this.withUnread(step, statements, attempt) };
+        : { value, valueHash, base: this.baseOf(step), ...this.withUnread(step, statements, attempt) };
       const result = await cache.put(step, scope, this.file.sha256, used, { ...output, answers });
       if (!step.storeValue) this.unstored.set(step.id, Promise.resolve({ json: value }));
       const ended = settled(step, result, "executed", cache);
@@ -187,14 +190,20 @@ export class FileRun {
     step: CompiledStep,
     statements: Attempt["statements"],
     attempt: Attempt,
-  ): Pick<Attempt, "statements" | "unread"> {
+  ): Pick<Attempt, "statements" | "unread" | "packed"> {
     const shown = (text: string) => oneLine(this.context.pipeline.mask(text));
     const unread = attempt.unread?.map(({ part, name, message, ...rest }) => ({
       ...(part && { part: shown(name && step.storeValue ? `${part} (${name})` : part) }),
       ...rest,
       message: shown(message),
     }));
-    return unread ? { unread, statements: withUnread(statements, this.file.sha256, unread) } : { statements };
+    if (!unread) return { statements, packed: attempt.packed };
+    return { unread, statements: withUnread(statements, this.file.sha256, unread) };
+  }
+
+  /** The result of the first step before this one, if that reads the file itself and has stored a short value. */
+  private baseOf({ after: [id] }: CompiledStep): Task["base"] {
+    return id === undefined ? undefined : this.bases.get(id);
   }
 
   /** A guard's violations, masked and shortened so that they can be stored and shown. */
@@ -276,6 +285,7 @@ export class FileRun {
       ...{ step, file, inputs, scope, reservedGraphs },
       content: () => (this.content ??= this.file.content()),
       places: this.file.places,
+      base: this.baseOf(step),
       *guarded() {
         for (const result of before) yield* results.statements(result);
       },
@@ -287,6 +297,8 @@ export class FileRun {
     if (result?.valueHash === undefined) return {};
     const step = outcome.node as CompiledStep;
     const json = step.storeValue ? this.context.results.value(result) : undefined;
+    if (json !== undefined && json.length <= WINDOW_CHARS && step.after.length === 0)
+      this.bases.set(id, { id: result.id, value: json });
     if (json !== undefined) return { json };
 
     const compute = async () => {

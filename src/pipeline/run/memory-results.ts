@@ -7,7 +7,7 @@ export function memoryResults(): ResultStore {
   const bodies: { value?: string; batches: Statement[][] }[] = [];
   return {
     get: (key) => newest.get(key),
-    async put(key, _sha256, { value, statements = [], ...rest }) {
+    async put(key, _sha256, { value, statements = [], node, valueHash, expiresAtMs, unread, failure }) {
       const batches = [];
       let statementCount = 0;
       for await (const batch of statements) {
@@ -15,7 +15,7 @@ export function memoryResults(): ResultStore {
         statementCount += batch.length;
       }
       const result = {
-        ...rest,
+        ...{ node, valueHash, expiresAtMs, unread, failure },
         id: bodies.push({ value, batches }),
         createdAtMs: Date.now(),
         statementCount,

@@ -1,3 +1,5 @@
+import { inputValues } from "../../pipeline/process/watch-inputs.js";
+
 export interface Chunk {
   iri: string;
   /** Its place in the file, from 0. */
@@ -23,7 +25,7 @@ export interface ChunksValue {
 
 /** The first input that is a chunks value, whatever its step is called. */
 export function chunksInput(inputs: Record<string, unknown>): ChunksValue | undefined {
-  return Object.values(inputs).find((value): value is ChunksValue =>
+  return inputValues(inputs).find((value): value is ChunksValue =>
     Array.isArray((value as Partial<ChunksValue> | null)?.chunks),
   );
 }

@@ -20,6 +20,9 @@ const READERS: [types: readonly string[], load: () => Promise<Reader>][] = [
   [IMAGE_TYPES, async () => (await import("./ocr.js")).readImage],
 ];
 
+/** Even a module that is loaded takes longer to import than a small file takes to read. */
+const loaded = new Map<string, Reader>();
+
 export const READABLE_TYPES: readonly string[] = READERS.flatMap(([types]) => types);
 
 export async function read(bytes: Buffer, mediaType: string, reading: Reading): Promise<TextValue> {
@@ -28,7 +31,8 @@ export async function read(bytes: Buffer, mediaType: string, reading: Reading): 
   if (bytes.length === 0 && !mediaType.startsWith("text/")) {
     throw new PermanentError("empty", "the file is empty (0 bytes). Replace it with a complete copy.");
   }
-  const reader = await load();
+  if (!loaded.has(mediaType)) loaded.set(mediaType, await load());
+  const reader = loaded.get(mediaType)!;
   const value = await reader(bytes, mediaType, reading);
   return {
     ...value,

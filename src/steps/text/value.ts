@@ -1,3 +1,5 @@
+import { inputValues } from "../../pipeline/process/watch-inputs.js";
+
 /** What a document says about itself. A field that it does not state is left out. */
 export interface DocumentMetadata {
   title?: string;
@@ -42,7 +44,7 @@ export interface TextValue {
 
 /** The first input that is a text value, whatever its step is called. */
 export function textInput(inputs: Record<string, unknown>): TextValue | undefined {
-  return Object.values(inputs).find((value): value is TextValue =>
+  return inputValues(inputs).find((value): value is TextValue =>
     Array.isArray((value as Partial<TextValue> | null)?.parts),
   );
 }

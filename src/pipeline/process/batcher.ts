@@ -1,0 +1,122 @@
+// A built-in step takes less time on a small file than the messages about it do. So such tasks go to a child many in one
+// message, with their bytes, and come back packed for the ledger. Nothing is decided here: if a batch is lost, or a task
+// needs more than it was sent, the task is left to the pool, which runs it alone and under supervision.
+import { setImmediate } from "node:timers/promises";
+import type { CompiledStep, Module } from "../compile/compiled.js";
+import type { Attempt, Task } from "../executor.js";
+import type { Child } from "./child.js";
+import type { BatchedRequest, BatchReply } from "./messages.js";
+import { requestOf } from "./supervise.js";
+
+const SMALL_BYTES = 100_000;
+const BATCH_TASKS = 64;
+/** A batch is filled with about this much work. */
+const BATCH_MS = 10;
+/** A step that usually takes longer than this gains nothing. */
+const SLOW_MS = 500;
+/** No step in a batch has a shorter timeout than this, so each has kept to its own. */
+const BATCH_TIMEOUT_MS = 10_000;
+
+interface Waiting {
+  step: CompiledStep;
+  request: BatchedRequest;
+  end(attempt: Attempt | undefined): void;
+}
+
+/** Waits for a child, and then calls `choose` for the tasks that it is to be given. */
+export type WithChild = (
+  choose: () => { step: CompiledStep; module: Module }[],
+  work: (child: Child) => Promise<void>,
+) => Promise<void>;
+
+export class Batcher {
+  readonly #queue = new Set<Waiting>();
+  /** A moving average. It is Infinity for a step that a batch does not suit. */
+  readonly #usualMs = new WeakMap<CompiledStep, number>();
+  #awaitsChild = false;
+
+  constructor(private readonly withChild: WithChild) {}
+
+  suits({ step, file, inputs }: Task, { sources }: Module): boolean {
+    // A plug-in may do things that must not be done twice.
+    if (sources || step.network || step.role !== "step" || step.takesQuads) return false;
+    if (step.policy.timeoutMs < BATCH_TIMEOUT_MS || (this.#usualMs.get(step) ?? 0) > SLOW_MS) return false;
+    return file.size <= SMALL_BYTES && inputs.every(([, json]) => json.length <= SMALL_BYTES);
+  }
+
+  /** Undefined if the task must run alone. */
+  async execute(task: Task, module: Module, signal: AbortSignal): Promise<Attempt | undefined> {
+    const { step } = task;
+    const content = step.after.length === 0 ? await task.content() : undefined;
+    const request = { ...requestOf(task, module), content, hasBase: task.base !== undefined };
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const abort = () => {
+        this.#queue.delete(waiting);
+        reject(signal.reason as Error);
+      };
+      const end = (attempt: Attempt | undefined) => {
+        signal.removeEventListener("abort", abort);
+        resolve(attempt);
+      };
+      const waiting = { step, request, end };
+      signal.addEventListener("abort", abort);
+      this.#queue.add(waiting);
+      void this.#dispatch();
+    });
+  }
+
+  async #dispatch(): Promise<void> {
+    if (this.#awaitsChild || this.#queue.size === 0) return;
+    this.#awaitsChild = true;
+    // So that the other files which are ready in this turn of the event loop can join.
+    await setImmediate();
+    let batch: Waiting[] | undefined;
+    const choose = () => {
+      batch = this.#nextBatch();
+      this.#awaitsChild = false;
+      void this.#dispatch();
+      return batch.map(({ step, request }) => ({ step, module: request.module }));
+    };
+    try {
+      await this.withChild(choose, async (child) => {
+        const requests = batch!.map(({ request }) => request);
+        this.#settle(batch!, await child.performBatch(requests, BATCH_TIMEOUT_MS));
+      });
+    } catch {
+      // The pool was closed, or a request could not be sent. Each task meets that error again when it runs alone.
+      if (!batch) choose();
+      for (const waiting of batch!) waiting.end(undefined);
+    }
+  }
+
+  #nextBatch(): Waiting[] {
+    const batch: Waiting[] = [];
+    let ms = 0;
+    for (const waiting of this.#queue) {
+      this.#queue.delete(waiting);
+      ms += this.#usualMs.get(waiting.step) ?? BATCH_MS;
+      if (batch.push(waiting) === BATCH_TASKS || ms >= BATCH_MS) break;
+    }
+    return batch;
+  }
+
+  #settle(batch: Waiting[], replies: BatchReply[] | "lost" | "late"): void {
+    for (const [index, waiting] of batch.entries()) {
+      const { step } = waiting;
+      const reply = typeof replies === "string" ? replies : replies[index];
+      if (reply === undefined) {
+        this.#queue.add(waiting);
+      } else if (typeof reply === "string") {
+        if (reply !== "lost") this.#usualMs.set(step, Infinity);
+        waiting.end(undefined);
+      } else {
+        // The first time includes loading code and models, which says nothing of the next.
+        const ms = this.#usualMs.get(step);
+        this.#usualMs.set(step, ms === undefined ? BATCH_MS : 0.8 * ms + 0.2 * reply.ms);
+        waiting.end({ ...reply, statements: reply.statements && [reply.statements] });
+      }
+    }
+    void this.#dispatch();
+  }
+}
