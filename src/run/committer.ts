@@ -3,6 +3,9 @@ import { applyEdit, type Edit, type EditContext } from "./edits.js";
 
 const BATCH_EDITS = 1000;
 const BATCH_MS = 250;
+/** Edits that come quickly wait longer, since one large commit writes far fewer pages than several small ones. */
+const BUSY_EDITS = 50;
+const BUSY_MS = 750;
 
 /** The one place where a run commits. It gathers edits into transactions, and saves the manifest with each. */
 export class Committer {
@@ -21,12 +24,17 @@ export class Committer {
   add(edit: Edit): void {
     if (this.#waiting.push(edit) >= BATCH_EDITS) return this.flush();
     this.#timer ??= setTimeout(() => {
-      try {
-        this.flush();
-      } catch {
-        // `events.failed` has already stopped the run.
-      }
+      if (this.#waiting.length < BUSY_EDITS) this.#flushOnTime();
+      else this.#timer = setTimeout(() => this.#flushOnTime(), BUSY_MS);
     }, BATCH_MS);
+  }
+
+  #flushOnTime(): void {
+    try {
+      this.flush();
+    } catch {
+      // `events.failed` has already stopped the run.
+    }
   }
 
   /** Every edit so far is on disk when this returns. */

@@ -6,6 +6,7 @@ import { PermanentError } from "../../errors.js";
 import { Fault, type Opened } from "../retry.js";
 import type { Listed } from "../storage.js";
 import { folderError, ifAbsent } from "./errors.js";
+import { readSmallFile } from "./small-files.js";
 
 const CHUNK_BYTES = 256 * 1024;
 export const MAX_NAME_BYTES = 255;
@@ -49,8 +50,18 @@ async function* bodyOf(file: FileHandle, before: BigIntStats, path: string, sign
   );
 }
 
+// eslint-disable-next-line @typescript-eslint/require-await -- a stream of it would cost more than the read
+async function* only(bytes: Buffer) {
+  if (bytes.length > 0) yield bytes;
+}
+
 /** Undefined if there is no regular file at `path`. */
 export async function openFile(path: string, key: string, signal: AbortSignal): Promise<Opened | undefined> {
+  const small = readSmallFile(path);
+  if (small && versionOf(small.before) === versionOf(small.after)) {
+    const reading = Object.assign(listedOf(key, small.before), { metadata: {}, body: only(small.bytes) });
+    return { reading, close: () => undefined };
+  }
   let file: FileHandle | undefined;
   try {
     // Without O_NONBLOCK, opening a FIFO waits for a writer, and nothing can interrupt that.
