@@ -33,7 +33,8 @@ export function stepFile(file: Work["file"], fetch: () => Promise<Uint8Array | {
       const content = await fetch();
       return "path" in content ? readFile(content.path) : Buffer.from(content);
     },
+    content: fetch,
     stream: () => Readable.from(chunks(), { objectMode: false }),
   };
-  return Object.defineProperty(given, "content", { value: fetch });
+  return Object.defineProperty(given, "content", { enumerable: false });
 }

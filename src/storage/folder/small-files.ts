@@ -4,7 +4,7 @@ import { type BigIntStats, closeSync, constants, fstatSync, openSync, readSync }
 
 const SMALL_BYTES = 64 * 1024;
 /** A file that takes longer than this runs up a debt. One pause of the process must not count for much. */
-const QUICK_MS = 0.25;
+const QUICK_MS = 0.5;
 const LONGEST_COUNTED_MS = 2;
 const MAX_DEBT_MS = 20;
 /** How many files are left to the threads at first, and after the disk was slow. */
