@@ -124,9 +124,12 @@ export class ChangeLog {
 export const logFiles = (db: Database, files: readonly ChangedFile[]): void =>
   new ChangeWriter(db, { run: null, timeMs: Date.now() }).flush(files);
 
+const charsOf = (lines: string[]) => lines.reduce((sum, { length }) => sum + length, 0);
+
 /** Gathers one transaction's net change, and appends it to the log in entries of bounded size. */
 export class ChangeWriter {
-  readonly #pending = new Map<string, 1 | -1>();
+  /** No quad comes twice. So until one leaves there is nothing to undo, and a list costs far less than a map. */
+  #pending: string[] | Map<string, 1 | -1> = [];
   #chars = 0;
 
   constructor(
@@ -136,8 +139,11 @@ export class ChangeWriter {
 
   /** Notes that a quad was added (1) or removed (-1). Returns true if that undid a change that was still pending. */
   note(nquad: string, sign: 1 | -1): boolean {
-    if (this.#pending.delete(nquad)) return true;
-    this.#pending.set(nquad, sign);
+    if (sign < 0 && Array.isArray(this.#pending))
+      this.#pending = new Map(this.#pending.map((added) => [added, 1]));
+    if (Array.isArray(this.#pending)) this.#pending.push(nquad);
+    else if (this.#pending.delete(nquad)) return true;
+    else this.#pending.set(nquad, sign);
     this.#chars += nquad.length;
     if (this.#chars > ENTRY_CHARS) this.flush();
     return false;
@@ -145,14 +151,11 @@ export class ChangeWriter {
 
   /** `files` are for the transaction's last entry. */
   flush(files: readonly ChangedFile[] = []): void {
-    if (this.#pending.size + files.length === 0) return;
-    const added: string[] = [];
+    const pending = this.#pending;
+    const added = Array.isArray(pending) ? pending : [];
     const removed: string[] = [];
-    let chars = 0;
-    for (const [nquad, sign] of this.#pending) {
-      (sign > 0 ? added : removed).push(nquad);
-      chars += sign * nquad.length;
-    }
+    if (!Array.isArray(pending)) for (const [nquad, sign] of pending) (sign > 0 ? added : removed).push(nquad);
+    if (added.length + removed.length + files.length === 0) return;
     this.db.run(
       "INSERT INTO changes (token, run, time_ms, added, removed, files) VALUES (?, ?, ?, ?, ?, ?)",
       randomBytes(16).toString("hex"),
@@ -165,9 +168,9 @@ export class ChangeWriter {
     this.db.run(
       "UPDATE ledger SET quads = quads + ?, chars = chars + ?",
       added.length - removed.length,
-      chars,
+      charsOf(added) - charsOf(removed),
     );
-    this.#pending.clear();
+    this.#pending = [];
     this.#chars = 0;
   }
 }

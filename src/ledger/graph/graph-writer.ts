@@ -56,7 +56,8 @@ export class GraphWriter {
 
   /** For triples that one row alone derives in the provenance graph of `graph`. */
   provenance(graph: Graph, triples: Triple[], sign: 1 | -1): void {
-    for (const triple of triples) this.#log.note(nquad(triple, provenanceGraph(graph.iri)), sign);
+    const iri = provenanceGraph(graph.iri);
+    for (const triple of triples) this.#log.note(nquad(triple, iri), sign);
   }
 
   finish(files: readonly ChangedFile[]): void {

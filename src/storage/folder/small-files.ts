@@ -3,15 +3,14 @@
 import { type BigIntStats, closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 
 const SMALL_BYTES = 64 * 1024;
-/** A file that takes longer than this runs up a debt. One pause of the process must not count for much. */
+/** The disk is slow if this many files in a row each take longer than this. A busy machine holds up only some. */
+const SLOW_IN_A_ROW = 12;
 const QUICK_MS = 0.5;
-const LONGEST_COUNTED_MS = 2;
-const MAX_DEBT_MS = 20;
 /** How many files are left to the threads at first, and after the disk was slow. */
 const FIRST_FILES = 100;
 const SLOW_FILES = 1000;
 
-let [debtMs, leftToThreads] = [0, FIRST_FILES];
+let [slowReads, leftToThreads] = [0, FIRST_FILES];
 
 export interface SmallFile {
   bytes: Buffer;
@@ -35,7 +34,7 @@ export function readSmallFile(path: string): SmallFile | undefined {
     return undefined;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
-    debtMs = Math.max(0, debtMs + Math.min(performance.now() - startMs, LONGEST_COUNTED_MS) - QUICK_MS);
-    if (debtMs > MAX_DEBT_MS) [debtMs, leftToThreads] = [0, SLOW_FILES];
+    slowReads = performance.now() - startMs > QUICK_MS ? slowReads + 1 : 0;
+    if (slowReads === SLOW_IN_A_ROW) [slowReads, leftToThreads] = [0, SLOW_FILES];
   }
 }
