@@ -1,8 +1,10 @@
 import type {
   Accepted,
+  Access,
   ApiFile,
   FailurePage,
   FilePage,
+  HistoryRange,
   HitPage,
   Run,
   RunPage,
@@ -12,7 +14,7 @@ import type {
 import { request, save } from "./http.js";
 
 export type { ApiFile, Failure, Hit, Run, RunSummary, Source, SourceList } from "../server/api/types.js";
-export type { StoreState };
+export type { Access, StoreState };
 
 type Query = Record<string, string | undefined>;
 
@@ -28,6 +30,8 @@ async function start(source: string, what: "runs" | "retry"): Promise<string> {
 }
 
 export const api = {
+  access: (signal?: AbortSignal) => get<Access>("access", signal),
+  history: (signal: AbortSignal) => get<HistoryRange>("history", signal),
   sources: (signal?: AbortSignal) => get<SourceList>("sources", signal),
   runs: (query: Query, signal: AbortSignal) => get<RunPage>("runs", signal, query),
   run: (id: string, signal: AbortSignal) => get<Run>(`runs/${encodeURIComponent(id)}`, signal),

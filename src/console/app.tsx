@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Allowed } from "./access.js";
 import { api, type SourceList } from "./api.js";
 import { onUnauthorized } from "./http.js";
 import { FailuresPage } from "./pages/failures.js";
@@ -14,26 +15,40 @@ import { SourcesPage } from "./pages/sources.js";
 import { SparqlPage } from "./pages/sparql.js";
 import { Heading } from "./parts/frame.js";
 import { LiveGraph } from "./parts/live-graph.js";
+import { PastBar } from "./parts/past.js";
 import { TopBar } from "./parts/top-bar.js";
 import { hasReturned, returnToPlace } from "./place.js";
-import { href, type Route, useRoute } from "./route.js";
+import { hasPast, href, pointShown, type Route, useRoute } from "./route.js";
 import { type Load, useLoad } from "./use-load.js";
 
 export function App() {
   const [locked, setLocked] = useState(false);
   onUnauthorized(() => setLocked(true));
-  return locked ? <SignIn onDone={() => setLocked(false)} /> : <Console />;
+  return locked ? <SignIn onDone={() => setLocked(false)} /> : <SignedIn />;
+}
+
+function SignedIn() {
+  // A reload of the daemon's configuration can change what a token allows.
+  const { data: access, reload } = useLoad(api.access, [], () => 30_000);
+  if (access && !access.can.includes("read")) return <SignIn refused={access} onDone={reload} />;
+  return (
+    <Allowed.Provider value={access}>
+      <Console />
+    </Allowed.Provider>
+  );
 }
 
 /** What a page is about. Any other parameter only changes its view, so the page stays, and its controls keep the focus. */
 const subjectOf = ({ page, param }: Route) =>
-  JSON.stringify([page, ...["id", "iri", "q", "query"].map(param)]);
+  JSON.stringify([page, ...["id", "iri", "q", "query", "at"].map(param)]);
 
 function Console() {
   const route = useRoute();
   const status = useLoad(api.sources, [], (list) =>
     list?.sources.some(({ running, queued }) => running || queued) ? 1000 : 4000,
   );
+  const [choosing, setChoosing] = useState(false);
+  const at = pointShown();
   const main = useRef<HTMLElement>(null);
   const shown = useRef(route);
 
@@ -53,7 +68,12 @@ function Console() {
       <button class="skip" onClick={() => main.current?.focus()}>
         Skip to the content
       </button>
-      <TopBar route={route} failed={status.data?.sources.reduce((sum, { failed }) => sum + failed, 0) ?? 0} />
+      <TopBar
+        route={route}
+        failed={status.data?.sources.reduce((sum, { failed }) => sum + failed, 0) ?? 0}
+        onTime={hasPast(route.page) && !at ? () => setChoosing(!choosing) : undefined}
+      />
+      {hasPast(route.page) && (at || choosing) && <PastBar at={at} onClose={() => setChoosing(false)} />}
       <main ref={main} tabIndex={-1}>
         <CurrentPage key={subjectOf(route)} route={route} status={status} />
       </main>
@@ -63,7 +83,8 @@ function Console() {
 
 function CurrentPage({ route: { page, param }, status }: { route: Route; status: Load<SourceList> }) {
   const list = { status, source: param("source"), after: param("after") };
-  const live = (shown: VNode) => <LiveGraph status={status.data}>{shown}</LiveGraph>;
+  // The past does not change, and is read from the ledger whatever the state of the store.
+  const live = (shown: VNode) => (param("at") ? shown : <LiveGraph status={status.data}>{shown}</LiveGraph>);
   switch (page) {
     case "sources":
       return <SourcesPage status={status} />;
@@ -82,7 +103,7 @@ function CurrentPage({ route: { page, param }, status }: { route: Route; status:
     case "resource":
       return live(<ResourcePage iri={param("iri") ?? ""} />);
     case "sparql":
-      return live(<SparqlPage given={param("query")} />);
+      return live(<SparqlPage given={param("query")} at={param("at")} />);
     default:
       return (
         <Heading title="There is no such page" below={<a href={href("sources")}>Go to the sources</a>} />

@@ -4,9 +4,15 @@ import { useEffect, useState } from "preact/hooks";
 export type Page =
   "sources" | "search" | "kind" | "resource" | "runs" | "run" | "files" | "failures" | "sparql";
 
+/** The pages that can show the graph as it was. A link from one to another keeps the point, which is `at`. */
+export const hasPast = (page: string) => ["search", "kind", "resource", "sparql"].includes(page);
+
 /** Every link is made here, so that text from the data is only ever a parameter of one of our pages. */
 export function href(page: Page, params: Record<string, string | undefined> = {}): string {
-  const given = Object.entries(params).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  const at = "at" in params ? params.at : hasPast(page) ? pointShown() : undefined;
+  const given = Object.entries({ ...params, at }).filter((entry): entry is [string, string] =>
+    Boolean(entry[1]),
+  );
   return `#/${page}${given.length > 0 ? `?${new URLSearchParams(given)}` : ""}`;
 }
 
@@ -30,6 +36,9 @@ function parse(hash: string) {
 
 /** A parameter of the page that shows. */
 export const param = (name: string) => parse(location.hash).params.get(name) || undefined;
+
+/** The point of the history that the page shows: a run's id or a time. Undefined for the present. */
+export const pointShown = () => (hasPast(parse(location.hash).page) ? param("at") : undefined);
 
 /** The page that shows, with some parameters changed. A list starts again from its first page, unless `after` is one. */
 export function hereWith(changes: Record<string, string | undefined>): string {

@@ -45,6 +45,10 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
     resources: (query) => resourcePage(workspace, query),
     fileStates: (hashes) => fileStates(workspace, hashes),
     changes: (query) => changePage(workspace, query),
+    history() {
+      const start = workspace.ledger.history.start();
+      return { begins_at: start && new Date(start.timeMs).toISOString() };
+    },
     failures: (paging) => failurePage(workspace, paging),
     async search({ q, graph, entity, limit, after }) {
       const start = Math.min(numberIn(after) ?? 0, MAX_HITS);

@@ -32,6 +32,7 @@ export interface Reports {
   resources(query: ResourceQuery): ResourcePage;
   fileStates(hashes: string[]): FileState[];
   changes(query: ChangesOptions & Omit<Paging, "source">): ChangePage;
+  history(nothing?: undefined): { begins_at?: string };
   failures(paging: Paging): FailurePage;
   search(paging: Omit<Paging, "source"> & { q: string; graph?: string; entity?: string }): Promise<HitPage>;
 }

@@ -30,6 +30,12 @@ export const timedOut = ({ timeoutMs }: QueryLimits): QuadmillError =>
     `The query was stopped after ${timeoutMs / 1000} s. Narrow it, or raise query.timeout.`,
   );
 
+export const gaveUpWaiting = ({ timeoutMs }: QueryLimits): QuadmillError =>
+  new QuadmillError(
+    "query_timeout",
+    `The store had not answered after ${timeoutMs / 1000} s, and may still be running the query. Narrow it, or raise query.timeout.`,
+  );
+
 const overLimit = (bytes: number, key: string) =>
   new QuadmillError(
     "result_too_large",

@@ -207,7 +207,7 @@ describeWith(["chromium"], "the console", () => {
     );
     await shows(`${HTML} wombat =1+1`);
     const { bytes } = await downloaded(page, "Download as CSV");
-    expect(bytes.toString()).toBe(`\ufeffs,text,n\r\njavascript:alert(3),"'=1+1",-1.5`);
+    expect(bytes.toString()).toBe(`\ufeffs,text,n\r\n${HTML} wombat,"'=1+1",-1.5`);
   });
 
   test("a kind lists its members in order, and a graph with few names has them all read", async () => {

@@ -84,9 +84,3 @@ export async function named(text: string, signal: AbortSignal): Promise<Thing[]>
     } GROUP BY ?thing`;
   return thingsOf(best(query, "DESC(?most) ?length", 16), signal);
 }
-
-export async function termsInUse(role: "property" | "class"): Promise<string[]> {
-  const pattern = role === "class" ? "?s a ?term" : "?s ?term ?o";
-  const rows = await select<"term">(`SELECT DISTINCT ?term { ${pattern} } LIMIT 2000`);
-  return rows.map(({ term }) => term.value).sort();
-}

@@ -1,4 +1,5 @@
 import { request, RequestError } from "../http.js";
+import { pointShown } from "../route.js";
 import { compact } from "./vocabulary.js";
 
 /** As SPARQL 1.1 Query Results JSON Format spells it. */
@@ -28,13 +29,16 @@ export function ref(iri: string): string {
   return `<${iri}>`;
 }
 
-export const ask = (query: string, accept: string, signal?: AbortSignal) =>
-  request("sparql", {
+/** It sees the graph at the time that the page shows. */
+export function ask(query: string, accept: string, signal?: AbortSignal): Promise<Response> {
+  const at = pointShown();
+  return request(at ? `sparql?${new URLSearchParams({ at })}` : "sparql", {
     method: "POST",
     headers: { "content-type": "application/sparql-query", accept },
     body: query,
     signal,
   });
+}
 
 /** For queries in which each of `Name` is always bound. */
 export async function select<Name extends string>(query: string, signal?: AbortSignal) {

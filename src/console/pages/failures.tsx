@@ -19,6 +19,7 @@ export function FailuresPage({ status, source, after }: ListProps) {
     return (
       <Action
         icon="retry"
+        needs="run"
         label={`Retry the failed files of ${name}`}
         act={() => api.retry(name).finally(status.reload)}
       >

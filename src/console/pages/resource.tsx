@@ -67,7 +67,11 @@ function Described(props: Props) {
         below={<code class="iri">{iri}</code>}
       >
         {sha256 && (
-          <Action icon="download" act={() => api.download({ sha256, name: first("doc:name") ?? sha256 })}>
+          <Action
+            icon="download"
+            needs="download"
+            act={() => api.download({ sha256, name: first("doc:name") ?? sha256 })}
+          >
             Download
           </Action>
         )}

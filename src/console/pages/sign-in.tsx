@@ -1,13 +1,17 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { api } from "../api.js";
+import { type Access, api } from "../api.js";
 import { type RequestError, setToken } from "../http.js";
 import { Problem } from "../parts/frame.js";
 
 const wrong = () => new Error("That is not the daemon's token.");
 
-export function SignIn({ onDone }: { onDone: () => void }) {
+const mayNotRead = ({ name }: Access) =>
+  new Error(`The token “${name}” may not read. The console needs one that has “read” in its “can”.`);
+
+/** `refused` is the token that the tab has, if the daemon knows it and it allows too little. */
+export function SignIn({ refused, onDone }: { refused?: Access; onDone: () => void }) {
   const input = useRef<HTMLInputElement>(null);
-  const [error, setError] = useState<Error>();
+  const [error, setError] = useState(refused && mayNotRead(refused));
   useEffect(() => {
     input.current?.focus();
     input.current?.select();
@@ -19,9 +23,10 @@ export function SignIn({ onDone }: { onDone: () => void }) {
     // An HTTP header cannot carry such characters.
     if (/[^ -\u00ff]/.test(token)) return setError(wrong());
     setToken(token);
-    api
-      .sources()
-      .then(onDone, (cause: RequestError) => setError(cause.code === "unauthorized" ? wrong() : cause));
+    api.access().then(
+      (access) => (access.can.includes("read") ? onDone() : setError(mayNotRead(access))),
+      (cause: RequestError) => setError(cause.code === "unauthorized" ? wrong() : cause),
+    );
   }
 
   return (
@@ -30,8 +35,8 @@ export function SignIn({ onDone }: { onDone: () => void }) {
         <img src="console/icon.svg" alt="" width={44} height={44} />
         <h1>Quadmill needs its token</h1>
         <p class="muted">
-          It is the value of <code>server.token</code> in the daemon's configuration. This tab keeps it until
-          you close it.
+          It is the value of <code>server.token</code>, or one of <code>server.tokens</code>, in the daemon's
+          configuration. This tab keeps it until you close it.
         </p>
         <label>
           Token

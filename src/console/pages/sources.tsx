@@ -62,6 +62,7 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
           {source.configured ? (
             <Action
               icon="play"
+              needs="run"
               primary
               label={`Run now: ${name}`}
               act={() => api.runNow(name).finally(onStarted)}

@@ -1,4 +1,5 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Allowed } from "../access.js";
 import { number } from "../format.js";
 import { hasToken } from "../http.js";
 import { go, href, type Page, type Route } from "../route.js";
@@ -14,7 +15,9 @@ const TABS: [Page, string, ...Page[]][] = [
   ["sparql", "SPARQL"],
 ];
 
-export function TopBar({ route, failed }: { route: Route; failed: number }) {
+/** `onTime` opens the choice of an earlier time, on a page that has one. */
+export function TopBar({ route, failed, onTime }: { route: Route; failed: number; onTime?: () => void }) {
+  const name = useContext(Allowed)?.name;
   return (
     <header class="top">
       <a class="brand" href={href("sources")}>
@@ -34,9 +37,19 @@ export function TopBar({ route, failed }: { route: Route; failed: number }) {
         ))}
       </nav>
       <SearchBox searched={route.param("q") ?? ""} />
+      {onTime && (
+        <button class="plain" aria-label="See an earlier time" title="See an earlier time" onClick={onTime}>
+          <Icon name="history" />
+        </button>
+      )}
       <ThemeButton />
       {hasToken() && (
-        <button class="plain" aria-label="Forget the token" title="Forget the token" onClick={signOut}>
+        <button
+          class="plain"
+          aria-label="Forget the token"
+          title={`Forget the token “${name}”`}
+          onClick={signOut}
+        >
           <Icon name="lock" />
         </button>
       )}

@@ -7,6 +7,7 @@ import { ASSERTION_ROUTES } from "./assertions.js";
 import { CHANGES_ROUTE } from "./changes.js";
 import { sendFile } from "./download.js";
 import { FILE_DETAIL_ROUTES } from "./file-details.js";
+import { HISTORY_ROUTE } from "./history.js";
 import { LOOKUP_ROUTES } from "./lookup.js";
 import { openApiDocument } from "./openapi.js";
 import { route } from "./route.js";
@@ -154,6 +155,7 @@ const ROUTES = [
   ...ASSERTION_ROUTES,
   ...FILE_DETAIL_ROUTES,
   CHANGES_ROUTE,
+  HISTORY_ROUTE,
   STORE_ROUTE,
   ACCESS_ROUTE,
 ];

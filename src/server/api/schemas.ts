@@ -210,7 +210,12 @@ export const storeState = z.object({
   state: z
     .enum(["current", "behind", "incomplete", "unreachable"])
     .describe("Incomplete: it was wiped, or has not been filled yet."),
+  remote: z.boolean().describe("Whether it is a SPARQL server, which Quadmill cannot make stop a query."),
   error: apiError.optional().describe("Why it is unreachable."),
+});
+
+export const historyRange = z.object({
+  begins_at: time.optional().describe("Left out if no history is kept."),
 });
 
 export const access = z

@@ -15,6 +15,6 @@ export const STORE_ROUTE = route(
     // The other stores catch up before they answer.
     const asked =
       sparqlServerOf(service.config()) && (await service.use((quadmill) => quadmill.storeStatus()));
-    return asked ?? { state: "current" as const };
+    return { state: "current" as const, ...asked, remote: Boolean(asked) };
   },
 );

@@ -5,6 +5,8 @@ import type { assertionPage, fileState, resourcePage } from "./file-schemas.js";
 import type { paths } from "./lookup-schemas.js";
 import type * as schemas from "./schemas.js";
 
+/** GET /api/history */
+export type HistoryRange = z.infer<typeof schemas.historyRange>;
 /** GET /api/access */
 export type Access = z.infer<typeof schemas.access>;
 

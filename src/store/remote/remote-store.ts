@@ -5,7 +5,7 @@ import { provenanceGraph } from "../../rdf/iri.js";
 import { splitNquad } from "../../rdf/statement.js";
 import { feedLocked, goalOf, withFollowerLock } from "../feed.js";
 import type { Follower } from "../follower.js";
-import type { QueryLimits } from "../query-limits.js";
+import { gaveUpWaiting, type QueryLimits } from "../query-limits.js";
 import { checkGraphName, mistakeIn, prepareQuery, type Dataset } from "../query-text.js";
 import type { AnswerStream, QueryAnswer, QueryRequest, Store } from "../store.js";
 import { frozen, withView } from "../with-view.js";
@@ -45,7 +45,7 @@ export class RemoteStore implements Store {
 
   constructor(options: RemoteOptions) {
     this.#options = options;
-    this.#queries = new RunningQueries(options.limits);
+    this.#queries = new RunningQueries(options.limits, gaveUpWaiting);
     this.#endpoint = new Endpoint(options.config);
     this.#impatient = new Endpoint({
       ...options.config,

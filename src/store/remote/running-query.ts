@@ -22,14 +22,18 @@ export class RunningQueries {
   readonly #all = new Set<RunningQuery>();
   #closed = false;
 
-  constructor(private readonly limits: QueryLimits) {}
+  /** `late` makes the error for a query that is over its time. */
+  constructor(
+    private readonly limits: QueryLimits,
+    private readonly late = timedOut,
+  ) {}
 
   /** Takes a place, which the query keeps until it ends. */
   admit(caller?: AbortSignal): RunningQuery {
     caller?.throwIfAborted();
     if (this.#closed) throw closed();
     if (this.#all.size >= this.limits.maxQueue) throw busy(this.limits);
-    const running = new RunningQuery(this.limits);
+    const running = new RunningQuery(this.limits, this.late);
     const abandon = () => running.end(caller?.reason);
     this.#all.add(running);
     caller?.addEventListener("abort", abandon);
@@ -63,7 +67,10 @@ export class RunningQuery {
   readonly signal: AbortSignal = this.#controller.signal;
   #spentMs = 0;
 
-  constructor(private readonly limits: QueryLimits) {}
+  constructor(
+    private readonly limits: QueryLimits,
+    private readonly late: typeof timedOut,
+  ) {}
 
   /** If it rejects, ask again or call `end`. Otherwise the query ends with its answer. */
   async ask(endpoint: Endpoint, query: PreparedQuery, asking: Asking): Promise<AnswerStream> {
@@ -115,7 +122,7 @@ export class RunningQuery {
         if (next.done) return;
         yield mend(next.value);
         // A server that is never waited for gives the timer no turn.
-        if (!this.complete && this.#spentMs > this.limits.timeoutMs) throw timedOut(this.limits);
+        if (!this.complete && this.#spentMs > this.limits.timeoutMs) throw this.late(this.limits);
       }
     } finally {
       this.end();
@@ -125,7 +132,7 @@ export class RunningQuery {
   async #timed<T>(work: Promise<T>): Promise<T> {
     const start = performance.now();
     const leftMs = this.limits.timeoutMs - this.#spentMs;
-    const timer = setTimeout(() => this.end(timedOut(this.limits)), Math.max(leftMs, 0));
+    const timer = setTimeout(() => this.end(this.late(this.limits)), Math.max(leftMs, 0));
     try {
       return await work;
     } finally {
