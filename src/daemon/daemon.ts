@@ -16,6 +16,7 @@ import { buildServer, STALL_MS } from "../server/server.js";
 import type { Service } from "../server/service.js";
 import { addressFile } from "./client.js";
 import { openGeneration, type Generation } from "./generation.js";
+import { IDLE_MS } from "./idleness.js";
 import { daemonLog, logRun, logWarnings } from "./log.js";
 import { Scheduler, type RunSource } from "./scheduler.js";
 import { readJson, writeJson } from "../json-file.js";
@@ -36,14 +37,14 @@ const RELOAD_GRACE_MS = 60_000;
 /** `load` reads the configuration: now, and at each reload. */
 export async function startDaemon(
   load: () => Config,
-  { debug = false, reloadGraceMs = RELOAD_GRACE_MS, stallMs = STALL_MS } = {},
+  { debug = false, reloadGraceMs = RELOAD_GRACE_MS, stallMs = STALL_MS, idleMs = IDLE_MS } = {},
 ): Promise<Daemon> {
   const first = load();
   const dataDir = first.data_dir;
   checkExposure(first.server);
   const unlock = lockFolder(dataDir);
   const { log, begin } = daemonLog(debug);
-  let current = await openGeneration(first, log).catch((error: unknown) => {
+  let current = await openGeneration(first, log, idleMs).catch((error: unknown) => {
     unlock();
     throw error;
   });
@@ -108,7 +109,7 @@ export async function startDaemon(
   async function reload(): Promise<void> {
     if (stopping) return;
     try {
-      const next = await openGeneration(reloadable(load(), first, log), log);
+      const next = await openGeneration(reloadable(load(), first, log), log, idleMs);
       if (stopping) return retire(next);
       if (grantsOf(current.config.server).length > 0 && grantsOf(next.config.server).length === 0)
         log.warn("no token is left, so every program on this machine may now do everything");

@@ -22,8 +22,8 @@ export interface Generation {
   close(requestGraceMs: number): Promise<void>;
 }
 
-export async function openGeneration(config: Config, log: Logger): Promise<Generation> {
-  const ingester = new Ingester(config, log);
+export async function openGeneration(config: Config, log: Logger, idleMs: number): Promise<Generation> {
+  const ingester = new Ingester(config, log, idleMs);
   let quadmill: Quadmill;
   try {
     await ingester.start();
@@ -34,7 +34,7 @@ export async function openGeneration(config: Config, log: Logger): Promise<Gener
   }
 
   const calls: DaemonCalls = { query: ({ sparql, ...options }) => quadmill.query(sparql, options) };
-  const reader = () => new Reader(config, log, calls);
+  const reader = () => new Reader(config, log, calls, idleMs);
   const readers = { reports: reader(), search: reader(), scans: reader() };
   const [runs, requests] = [new Set<Promise<unknown>>(), new Set<Promise<unknown>>()];
   let cutOff = false;

@@ -14,9 +14,9 @@ const runs = new Map<string, AbortController>();
 let quadmill: Quadmill | undefined;
 
 const calls: IngesterCalls = {
-  async open(config) {
+  async open(config, { validate }) {
     quadmill = await open(config, { warn: (message) => void daemon.warn.asEvent(message) });
-    const { problems } = await quadmill.validate();
+    const problems = validate ? (await quadmill.validate()).problems : [];
     if (problems.length > 0) throw new Refusal("invalid_config", problems.join("\n"));
     if (config.outputs?.length) void feedBetweenRuns(quadmill);
   },

@@ -1,14 +1,16 @@
-// The daemon's side of its ingestion process, which serves one configuration and is replaced if it dies.
+// The daemon's side of its ingestion process, which serves one configuration. It is ended when it has been idle,
+// and another is started when it is needed.
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import type { IngestOptions } from "../workspace/api.js";
 import type { Manifest } from "../workspace/manifest.js";
 import { type Child, rethrowForUsers, startChild } from "./child.js";
+import { Idleness } from "./idleness.js";
 
 /** What the daemon calls in the ingestion process. */
 export interface IngesterCalls {
   /** Must succeed before the first run. */
-  open(config: Config): Promise<void>;
+  open(config: Config, options: { validate: boolean }): Promise<void>;
   run(source: string, asked: Pick<IngestOptions, "retry_failed" | "keys">): Promise<Manifest>;
   abort(source: string): void;
   /** It ends with the process, if not before. */
@@ -37,31 +39,64 @@ export class Ingester {
   /** The last attempt to start the process failed. */
   broken = false;
   readonly #progressListeners = new Map<string, RunOptions["onProgress"]>();
+  readonly #idleness: Idleness;
   #child?: Promise<Child<IngesterCalls>>;
+  /** The end of the process that was idle, until the next has started. */
+  #rest?: Promise<void>;
 
   constructor(
     private readonly config: Config,
     private readonly log: Logger,
-  ) {}
+    idleMs: number,
+  ) {
+    this.#idleness = new Idleness(idleMs, () => {
+      // It feeds the outputs between runs.
+      if (config.outputs?.length || !this.#child) return;
+      this.#rest = this.close();
+      this.#child = undefined;
+    });
+  }
 
   /**
    * Starts the process unless it is running. Rejects if the pipelines are not valid. The process checks them, so
    * that the daemon never loads a plug-in itself.
    */
-  async start(): Promise<Child<IngesterCalls>> {
-    try {
-      const child = await (this.#child ??= this.#fork());
-      this.broken = false;
-      return child;
-    } catch (error) {
-      this.broken = true;
-      throw error;
-    }
+  async start(): Promise<void> {
+    await this.#use(() => Promise.resolve());
   }
 
   /** Makes one run. The caller must not start another run of this source until it settles. */
-  async run(source: string, { retry, keys, signal, onProgress }: RunOptions): Promise<Manifest> {
-    const { calls } = await this.start();
+  run(source: string, options: RunOptions): Promise<Manifest> {
+    return this.#use((child) => this.#runIn(child, source, options));
+  }
+
+  awaitChanges(source: string): Promise<string | undefined> {
+    return this.#use(({ calls }) => calls.awaitChanges(source));
+  }
+
+  /** To be called once no run is under way. */
+  async close(): Promise<void> {
+    const [rest, starting] = [this.#rest, this.#child];
+    const child = await starting?.catch(() => undefined);
+    await Promise.all([rest, child && stop(child)]);
+  }
+
+  #use<T>(work: (child: Child<IngesterCalls>) => Promise<T>): Promise<T> {
+    return this.#idleness.during(async () => {
+      const child = await (this.#child ??= this.#fork()).catch((error: unknown) => {
+        this.broken = true;
+        throw error;
+      });
+      this.broken = false;
+      return work(child);
+    });
+  }
+
+  async #runIn(
+    { calls }: Child<IngesterCalls>,
+    source: string,
+    { retry, keys, signal, onProgress }: RunOptions,
+  ): Promise<Manifest> {
     const abort = () => void calls.abort.asEvent(source);
     this.#progressListeners.set(source, onProgress);
     try {
@@ -75,24 +110,18 @@ export class Ingester {
     }
   }
 
-  async awaitChanges(source: string): Promise<string | undefined> {
-    return (await this.start()).calls.awaitChanges(source);
-  }
-
-  /** To be called once no run is under way. */
-  async close(): Promise<void> {
-    const child = await this.#child?.catch(() => undefined);
-    if (child) await stop(child);
-  }
-
   async #fork(): Promise<Child<IngesterCalls>> {
+    // After a rest, a plug-in that has since been broken must fail only the runs that use it.
+    const validate = !this.#rest;
+    await this.#rest;
+    this.#rest = undefined;
     const child = startChild<IngesterCalls>("ingester", this.log, {
       warn: (message) => this.log.warn(message),
       progress: (manifest) => this.#progressListeners.get(manifest.source)?.(manifest),
     } satisfies IngesterEvents);
-    void child.ended.then(() => (this.#child = undefined));
+    void child.ended.then(() => this.#rest || (this.#child = undefined));
     try {
-      await child.calls.open(this.config);
+      await child.calls.open(this.config, { validate });
       return child;
     } catch (error) {
       await stop(child);

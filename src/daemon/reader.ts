@@ -1,4 +1,5 @@
-// The daemon's side of a reading process, which is started when it is needed and makes one report at a time.
+// The daemon's side of a reading process, which is started when it is needed, ended when it has been idle, and
+// makes one report at a time.
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
@@ -6,6 +7,7 @@ import { QuadmillError } from "../errors.js";
 import type { Reports } from "../server/service.js";
 import type { QueryAnswer, QueryRequest } from "../store/store.js";
 import { type Child, rethrowForUsers, startChild } from "./child.js";
+import { Idleness } from "./idleness.js";
 
 /** What the daemon calls in a reading process. */
 export interface ReaderCalls {
@@ -22,6 +24,7 @@ const TIMEOUT_MS = 120_000;
 
 export class Reader {
   readonly #inTurn = pLimit(1);
+  readonly #idleness: Idleness;
   #closed = false;
   #child?: Child<ReaderCalls>;
 
@@ -29,7 +32,13 @@ export class Reader {
     private readonly config: Config,
     private readonly log: Logger,
     private readonly daemon: DaemonCalls,
-  ) {}
+    idleMs: number,
+  ) {
+    this.#idleness = new Idleness(idleMs, () => {
+      this.#child?.kill();
+      this.#child = undefined;
+    });
+  }
 
   /** Rejects as soon as `signal` aborts. A request that is still waiting by then is never sent. */
   async read(report: keyof Reports, argument: unknown, signal?: AbortSignal): Promise<unknown> {
@@ -39,7 +48,7 @@ export class Reader {
       signal?.addEventListener("abort", () => reject(signal.reason as Error));
       this.#inTurn(() => {
         signal?.throwIfAborted();
-        return this.#send(report, argument);
+        return this.#idleness.during(() => this.#send(report, argument));
       }).then(resolve, reject);
     });
   }
@@ -69,7 +78,7 @@ export class Reader {
 
   #start(): Child<ReaderCalls> {
     const child = startChild<ReaderCalls>("reader", this.log, this.daemon);
-    void child.ended.then(() => (this.#child = undefined));
+    void child.ended.then(() => this.#child === child && (this.#child = undefined));
     return child;
   }
 }
