@@ -6,6 +6,7 @@ import { documents } from "./documents.js";
 import { scale } from "./folders.js";
 import { history } from "./history.js";
 import { consolePages, disk, disk30m, lookup } from "./lookups.js";
+import { idle, smallNotes, text } from "./notes.js";
 import { outputs } from "./outputs.js";
 import { resolve } from "./resolve.js";
 import { mariadbRows, postgresRows } from "./rows.js";
@@ -13,7 +14,22 @@ import { help } from "./start-up.js";
 import { embedded, remote } from "./stores.js";
 import { turtle } from "./turtle.js";
 
-const usual = { small, large, unchanged, documents, scale, help, turtle, remote, embedded, lookup, disk };
+const usual = {
+  notes: smallNotes,
+  text,
+  idle,
+  small,
+  large,
+  unchanged,
+  documents,
+  scale,
+  help,
+  turtle,
+  remote,
+  embedded,
+  lookup,
+  disk,
+};
 const all = {
   ...usual,
   outputs,

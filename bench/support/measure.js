@@ -23,7 +23,7 @@ export function treeMegabytes(pid) {
 }
 
 /** Runs a command to its end: its wall time, its peak memory with its children's, and its output. */
-export async function measure([program, ...args], { env, cwd, exitCodes = [0] } = {}) {
+export async function measure([program, ...args], { env, cwd, exitCodes = [0], onSample } = {}) {
   const start = performance.now();
   const child = spawn(program, args, {
     cwd,
@@ -33,10 +33,10 @@ export async function measure([program, ...args], { env, cwd, exitCodes = [0] } 
   const result = { megabytes: 0, stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"])
     child[name].setEncoding("utf8").on("data", (text) => (result[name] += text));
-  const sampler = setInterval(
-    () => (result.megabytes = Math.max(result.megabytes, treeMegabytes(child.pid))),
-    SAMPLE_MS,
-  );
+  const sampler = setInterval(() => {
+    result.megabytes = Math.max(result.megabytes, treeMegabytes(child.pid));
+    if (child.exitCode === null) onSample?.(child.pid);
+  }, SAMPLE_MS);
   const [code] = await once(child, "close").finally(() => clearInterval(sampler));
   if (!exitCodes.includes(code))
     throw new Error(`${[program, ...args].join(" ")} ended with ${code}:\n${result.stderr.slice(-1000)}`);

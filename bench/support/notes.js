@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { kept } from "./tools.js";
@@ -18,4 +18,15 @@ export const notes = (count) =>
     mkdirSync(folder);
     for (let n = 0; n < count; n++)
       writeFileSync(join(folder, `${n}.md`), `# Note ${n}\n\n${section(`${n} a`)}\n${section(`${n} b`)}`);
+  });
+
+/** A folder with one Markdown file, of such sections. */
+export const longText = (megabytes) =>
+  kept(`text-${megabytes}`, (folder) => {
+    mkdirSync(folder);
+    for (let n = 0; n < megabytes; n++) {
+      let text = "";
+      while (text.length < 1e6) text += `${section(`${n} ${text.length}`)}\n`;
+      appendFileSync(join(folder, "long.md"), text);
+    }
   });

@@ -18,3 +18,9 @@ export function row(
 
 /** A row with nothing beside it. */
 export const figure = (work, value) => [work, value, "", "", ""];
+
+/** A row for a figure that has a bound of its own. */
+export const bounded = (work, value, unit, atMost) => [
+  ...figure(work, `${Number(value.toPrecision(3))} ${unit}`).slice(0, -1),
+  `at most ${atMost}: ${value <= atMost ? "met" : "missed"}`,
+];
