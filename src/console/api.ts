@@ -2,10 +2,14 @@ import type {
   Accepted,
   Access,
   ApiFile,
+  AssertionPage,
   FailurePage,
   FilePage,
+  FileState,
   HistoryRange,
   HitPage,
+  Paths,
+  ResourcePage,
   Run,
   RunPage,
   SourceList,
@@ -14,7 +18,8 @@ import type {
 import { request, save } from "./http.js";
 
 export type { ApiFile, Failure, Hit, Run, RunSummary, Source, SourceList } from "../server/api/types.js";
-export type { Access, StoreState };
+export type { Access, FileState, ResourcePage, StoreState };
+export type Assertion = AssertionPage["assertions"][number];
 
 type Query = Record<string, string | undefined>;
 
@@ -38,6 +43,12 @@ export const api = {
   files: (query: Query, signal: AbortSignal) => get<FilePage>("files", signal, query),
   failures: (query: Query, signal: AbortSignal) => get<FailurePage>("failures", signal, query),
   search: (query: Query, signal: AbortSignal) => get<HitPage>("search", signal, query),
+  fileStates: async (hashes: string[]) =>
+    (await get<{ files: FileState[] }>("file-states", undefined, { sha256: hashes.join() })).files,
+  resources: (sha256: string, query: Query, signal: AbortSignal) =>
+    get<ResourcePage>(`files/${sha256}/resources`, signal, query),
+  assertions: (query: Query, signal: AbortSignal) => get<AssertionPage>("assertions", signal, query),
+  paths: (query: Query, signal: AbortSignal) => get<Paths>("paths", signal, query),
   store: (signal: AbortSignal) => get<StoreState>("store", signal),
   runNow: (source: string) => start(source, "runs"),
   retry: (source: string) => start(source, "retry"),

@@ -3,9 +3,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Allowed } from "./access.js";
 import { api, type SourceList } from "./api.js";
 import { onUnauthorized } from "./http.js";
+import { ExplorePage } from "./pages/explore.js";
 import { FailuresPage } from "./pages/failures.js";
 import { FilesPage } from "./pages/files.js";
 import { KindPage } from "./pages/kind.js";
+import { PathsPage } from "./pages/paths.js";
 import { ResourcePage } from "./pages/resource.js";
 import { RunPage } from "./pages/run.js";
 import { RunsPage } from "./pages/runs.js";
@@ -88,8 +90,12 @@ function CurrentPage({ route: { page, param }, status }: { route: Route; status:
   switch (page) {
     case "sources":
       return <SourcesPage status={status} />;
-    case "search":
-      return live(<SearchPage text={param("q")?.trim()} after={param("after")} />);
+    case "search": {
+      const text = param("q")?.trim();
+      return live(text ? <SearchPage text={text} after={param("after")} /> : <ExplorePage />);
+    }
+    case "paths":
+      return live(<PathsPage />);
     case "files":
       return <FilesPage {...list} contains={param("key")} />;
     case "runs":

@@ -104,10 +104,7 @@ describeWith(["chromium"], "the console", () => {
       .filter({ hasText: "was founded by" })
       .getByRole("link", { name: "overview.md" })
       .press("Enter");
-    await textOf(card(page, "Passage").locator("mark")).toContain(
-      "Helen Marrowby founded Tidewick Instruments",
-    );
-    await card(page, "Passage").getByRole("link", { name: "overview.md" }).press("Enter");
+    await textOf(card(page, "Text").locator("mark")).toContain("Helen Marrowby founded Tidewick Instruments");
     await textOf(card(page, "Facts found in it")).toContain("Daniel Okwell works for Tidewick Instruments");
     await card(page, "Text").getByRole("link", { name: "Bristol" }).press("Enter");
     await title(page).toBe("Bristol");
@@ -115,7 +112,7 @@ describeWith(["chromium"], "the console", () => {
     await tab(page, "Explore").press("Enter");
     await page.getByRole("link", { name: /\d+ Person/ }).press("Enter");
     await title(page).toBe("Person");
-    await textOf(page.getByRole("listitem")).toContain("Ingrid Solvaker");
+    await textOf(page.getByRole("row")).toContain("Ingrid Solvaker");
 
     await page.goto(page.url().replace(/#.*/, `#/${resource("urn:x:hub")}`));
     await textOf(card(page, "Facts")).toContain("A note mentions");
@@ -213,7 +210,7 @@ describeWith(["chromium"], "the console", () => {
   test("a kind lists its members in order, and a graph with few names has them all read", async () => {
     const { url } = await spawnDaemon([], { cwd });
     const page = await open(url, `kind?${new URLSearchParams({ iri: "https://schema.org/Person" })}`);
-    await textOf(page.getByRole("listitem")).toMatch(/Daniel Okwell.*Helen Marrowby/);
+    await textOf(page.getByRole("row")).toMatch(/Daniel Okwell.*Helen Marrowby/);
     await search(page, "Helen Marrowby");
     await textOf(card(page, "Names").getByRole("link").first()).toContain("Helen Marrowby");
     await textOf(card(page, "Names")).not.toContain("Too many");

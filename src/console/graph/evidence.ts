@@ -9,21 +9,37 @@ export interface Quote {
   chunk: string;
   file: Thing;
   page?: string;
+  /** For qm:related: the words that join the two. */
+  verb?: string;
+  role?: string;
+  start?: string;
+  end?: string;
+  ended: boolean;
+  /** From 0 to 1. Only a learned model gives one. */
+  confidence?: number;
 }
 
 export interface Fact {
   subject: Term;
   property: string;
   object: Term;
-  /** One of `count` passages that say so. */
-  backing?: { quote: Quote; count: number };
+  /** One of `count` passages that say so. Another than that one may have ended the fact. */
+  backing?: { quote: Quote; count: number; ended: boolean };
 }
 
 export const factKey = ({ subject, property, object }: Fact) =>
   JSON.stringify([subject.value, property, object.value]);
 
+const PARTS = [
+  ...["qm:evidence", "qm:chunk", "qm:verb", "qm:ended", "qm:confidence"],
+  ...["schema:roleName", "schema:startDate", "schema:endDate"],
+];
+
+/** Virtuoso spells it 1. */
+const isTrue = (value?: string) => value === "true" || value === "1";
+
 async function loadQuotes(statements: string[], signal: AbortSignal): Promise<Quote[]> {
-  const of = await properties(statements, ["qm:evidence", "qm:chunk"], signal);
+  const of = await properties(statements, PARTS, signal);
   const chunks = statements.flatMap((statement) => of(statement, "qm:chunk"));
   const ofChunk = await properties(chunks, ["doc:isChunkOf", "qm:page"], signal);
   const things = await loadThings(
@@ -31,53 +47,73 @@ async function loadQuotes(statements: string[], signal: AbortSignal): Promise<Qu
     signal,
   );
   return statements.map((statement) => {
-    const [chunk = ""] = of(statement, "qm:chunk");
+    const said = (property: string) => of(statement, property)[0];
+    const [chunk = "", confidence] = [said("qm:chunk"), said("qm:confidence")];
     const file = things(ofChunk(chunk, "doc:isChunkOf")[0] ?? chunk);
     return {
       statement,
       chunk,
       file,
-      text: of(statement, "qm:evidence")[0] ?? "",
+      text: said("qm:evidence") ?? "",
       page: ofChunk(chunk, "qm:page")[0],
+      verb: said("qm:verb"),
+      role: said("schema:roleName"),
+      start: said("schema:startDate"),
+      end: said("schema:endDate"),
+      ended: isTrue(said("qm:ended")),
+      confidence: confidence ? Number(confidence) : undefined,
     };
   });
 }
 
-/**
- * The facts of the statements that match any of the patterns, which bind ?statement. Those with most passages come
- * first.
- */
+interface Wanted {
+  /** Each binds ?statement, or its ?s, ?p and ?o. */
+  patterns: string[];
+  which: "current" | "ended" | "all";
+  limit: number;
+}
+
+const FILTERS = { current: "FILTER (!?ended)", ended: "FILTER (?ended)", all: "" };
+
+/** Three digits, lowest for the statement to quote: it agrees on whether the fact has ended, and has a role and a date. */
+const RANK = [
+  "?ended = EXISTS { ?statement qm:ended true }",
+  "EXISTS { ?statement schema:roleName ?role }",
+  "EXISTS { ?statement schema:startDate ?from } || EXISTS { ?statement schema:endDate ?until }",
+].map((test) => `IF(${test}, "0", "1")`);
+
+/** The facts of the statements that match any of the patterns. Those with most passages come first. */
 export async function backedFacts(
-  patterns: string[],
-  limit: number,
+  { patterns, which, limit }: Wanted,
   signal: AbortSignal,
 ): Promise<{ facts: Fact[]; things: Things }> {
   const branches = patterns.map(
     (pattern) =>
       `{ ${pattern} . ?statement rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o ; qm:chunk ?chunk }`,
   );
-  const rows = await select<"s" | "p" | "o" | "first" | "count">(
-    `SELECT ?s ?p ?o (MIN(STR(?statement)) AS ?first) (COUNT(DISTINCT ?statement) AS ?count) { ${branches.join(" UNION ")}
-      FILTER NOT EXISTS { ${endedFacts("?s", "?p", "?o")} } }
-    GROUP BY ?s ?p ?o ORDER BY DESC(?count) ?s ?p ?o LIMIT ${limit}`,
+  const rows = await select<"s" | "p" | "o" | "ended" | "first" | "count">(
+    `SELECT ?s ?p ?o ?ended (MIN(?ranked) AS ?first) (COUNT(DISTINCT ?statement) AS ?count) { ${branches.join(" UNION ")}
+      BIND (EXISTS { ${endedFacts("?s", "?p", "?o")} } AS ?ended) ${FILTERS[which]}
+      BIND (CONCAT(${RANK.join(", ")}, STR(?statement)) AS ?ranked) }
+    GROUP BY ?s ?p ?o ?ended ORDER BY DESC(?count) ?s ?p ?o LIMIT ${limit}`,
     signal,
   );
-  const ends = rows.flatMap(({ s, o }) => [s, o]).filter(({ type }) => type === "uri");
+  const terms = rows.flatMap(({ s, p, o }) => [s, p, o]).filter(({ type }) => type === "uri");
   const [quotes, things] = await Promise.all([
     loadQuotes(
-      rows.map(({ first }) => first.value),
+      rows.map(({ first }) => first.value.slice(RANK.length)),
       signal,
     ),
     loadThings(
-      ends.map(({ value }) => value),
+      terms.map(({ value }) => value),
       signal,
     ),
   ]);
-  const facts = rows.map(({ s, p, o, count }, index) => ({
+  const facts = rows.map(({ s, p, o, ended, count }, index) => ({
     subject: s,
     property: p.value,
     object: o,
-    backing: { quote: quotes[index]!, count: Number(count.value) },
+    backing: { quote: quotes[index]!, count: Number(count.value), ended: isTrue(ended.value) },
   }));
   return { facts, things };
 }

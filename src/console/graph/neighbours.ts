@@ -1,7 +1,6 @@
 import { groupAt, type Resource } from "./resource.js";
 import { ref, select } from "./sparql.js";
 import { loadThings, type Thing } from "./things.js";
-import { inWords } from "./vocabulary.js";
 
 export interface Neighbour {
   thing: Thing;
@@ -44,10 +43,11 @@ export async function loadNeighbours(
     .filter(({ path }) => !DULL.has(path))
     .map(({ property, incoming, values }) =>
       values
+        .flatMap((term) => resource.things(term.value).list?.items ?? term)
         .filter(({ type, value }) => type === "uri" && value !== iri)
         .map(({ value }): Neighbour => ({
           thing: resource.things(value),
-          links: [inWords(property)],
+          links: [resource.things(property).words],
           incoming,
         })),
     );

@@ -1,5 +1,6 @@
 // What the graph says of one resource. However many triples it has, the page gets only the first few of each property.
 import { endedFacts } from "./ended.js";
+import { languageRank, languageRankOf } from "./language.js";
 import { ref, select, type Term } from "./sparql.js";
 import { loadThings, type Things } from "./things.js";
 import { compact } from "./vocabulary.js";
@@ -58,8 +59,11 @@ export async function loadResource(
     } GROUP BY ?p ?way ORDER BY ?way ?p LIMIT ${MAX_GROUPS}`,
     signal,
   );
+  // A container's members, and the lists that have the resource, get cards of their own too.
+  const isHeld = (property: string) =>
+    property === "rdf:first" || (property === "dcterms:isPartOf" && /^urn:sha256:\w+$/.test(iri));
   const groups = counts.map(({ p, way, count }): Group => ({
-    path: way.value + compact(p.value),
+    path: (way.value && isHeld(compact(p.value)) ? "~" : way.value) + compact(p.value),
     property: p.value,
     incoming: way.value !== "",
     count: Number(count.value),
@@ -72,14 +76,22 @@ export async function loadResource(
     const pattern = current(group.incoming ? ["?v", property, it] : [it, property, "?v"]);
     const untied = group.incoming && TIES.includes(compact(group.property)) ? `FILTER NOT ${IS_OURS}` : "";
     const limit = limits.get(group.path) ?? FIRST_VALUES;
-    return `{ SELECT DISTINCT (${index} AS ?group) ?v { ${pattern} ${untied} } ORDER BY ?v LIMIT ${limit} }`;
+    // The reader's language must be among the first few.
+    const order =
+      !group.incoming && group.count > limit ? `IF(isLiteral(?v), ${languageRankOf("?v")}, "") ?v` : "?v";
+    return `{ SELECT DISTINCT (${index} AS ?group) ?v { ${pattern} ${untied} } ORDER BY ${order} LIMIT ${limit} }`;
   });
   const rows =
     parts.length > 0 ? await select<"group" | "v">(`SELECT * { ${parts.join(" UNION ")} }`, signal) : [];
   for (const { group, v } of rows) groups[Number(group.value)]?.values.push(v);
+  for (const { values } of groups)
+    values.sort((a, b) => languageRank(a["xml:lang"]) - languageRank(b["xml:lang"]));
 
   const linked = rows.filter(({ v }) => v.type === "uri").map(({ v }) => v.value);
-  return { groups, things: await loadThings([iri, ...linked], signal) };
+  return {
+    groups,
+    things: await loadThings([iri, ...linked, ...groups.map(({ property }) => property)], signal),
+  };
 }
 
 export const groupAt = ({ groups }: Resource, path: string) => groups.find((group) => group.path === path);

@@ -46,14 +46,39 @@ export async function select<Name extends string>(query: string, signal?: AbortS
   return (results?.bindings ?? []) as Record<Name, Term>[];
 }
 
-/** The values of a property, given by its prefixed name, for a resource. */
-export type Properties = (iri: string, property: string) => string[];
+/** A value that a resource has. Its property is spelled as in a query: by a prefix, or else in brackets. */
+export interface Said {
+  property: string;
+  value: string;
+  language?: string;
+}
 
-/** Some properties of many resources, in one query. */
-export async function properties(iris: string[], wanted: string[], signal: AbortSignal): Promise<Properties> {
+export const hasProperty = (wanted: string[]) => `?p IN (${wanted.join(", ")})`;
+
+/** For many resources in one query: the values ?o of their properties ?p that pass a filter, in a stable order. */
+export async function saidOf(
+  iris: string[],
+  filter: string,
+  signal: AbortSignal,
+): Promise<(iri: string) => Said[]> {
   const subjects = [...new Set(iris)].filter(isIri).map(ref);
-  const query = `SELECT DISTINCT ?s ?p ?o { VALUES ?s { ${subjects.join(" ")} } ?s ?p ?o FILTER (?p IN (${wanted.join(", ")})) }`;
+  const query = `SELECT DISTINCT ?s ?p ?o { VALUES ?s { ${subjects.join(" ")} } ?s ?p ?o FILTER (${filter}) }`;
   const rows = subjects.length > 0 ? await select<"s" | "p" | "o">(query, signal) : [];
-  const found = Map.groupBy(rows, ({ s, p }) => `${s.value} ${compact(p.value)}`);
-  return (iri, property) => (found.get(`${iri} ${property}`) ?? []).map(({ o }) => o.value).sort();
+  rows.sort((a, b) => (a.o.value < b.o.value ? -1 : 1));
+  const found = Map.groupBy(rows, ({ s }) => s.value);
+  return (iri) =>
+    (found.get(iri) ?? []).map(({ p: { value: property }, o }) => ({
+      property: compact(property) === property ? `<${property}>` : compact(property),
+      value: o.value,
+      language: o["xml:lang"],
+    }));
+}
+
+export const valuesOf = (said: Said[], property: string) =>
+  said.filter((one) => one.property === property).map(({ value }) => value);
+
+/** Some properties of many resources, by their prefixed names. */
+export async function properties(iris: string[], wanted: string[], signal: AbortSignal) {
+  const said = await saidOf(iris, hasProperty(wanted), signal);
+  return (iri: string, property: string) => valuesOf(said(iri), property);
 }

@@ -37,6 +37,14 @@ const WORDS = new Map(
     "dcterms:extent": "pages",
     "qm:chunk": "passage",
     "qm:needsOcr": "needs OCR",
+    "qm:related": "is related to",
+    "qm:partnerOf": "is a partner of",
+    "qm:competitorOf": "competes with",
+    "schema:birthDate": "was born on",
+    "schema:deathDate": "died on",
+    "schema:children": "has the child",
+    "schema:sibling": "is a sibling of",
+    "schema:nationality": "is a national of",
     "rdf:type": "kind",
     "rdfs:label": "name",
     "schema:founder": "was founded by",
@@ -66,13 +74,19 @@ export function tail(iri: string): string {
   }
 }
 
-/** A class or a property in words: schema:worksFor is "works for". */
-export const inWords = (iri: string): string =>
-  WORDS.get(compact(iri)) ??
-  tail(iri)
+/** The hash of the file that an IRI names, or names a part of. */
+export const hashIn = (iri: string) => /^urn:(?:sha256|quadmill:genid):([0-9a-f]{64})\b/.exec(iri)?.[1];
+
+/** A class or a property in words: schema:worksFor is "works for". `label` is what the graph calls it. */
+export function inWords(iri: string, label?: string): string {
+  const known = WORDS.get(compact(iri));
+  // Some vocabularies label a term with the end of its IRI.
+  if (known || (label && label !== tail(iri))) return known ?? label!;
+  return tail(iri)
     .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
     .replaceAll("_", " ")
     .replace(/\p{Lu}(?=\p{Ll})/gu, (letter) => letter.toLowerCase());
+}
 
 /** Decides a resource's colour and icon. */
 export type Look = "person" | "organization" | "place" | "file" | "passage" | "thing";

@@ -1,45 +1,38 @@
-import { useState } from "preact/hooks";
+import { Members } from "../explore/members.js";
 import { capitalised } from "../format.js";
-import { ofKind } from "../graph/browse.js";
+import { ref, select } from "../graph/sparql.js";
+import { loadThings } from "../graph/things.js";
 import { compact, inWords } from "../graph/vocabulary.js";
-import { Empty, Heading, Loaded } from "../parts/frame.js";
-import { ThingLink } from "../parts/thing.js";
+import { Heading, Loaded } from "../parts/frame.js";
+import { useGraph } from "../parts/live-graph.js";
 import { href } from "../route.js";
-import { useLoad } from "../use-load.js";
 
-const STEP = 120;
+async function loadKind(iri: string, signal: AbortSignal) {
+  const pattern = `?thing a ${ref(iri)} .`;
+  const [things, mentioned] = await Promise.all([
+    loadThings([iri], signal),
+    select(`SELECT ?thing { ${pattern} ?chunk schema:mentions ?thing } LIMIT 1`, signal),
+  ]);
+  return { pattern, words: things(iri).words, isMentioned: mentioned.length > 0 };
+}
 
 export function KindPage({ iri }: { iri: string }) {
-  const [limit, setLimit] = useState(STEP);
-  const load = useLoad((signal) => ofKind(iri, limit + 1, signal), [limit]);
+  const load = useGraph((signal) => loadKind(iri, signal));
   return (
     <>
       <Heading
         above={<a href={href("search")}>Explore</a>}
-        title={capitalised(inWords(iri))}
+        title={capitalised(load.data?.words ?? inWords(iri))}
         below={<code>{compact(iri)}</code>}
       />
       <Loaded load={load}>
-        {(things) =>
-          things.length === 0 ? (
-            <Empty icon="thing" title="Nothing is of this kind" />
-          ) : (
-            <div class="card">
-              <ul class="index">
-                {things.slice(0, limit).map((thing) => (
-                  <li key={thing.iri}>
-                    <ThingLink thing={thing} />
-                  </li>
-                ))}
-              </ul>
-              {things.length > limit && (
-                <button class="more" onClick={() => setLimit(limit + STEP)}>
-                  Show more
-                </button>
-              )}
-            </div>
-          )
-        }
+        {({ pattern, isMentioned }) => (
+          <Members
+            title="Of this kind"
+            pattern={pattern}
+            measures={isMentioned ? ["passages", "files"] : []}
+          />
+        )}
       </Loaded>
     </>
   );

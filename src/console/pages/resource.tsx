@@ -1,39 +1,32 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { api } from "../api.js";
-import { bytes, capitalised, fullTime, shortened } from "../format.js";
+import { Aliases } from "../explore/aliases.js";
+import { Details } from "../explore/details.js";
+import { OtherFacts, OwnFacts, type ResourceProps } from "../explore/facts.js";
+import { FileNotices } from "../explore/file-state.js";
+import { FileText } from "../explore/file-text.js";
+import { Members } from "../explore/members.js";
+import { DescribedIn } from "../explore/origins.js";
+import { passagesFor, PassagesOf } from "../explore/passages-of.js";
+import { Picture } from "../explore/picture.js";
+import { Records } from "../explore/records.js";
+import { shortened } from "../format.js";
 import { loadNeighbours } from "../graph/neighbours.js";
-import {
-  type Group,
-  groupAt,
-  isDetail,
-  isTie,
-  loadResource,
-  MAX_GROUPS,
-  mergedInto,
-  type Resource,
-} from "../graph/resource.js";
-import { ref, type Term } from "../graph/sparql.js";
-import { compact, inWords } from "../graph/vocabulary.js";
+import { type Group, groupAt, loadResource, mergedInto } from "../graph/resource.js";
+import { ref } from "../graph/sparql.js";
+import { hashIn } from "../graph/vocabulary.js";
 import { Action } from "../parts/action.js";
-import { Aliases } from "../parts/aliases.js";
-import { More, OwnFacts, StatedFacts } from "../parts/facts.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
 import { Icon } from "../parts/icon.js";
-import { passagesFor, PassagesOf } from "../parts/passages-of.js";
-import { Picture } from "../parts/picture.js";
-import { Chips, kindOf, Value } from "../parts/thing.js";
-import { href, resourceHref } from "../route.js";
+import { IfWhole, useGraph } from "../parts/live-graph.js";
+import { kindOf } from "../parts/thing.js";
+import { useKept } from "../place.js";
+import { href, param, pointShown, resourceHref } from "../route.js";
 import { useLoad } from "../use-load.js";
 
-interface Props {
-  iri: string;
-  resource: Resource;
-  onMore: (group: Group) => void;
-}
-
 export function ResourcePage({ iri }: { iri: string }) {
-  const [limits, setLimits] = useState(new Map<string, number>());
-  const load = useLoad((signal) => loadResource(iri, limits, signal), [limits]);
+  const [limits, setLimits] = useKept("values", new Map<string, number>());
+  const load = useGraph((signal) => loadResource(iri, limits, signal), [limits]);
   const onMore = ({ path, values }: Group) => setLimits(new Map(limits).set(path, values.length + 50));
   const node = load.data && mergedInto(load.data);
   useEffect(() => {
@@ -42,128 +35,139 @@ export function ResourcePage({ iri }: { iri: string }) {
   }, [node]);
   if (node) return null;
   return (
-    <Loaded load={load}>{(resource) => <Described iri={iri} resource={resource} onMore={onMore} />}</Loaded>
+    <Loaded load={load}>
+      {(resource) => (
+        <>
+          <Title iri={iri} resource={resource} onMore={onMore} />
+          <FileNotices iri={iri} />
+          {resource.groups.length > 0 ? (
+            <Described iri={iri} resource={resource} onMore={onMore} />
+          ) : (
+            <Absent iri={iri} />
+          )}
+        </>
+      )}
+    </Loaded>
   );
 }
 
-function Described(props: Props) {
-  const { iri, resource } = props;
+function Title({ iri, resource }: ResourceProps) {
   const thing = resource.things(iri);
   const first = (path: string) => groupAt(resource, path)?.values[0]?.value;
   const sha256 = first("doc:sha256");
-  const passages = passagesFor(iri, resource);
   const query = `SELECT ?subject ?property ?object WHERE {\n  { ${ref(iri)} ?property ?object }\n  UNION { ?subject ?property ${ref(iri)} }\n}\nLIMIT 1000`;
+  return (
+    <Heading
+      above={
+        <span class="named" data-look={thing.look}>
+          <Icon name={thing.look} />
+          {kindOf(thing) || "Resource"}
+        </span>
+      }
+      title={shortened(thing.name, 200)}
+      below={<code class="iri">{iri}</code>}
+    >
+      {sha256 && (
+        <Action
+          icon="download"
+          needs="download"
+          act={() => api.download({ sha256, name: first("doc:name") ?? sha256 })}
+        >
+          Download
+        </Action>
+      )}
+      {/* The only link whose address comes from the data, so only these two schemes pass. */}
+      {/^https?:\/\//i.test(iri) && (
+        <a class="button" href={iri} target="_blank" rel="noopener noreferrer">
+          <Icon name="external" />
+          Open on the web
+        </a>
+      )}
+      {first("^rdf:type") && (
+        <a class="button" href={href("kind", { iri })}>
+          <Icon name="thing" />
+          List this kind
+        </a>
+      )}
+      {!iri.startsWith("urn:sha256:") && (
+        <a class="button" href={href("paths", { from: iri })}>
+          <Icon name="paths" />
+          Paths
+        </a>
+      )}
+      <a class="button" href={href("sparql", { query })}>
+        <Icon name="sparql" />
+        Query
+      </a>
+    </Heading>
+  );
+}
 
+const Absent = ({ iri }: { iri: string }) => (
+  <IfWhole>
+    <Empty icon="thing" title="The graph says nothing of this">
+      {hashIn(iri)
+        ? "The file was removed, replaced or forgotten."
+        : "The files that told of it may have been removed."}{" "}
+      <a href={href("search")}>See what is there</a>.
+    </Empty>
+  </IfWhole>
+);
+
+function Described(props: ResourceProps) {
+  const { iri, resource } = props;
+  const thing = resource.things(iri);
+  const sha256 = thing.look === "file" ? hashIn(iri) : undefined;
+  const [passage, passages] = [param("passage"), passagesFor(iri, resource)];
+  const text = groupAt(resource, "~doc:isChunkOf") && (
+    <FileText key={passage} file={thing} passage={passage} />
+  );
+  // The passages that mention an entity are its way back, and to ask the ledger would read most files.
+  const isData =
+    !sha256 && !groupAt(resource, "qm:content") && !(passages && /^urn:(quadmill:entity|sha256):/.test(iri));
+  // The ledger tells which file says what only for the present.
+  const isNow = !pointShown();
+  const lists = sha256 && (
+    <>
+      {groupAt(resource, "~dcterms:isPartOf") && (
+        <Members title="Members" pattern={`?thing dcterms:isPartOf ${ref(iri)} .`} measures={["size"]} />
+      )}
+      {isNow && <Records sha256={sha256} />}
+    </>
+  );
+  // Nothing that loads later may stand above the passage that the reader came for, or it would move.
   return (
     <>
-      <Heading
-        above={
-          <span class="named" data-look={thing.look}>
-            <Icon name={thing.look} />
-            {kindOf(thing) || "Resource"}
-          </span>
-        }
-        title={shortened(thing.name, 200)}
-        below={<code class="iri">{iri}</code>}
-      >
-        {sha256 && (
-          <Action
-            icon="download"
-            needs="download"
-            act={() => api.download({ sha256, name: first("doc:name") ?? sha256 })}
-          >
-            Download
-          </Action>
-        )}
-        {/* The only link whose address comes from the data, so only these two schemes pass. */}
-        {/^https?:\/\//i.test(iri) && (
-          <a class="button" href={iri} target="_blank" rel="noopener noreferrer">
-            <Icon name="external" />
-            Open on the web
-          </a>
-        )}
-        <a class="button" href={href("sparql", { query })}>
-          <Icon name="sparql" />
-          Query
-        </a>
-      </Heading>
-      {resource.groups.length === 0 ? (
-        <Empty icon="thing" title="The graph says nothing of this">
-          The files that told of it may have been removed. <a href={href("search")}>See what is there</a>.
-        </Empty>
-      ) : (
-        <>
-          <Neighbours {...props} />
-          <div class="columns">
-            <div>
-              <OwnFacts {...props} />
-              {(thing.look === "file" || thing.look === "passage") && (
-                <StatedFacts iri={iri} isFile={thing.look === "file"} />
-              )}
-              {groupAt(resource, "~owl:sameAs") && <Aliases iri={iri} />}
-              <Details {...props} />
-            </div>
-            {passages && <PassagesOf iri={iri} choice={passages} />}
-          </div>
-        </>
-      )}
+      {!sha256 && <Neighbours {...props} />}
+      {!passage && lists}
+      <div class="columns">
+        {sha256 && text}
+        <div>
+          <OwnFacts {...props} />
+          <OtherFacts {...props} passage={passage} />
+          {groupAt(resource, "~owl:sameAs") && <Aliases thing={thing} />}
+          <Details {...props} />
+        </div>
+        <div>
+          {isData && isNow && <DescribedIn iri={iri} />}
+          {!sha256 && text}
+          {passages && <PassagesOf choice={passages} />}
+        </div>
+      </div>
+      {passage && lists}
+      {sha256 && <Neighbours {...props} />}
     </>
   );
 }
 
-function Neighbours({ iri, resource }: Props) {
-  const load = useLoad((signal) => loadNeighbours(iri, resource, signal));
+function Neighbours({ iri, resource }: ResourceProps) {
+  const load = useLoad((signal) => loadNeighbours(iri, resource, signal), [resource]);
   if (load.data?.shown.length === 0) return null;
   return (
     <Card title="Neighbours" aside={load.data?.more && `The first ${load.data.shown.length}`}>
       <Loaded load={load}>
         {({ shown }) => <Picture thing={resource.things(iri)} neighbours={shown} />}
       </Loaded>
-    </Card>
-  );
-}
-
-/** Quadmill's own properties. What a document says about itself is shown before these. */
-const OURS = /^\^?(doc|qm):/;
-
-const INCOMING = new Map([
-  ["^qm:content", "Found at"],
-  ["^rdf:type", "Of this kind"],
-]);
-
-function Details({ resource: { groups, things }, onMore }: Props) {
-  const details = groups.filter((group) => isDetail(group) && !isTie(group) && group.path !== "doc:content");
-  if (details.length === 0) return null;
-  details.sort((a, b) => Number(OURS.test(a.path)) - Number(OURS.test(b.path)));
-
-  function show(term: Term, { path }: Group) {
-    if (path === "rdf:type")
-      return <a href={href("kind", { iri: term.value })}>{capitalised(inWords(term.value))}</a>;
-    if (path === "doc:file_size_bytes") return <span title={term.value}>{bytes(Number(term.value))}</span>;
-    if (path === "doc:modified_time") return <span title={term.value}>{fullTime(term.value)}</span>;
-    return <Value term={term} things={things} />;
-  }
-
-  return (
-    <Card title="Details" aside={groups.length === MAX_GROUPS && `The first ${MAX_GROUPS} properties`}>
-      <dl class="details">
-        {details.map((group) => (
-          <div key={group.path}>
-            <dt title={compact(group.property)}>
-              {INCOMING.get(group.path) ??
-                capitalised(inWords(group.property)) + (group.incoming ? " of" : "")}
-            </dt>
-            <dd>
-              {group.path === "schema:mentions" ? (
-                <Chips things={group.values.map(({ value }) => things(value))} />
-              ) : (
-                group.values.map((term) => <div>{show(term, group)}</div>)
-              )}
-              <More group={group} onMore={onMore} />
-            </dd>
-          </div>
-        ))}
-      </dl>
     </Card>
   );
 }

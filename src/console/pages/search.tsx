@@ -1,83 +1,46 @@
+import { useEffect, useState } from "preact/hooks";
 import { api } from "../api.js";
-import { capitalised, number } from "../format.js";
-import { hasTooManyNames, kinds, mostMentioned, named, wordsOf } from "../graph/browse.js";
-import { compact, inWords, lookOf } from "../graph/vocabulary.js";
+import { wordMarks } from "../explore/marks.js";
+import { PassageItem } from "../explore/passage.js";
+import { hasTooManyNames, named } from "../graph/browse.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
-import { Icon } from "../parts/icon.js";
 import { Pager } from "../parts/list.js";
-import { PassageItem } from "../parts/passage.js";
-import { marking } from "../parts/prose.js";
+import { useGraph } from "../parts/live-graph.js";
 import { Chips } from "../parts/thing.js";
-import { href } from "../route.js";
-import { useLoad } from "../use-load.js";
+import { SEARCHED_AGAIN } from "../parts/top-bar.js";
+import { useKept } from "../place.js";
+import { hereWith, href, pointShown } from "../route.js";
 
-export const SearchPage = ({ text, after }: { text?: string; after?: string }) =>
-  text ? <Found text={text} after={after} /> : <Overview />;
+const NAMES_STEP = 16;
 
-/** Bookkeeping classes. They say where things came from, and nobody searches for them. */
-const MACHINERY = new Set(["qm:Object", "qm:Mention", "doc:Chunk", "rdf:Statement"]);
-
-function Overview() {
-  const allKinds = useLoad(kinds);
-  const popular = useLoad(mostMentioned);
+export function SearchPage({ text, after }: { text: string; after?: string }) {
+  const [round, setRound] = useState(0);
+  useEffect(() => {
+    const again = () => setRound((count) => count + 1);
+    addEventListener(SEARCHED_AGAIN, again);
+    return () => removeEventListener(SEARCHED_AGAIN, again);
+  }, []);
   return (
     <>
-      <Heading
-        title="Explore"
-        below="Search above for any name or words, or start from what the graph holds"
-      />
-      <Loaded load={allKinds}>
-        {(found) =>
-          found.length === 0 ? (
-            <Empty icon="thing" title="The graph is empty">
-              It fills when <a href={href("sources")}>a source</a> has run.
-            </Empty>
-          ) : (
-            <ul class="tiles" aria-label="Kinds of things">
-              {found
-                .filter(({ iri }) => !MACHINERY.has(compact(iri)))
-                .map(({ iri, count }) => (
-                  <li key={iri}>
-                    <a
-                      data-look={lookOf([iri])}
-                      href={compact(iri) === "doc:File" ? href("files") : href("kind", { iri })}
-                      title={compact(iri)}
-                    >
-                      <Icon name={lookOf([iri])} />
-                      <strong>{number(count)}</strong>
-                      <bdi>{capitalised(inWords(iri))}</bdi>
-                    </a>
-                  </li>
-                ))}
-            </ul>
-          )
-        }
-      </Loaded>
-      {(popular.error || Boolean(popular.data?.length)) && (
-        <Card title="Most mentioned">
-          <Loaded load={popular}>{(things) => <Chips things={things} />}</Loaded>
-        </Card>
+      <Heading above="Search" title={text} />
+      {!after && <Names text={text} round={round} />}
+      {pointShown() ? (
+        <p class="muted">
+          Only names can be searched at an earlier time.{" "}
+          <a href={hereWith({ at: undefined })}>Search the passages as they are now</a>.
+        </p>
+      ) : (
+        <Hits text={text} after={after} round={round} />
       )}
     </>
   );
 }
 
-function Found({ text, after }: { text: string; after?: string }) {
-  const names = useLoad(async (signal) => (after ? [] : named(text, signal)));
-  const tooMany = useLoad(async (signal) => !after && hasTooManyNames(signal));
-  const passages = useLoad((signal) => api.search({ q: text, after, limit: "20" }, signal));
-  const marks = marking(wordsOf(text));
+function Hits({ text, after, round }: { text: string; after?: string; round: number }) {
+  const passages = useGraph((signal) => api.search({ q: text, after, limit: "20" }, signal), [after, round]);
+  const marks = { words: wordMarks(text) };
   return (
     <>
-      <Heading above="Search" title={text} />
-      {(names.error || tooMany.data || Boolean(names.data?.length)) && (
-        <Card
-          title="Names"
-          aside={tooMany.data ? "Too many to read them all: type the exact name" : undefined}
-        >
-          <Loaded load={names}>{(things) => <Chips things={things} />}</Loaded>
-        </Card>
-      )}
       <Loaded load={passages}>
         {({ hits }) =>
           hits.length === 0 ? (
@@ -87,13 +50,15 @@ function Found({ text, after }: { text: string; after?: string }) {
           ) : (
             <Card title="Passages" aside="The best first">
               <ul class="rows">
-                {hits.map(({ chunk, file, name, text, page, section, state }) => (
+                {hits.map(({ chunk, file, name, snippet, ...hit }) => (
                   <PassageItem
                     key={chunk}
+                    {...hit}
                     iri={chunk}
-                    file={{ iri: file, name, look: "file" }}
-                    {...{ text, page, section, state, marks }}
-                    brief
+                    file={{ iri: file, name }}
+                    marks={marks}
+                    sought={{ words: text }}
+                    brief={snippet}
                   />
                 ))}
               </ul>
@@ -103,5 +68,27 @@ function Found({ text, after }: { text: string; after?: string }) {
       </Loaded>
       <Pager next={passages.data?.next} />
     </>
+  );
+}
+
+function Names({ text, round }: { text: string; round: number }) {
+  const [limit, setLimit] = useKept("names", NAMES_STEP);
+  const names = useGraph((signal) => named(text, limit + 1, signal), [limit, round]);
+  const tooMany = useGraph(hasTooManyNames).data;
+  if (!names.error && !tooMany && !names.data?.length) return null;
+  return (
+    <Card title="Names" aside={tooMany && "Too many to read them all: type the exact name"}>
+      <Loaded load={names}>
+        {(things) => (
+          <Chips things={things.slice(0, limit)}>
+            {things.length > limit && (
+              <button class="link" onClick={() => setLimit(limit + 4 * NAMES_STEP)}>
+                Show more names
+              </button>
+            )}
+          </Chips>
+        )}
+      </Loaded>
+    </Card>
   );
 }

@@ -1,7 +1,8 @@
+import type { ComponentChildren } from "preact";
 import { capitalised, shortened } from "../format.js";
 import type { Term } from "../graph/sparql.js";
 import type { Thing, Things } from "../graph/things.js";
-import { inWords } from "../graph/vocabulary.js";
+import { compact } from "../graph/vocabulary.js";
 import { resourceHref } from "../route.js";
 import { Icon } from "./icon.js";
 
@@ -18,18 +19,34 @@ export const ThingLink = ({
   </a>
 );
 
-export const Chips = ({ things }: { things: Thing[] }) => (
+export const Chips = ({ things, children }: { things: Thing[]; children?: ComponentChildren }) => (
   <div class="chips">
     {things.map((thing) => (
       <ThingLink key={thing.iri} thing={thing} chip />
     ))}
+    {children}
   </div>
 );
 
-export const kindOf = ({ types }: Thing) => types.map((type) => capitalised(inWords(type))).join(", ");
+export const kindOf = ({ kinds }: Thing) => kinds.map(capitalised).join(", ");
 
-export const Value = ({ term, things }: { term: Term; things: Things }) =>
-  term.type === "uri" ? <ThingLink thing={things(term.value)} /> : <Literal term={term} />;
+/** A list shows its items. One inside it is only a link, since lists can contain each other. */
+export function Value({ term, things, nested }: { term: Term; things: Things; nested?: boolean }) {
+  if (term.type !== "uri") return <Literal term={term} />;
+  if (compact(term.value) === "rdf:nil") return <span class="muted">an empty list</span>;
+  const thing = things(term.value);
+  if (!thing.list || nested) return <ThingLink thing={thing} />;
+  return (
+    <ol class="items">
+      {thing.list.items.map((item) => (
+        <li>
+          <Value term={item} things={things} nested />
+        </li>
+      ))}
+      {thing.list.more && <li class="muted">and more</li>}
+    </ol>
+  );
+}
 
 export function Literal({ term }: { term: Term }) {
   // SPARQL 1.2 servers may answer with a triple as a value.

@@ -8,7 +8,7 @@ import { Icon } from "./icon.js";
 /** Each with the pages that lie below it. */
 const TABS: [Page, string, ...Page[]][] = [
   ["sources", "Sources"],
-  ["search", "Explore", "resource", "kind"],
+  ["search", "Explore", "resource", "kind", "paths"],
   ["files", "Files"],
   ["runs", "Runs", "run"],
   ["failures", "Failures"],
@@ -62,6 +62,9 @@ function signOut(): void {
   location.reload();
 }
 
+/** The same words lead to the same address, so nothing else would tell the page. */
+export const SEARCHED_AGAIN = "searched-again";
+
 function SearchBox({ searched }: { searched: string }) {
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(searched);
@@ -82,7 +85,9 @@ function SearchBox({ searched }: { searched: string }) {
 
   const submit = (event: Event) => {
     event.preventDefault();
-    go(href("search", { q: input.current?.value.trim() }));
+    const q = input.current?.value.trim();
+    if (q === searched) dispatchEvent(new Event(SEARCHED_AGAIN));
+    go(href("search", { q }));
   };
   return (
     <form role="search" onSubmit={submit}>

@@ -4,7 +4,7 @@ import { shortened } from "../format.js";
 import type { Neighbour } from "../graph/neighbours.js";
 import type { Thing } from "../graph/things.js";
 import { resourceHref } from "../route.js";
-import { Icon } from "./icon.js";
+import { Icon } from "../parts/icon.js";
 
 const [ROW, BOX] = [42, 32];
 
