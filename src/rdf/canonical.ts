@@ -9,7 +9,7 @@ import type { Statement, Triple } from "./statement.js";
 import { rdf } from "./vocabulary.js";
 
 /** Gives the bare IRI that stands for a blank node. */
-type BlankNodeNamer = (label: string) => string;
+export type BlankNodeNamer = (label: string, node: RDF.BlankNode) => string;
 
 const NEEDS_LANGUAGE = [rdf("langString"), rdf("dirLangString")];
 
@@ -34,16 +34,32 @@ export function toStatement(quad: RDF.BaseQuad, blankNode: BlankNodeNamer): Stat
   return `${triple}\t${name}`;
 }
 
-function resource(term: RDF.Term | undefined, position: string, blankNode: BlankNodeNamer): string {
+function resource(term: RDF.Term | undefined, position: Position, blankNode: BlankNodeNamer): string {
   if (term?.termType === "NamedNode") return checked(term.value, position);
-  if (term?.termType === "BlankNode") return checked(blankNode(term.value), position);
+  if (term?.termType === "BlankNode") return checked(blankNode(term.value, term), position);
   throw misplaced(term, position);
 }
 
-function checked(iri: unknown, position: string): string {
+/** The last few IRIs that passed in each position. Quads in a row mostly share their subject, and a few predicates. */
+const PASSED = {
+  subject: Array<string>(1),
+  predicate: Array<string>(8),
+  object: Array<string>(1),
+  datatype: Array<string>(4),
+  graph: Array<string>(1),
+};
+type Position = keyof typeof PASSED;
+
+function checked(iri: unknown, position: Position): string {
   if (typeof iri !== "string") throw invalid(`a quad's ${position} has no IRI`);
+  const passed = PASSED[position];
+  if (passed.includes(iri)) return iri;
   const problem = iriProblem(iri);
-  if (problem === undefined) return iri;
+  if (problem === undefined) {
+    passed.pop();
+    passed.unshift(iri);
+    return iri;
+  }
   // The IRI is not shown: a step may have made it out of a document's text, and this goes into manifests.
   throw invalid(`a quad's ${position} is not a valid IRI: ${problem}`);
 }

@@ -40,8 +40,12 @@ const ESCAPES: Record<string, string> = {
   "\r": "\\r",
 };
 
+// eslint-disable-next-line no-control-regex -- control characters are what is being looked for
+const MAY_CHANGE = /["\\\u0000-\u001f\u007f\ud800-\udfff\ufffe\uffff]/;
+
 /** A string literal. A lone surrogate has no UTF-8 form, so it becomes U+FFFD. */
 export function stringTerm(text: string): string {
+  if (!MAY_CHANGE.test(text)) return `"${text}"`;
   const escaped = text.toWellFormed().replace(
     // eslint-disable-next-line no-control-regex -- control characters are what is being escaped
     /["\\\u0000-\u001f\u007f\ufffe\uffff]/g,

@@ -15,6 +15,7 @@ export function fileOf(name: string, content: string | Uint8Array) {
     mediaType: mediaTypeOf({ name, size: bytes.length, head, tail }),
     size: bytes.length,
     bytes: async () => bytes,
+    content: async () => bytes,
     stream: () => Readable.from([bytes]),
   };
 }

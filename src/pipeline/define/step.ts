@@ -40,6 +40,8 @@ export interface StepContext<Params = Record<string, unknown>> {
   warn: (warning: Unread) => void;
   /** @internal For built-in steps. It may change in any release. */
   ask: Ask;
+  /** @internal A path for a new file, which the engine removes. */
+  tempPath?: () => Promise<string>;
 }
 
 export interface StepOutput<Value = unknown> {

@@ -1,13 +1,14 @@
 // Runs one step or guard on one file, in whichever process this is, and checks what it gives.
 import type { Quad } from "@rdfjs/types";
 import { messageOf, PermanentError } from "../../errors.js";
-import { parseStatements, toStatement } from "../../rdf/canonical.js";
+import { type BlankNodeNamer, parseStatements, toStatement } from "../../rdf/canonical.js";
 import { blankNodeIri } from "../../rdf/iri.js";
 import { splitStatement } from "../../rdf/statement.js";
 import type { Role } from "../define/describe.js";
 import type { Used, Work } from "../executor.js";
 import { failureOf } from "../failure.js";
 import type { Definition, GuardDefinition } from "../define/guard.js";
+import { FreshNode, QuadBatches } from "../define/many-quads.js";
 import { sha256 } from "../hash.js";
 import { isOutputLimit, OutputLimit, permanentIfTooLarge } from "./output-limit.js";
 import type { Params } from "../define/params.js";
@@ -78,6 +79,7 @@ export async function perform(
       },
       inputs: invocation.inputs.length > 0 ? watchInputs(inputs, () => (used.inputNames = true)) : inputs,
       quads: () => quadsBefore(definition, params, host),
+      tempPath: () => host.tempPath(),
       ...{ file, params, signal, unread: unread.add, warn: unread.warn, ask: host.ask },
     });
     const output = checkedOutput(returned ?? {});
@@ -175,7 +177,9 @@ function spoolQuads(
     signal.throwIfAborted();
   };
   return spool.fill(async () => {
-    if (Symbol.asyncIterator in quads) {
+    if (quads instanceof QuadBatches) {
+      for await (const batch of quads.batches) for (const quad of batch) if (!add(quad)) await flush();
+    } else if (Symbol.asyncIterator in quads) {
       for await (const quad of quads) if (!add(quad)) await flush();
     } else {
       for (const quad of quads) if (!add(quad)) await flush();
@@ -187,14 +191,15 @@ function spoolQuads(
  * Numbers blank nodes in order of appearance, because parsers' labels differ from run to run. Each number has
  * a prefix of 15 digits that keeps it apart from other steps' numbers.
  */
-function blankNodeNamer({ file, scope, id }: Invocation, used: Used): (label: string) => string {
+function blankNodeNamer({ file, scope, id }: Invocation, used: Used): BlankNodeNamer {
   const numbers = new Map<string, number>();
-  let prefix: number | undefined;
-  return (label) => {
+  let [prefix, count] = [undefined as number | undefined, 0];
+  return (label, node) => {
     prefix ??= 1e14 + parseInt(sha256(used.id ? scope + id : scope).slice(0, 12), 16);
+    if (node instanceof FreshNode) return (node.iri ??= blankNodeIri(file.sha256, `${prefix}${count++}`));
     let number = numbers.get(label);
     // A label that is a slice of the parser's text would keep all of that text in memory.
-    if (number === undefined) numbers.set(structuredClone(label), (number = numbers.size));
+    if (number === undefined) numbers.set(structuredClone(label), (number = count++));
     return blankNodeIri(file.sha256, `${prefix}${number}`);
   };
 }

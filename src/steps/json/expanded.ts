@@ -2,6 +2,7 @@
 // of one property, rounds long integers, and drops in silence any statement whose IRI has a space.
 import type { BlankNode, Literal, NamedNode, Quad, Quad_Graph } from "@rdfjs/types";
 import { DataFactory } from "n3";
+import { FreshNode } from "../../pipeline/define/many-quads.js";
 import { canonicalJson } from "../../pipeline/hash.js";
 import { iriProblem } from "../../rdf/iri-check.js";
 import { rdf, xsd } from "../../rdf/vocabulary.js";
@@ -36,7 +37,7 @@ function iriOf(text: string): NamedNode {
 }
 
 const resourceOf = (id: string | undefined): Resource =>
-  id === undefined || id.startsWith("_:") ? DataFactory.blankNode(id) : iriOf(id);
+  id === undefined ? new FreshNode() : id.startsWith("_:") ? DataFactory.blankNode(id) : iriOf(id);
 
 const DECIMAL = new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 21 });
 
@@ -80,7 +81,7 @@ export function* quadsOf(nodes: Expanded[]): Iterable<Quad> {
     const [node, subject, graph] = next;
     let cell = subject;
     for (const [index, item] of node["@list"]?.entries() ?? []) {
-      const rest = index + 1 === node["@list"]?.length ? NIL : DataFactory.blankNode();
+      const rest = index + 1 === node["@list"]?.length ? NIL : new FreshNode();
       yield DataFactory.quad(cell, FIRST, termOf(item, graph), graph);
       yield DataFactory.quad(cell, REST, rest, graph);
       cell = rest;

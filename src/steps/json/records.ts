@@ -1,6 +1,7 @@
 // JSON text to values: one document, or one a line.
 import { printParseErrorCode, visit } from "jsonc-parser";
 import { syntaxError } from "../structured/line-error.js";
+import { headOf, joined, linesIn, type Pieces } from "../text/pieces.js";
 
 export interface JsonRecord {
   value: unknown;
@@ -50,9 +51,9 @@ function failureOf(text: string, firstLine: number): Error {
   return failure;
 }
 
-function* linesOf(text: string): Iterable<JsonRecord> {
+function* linesOf(pieces: Iterable<string>): Iterable<JsonRecord> {
   let line = 0;
-  for (const [, content = ""] of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+  for (const content of linesIn(pieces)) {
     line++;
     if (!content.trim()) continue;
     let value;
@@ -75,10 +76,12 @@ export function rowOf(text: string): JsonRecord {
 }
 
 /** JSON and JSON Lines often have each other's extension, so the first line counts for more than the name. */
-export function recordsOf(text: string, namedAsLines: boolean): Iterable<JsonRecord> {
-  const opensDocument = /^\s*[[{][ \t]*[\r\n]/.test(text);
-  const hasLines = /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(text);
-  if (hasLines || (namedAsLines && !opensDocument) || !text.trim()) return linesOf(text);
+export function recordsOf(pieces: Pieces, namedAsLines: boolean): Iterable<JsonRecord> {
+  const head = headOf(pieces(), (text) => /^\s*\S[^\r\n]*[\r\n]\s*\S/.test(text));
+  const opensDocument = /^\s*[[{][ \t]*[\r\n]/.test(head);
+  const hasLines = /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(head);
+  if (hasLines || (namedAsLines && !opensDocument) || !head.trim()) return linesOf(pieces());
+  const text = joined(pieces());
   try {
     return [{ value: parse(text) }];
   } catch {

@@ -6,10 +6,12 @@ import { defineStep, type StepFile } from "../../pipeline/define/step.js";
 import { ROW_TYPE } from "../../row-type.js";
 import { TYPES } from "../media-type/names.js";
 import { baseIri, baseOf } from "../structured/base-iri.js";
-import { contentOf } from "../structured/content.js";
+import { lastIndexIn } from "../structured/bytes.js";
+import { type Content, withContent } from "../structured/content.js";
 import { type Batches, count, counted, limitOf, maxQuads } from "../structured/limits.js";
 import { orUnread } from "../structured/omissions.js";
-import { checkEncoding, decode } from "../text/decode.js";
+import { checkEncoding, decodeInPieces } from "../text/decode.js";
+import { joined } from "../text/pieces.js";
 import { readContext, readContexts } from "./contexts.js";
 import { withDate } from "./dates.js";
 import { checkContext, readRecords } from "./json-ld.js";
@@ -36,13 +38,12 @@ const optionsOf = async (params: JsonParams, base: string) => ({
   contexts: await readContexts(params.contexts),
 });
 
-async function* read(file: StepFile, params: JsonParams): Batches {
-  const { bytes, mediaType } = await contentOf(file, params);
+async function* read({ bytes, mediaType }: Content, file: StepFile, params: JsonParams): Batches {
   if (!TEXT_TYPES.includes(mediaType))
     throw new PermanentError("not_json", `the file holds ${mediaType}, and no JSON.`);
   const isRow = mediaType === ROW_TYPE;
-  const text = decode(bytes, isRow ? "utf-8" : params.encoding);
-  const records = isRow ? [rowOf(text)] : recordsOf(text, mediaType === TYPES.jsonl);
+  const pieces = decodeInPieces(bytes, isRow ? "utf-8" : params.encoding);
+  const records = isRow ? [rowOf(joined(pieces()))] : recordsOf(pieces, mediaType === TYPES.jsonl);
   const options = await optionsOf(params, baseOf(file, params));
   let mapped = false;
   for await (const batch of readRecords(records, options)) {
@@ -53,7 +54,7 @@ async function* read(file: StepFile, params: JsonParams): Batches {
     yield quads;
   }
   // A row may be NULL in all the columns that are mapped.
-  if (mapped || (isRow && /:null[,}]/.test(text)) || !text.includes('"')) return;
+  if (mapped || (isRow && /:null[,}]/.test(joined(pieces()))) || lastIndexIn(bytes, '"') < 0) return;
   throw new PermanentError(
     "nothing_mapped",
     "the context maps none of the file's outermost keys. Map them, set @vocab, or leave the file out with the step's include.",
@@ -77,8 +78,12 @@ export default defineStep<JsonParams>({
     });
   },
 
-  run({ file, params }) {
-    const quads = counted(read(file, params), params);
+  run(context) {
+    const { file, params } = context;
+    const quads = counted(
+      withContent(context, (content) => read(content, file, params)),
+      params,
+    );
     return { quads: [...JSON_TYPES, ROW_TYPE].includes(file.mediaType) ? quads : orUnread(quads) };
   },
 });

@@ -2,7 +2,7 @@ import { readContexts } from "../json/contexts.js";
 import { readRecords } from "../json/json-ld.js";
 import { recordsOf } from "../json/records.js";
 import { type Batches, limitOf } from "../structured/limits.js";
-import { decode } from "../text/decode.js";
+import { decodeInPieces } from "../text/decode.js";
 import type { RdfParams, ReadOptions } from "./params.js";
 
 /** In memory, since an object's @context may come after all that it explains. */
@@ -19,5 +19,8 @@ export async function* readJsonLd(
     chunks.push(chunk);
   }
   const contexts = await readContexts(params.contexts);
-  yield* readRecords(recordsOf(decode(Buffer.concat(chunks.splice(0))), false), { ...options, contexts });
+  yield* readRecords(recordsOf(decodeInPieces(Buffer.concat(chunks.splice(0))), false), {
+    ...options,
+    contexts,
+  });
 }

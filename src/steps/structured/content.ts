@@ -1,21 +1,42 @@
-// A file in memory, out of its gzip if it has one.
-import { buffer } from "node:stream/consumers";
+// A file's bytes, out of its gzip if it has one.
 import type { Size } from "../../config/units.js";
-import type { StepFile } from "../../pipeline/define/step.js";
+import type { StepContext } from "../../pipeline/define/step.js";
 import { mediaTypeOf, SNIFF_BYTES } from "../media-type.js";
 import { TYPES } from "../media-type/names.js";
 import { unpacked } from "../rdf/content.js";
-import { limitOf } from "./limits.js";
+import { type Bytes, OpenFiles } from "./bytes.js";
+import { type Batches, limitOf } from "./limits.js";
 
-/** A step does not know the file's name, so what a gzip holds is known only by its content. */
-export async function contentOf(
-  file: StepFile,
-  params: { max_size: Size },
-): Promise<{ bytes: Buffer; mediaType: string }> {
+export interface Content {
+  bytes: Bytes;
+  mediaType: string;
+  keep: OpenFiles["keep"];
+}
+
+/** The content can be read until `read` has given its last batch. */
+export async function* withContent(
+  { file, params, tempPath }: StepContext<{ max_size: Size }>,
+  read: (content: Content) => Batches,
+): Batches {
   const limit = limitOf(params, "max_size");
   limit(file.size);
-  if (file.mediaType !== TYPES.gz) return { bytes: await file.bytes(), mediaType: file.mediaType };
-  const bytes = await buffer(unpacked(file, limit));
-  const [head, tail] = [bytes.subarray(0, SNIFF_BYTES), bytes.subarray(-SNIFF_BYTES)];
-  return { bytes, mediaType: mediaTypeOf({ name: "", size: bytes.length, head, tail }) };
+  const open = new OpenFiles(tempPath);
+  try {
+    const isPacked = file.mediaType === TYPES.gz;
+    const bytes = await (isPacked ? open.keep(unpacked(file, limit)) : open.bytesOf(file));
+    const mediaType = isPacked ? sniffed(bytes) : file.mediaType;
+    yield* read({ bytes, mediaType, keep: (chunks) => open.keep(chunks) });
+  } finally {
+    open.close();
+  }
+}
+
+/** A step does not know the file's name, so what a gzip holds is known only by its content. */
+function sniffed(bytes: Bytes): string {
+  const size = bytes.length;
+  const [head, tail] = [
+    bytes.subarray(0, SNIFF_BYTES),
+    bytes.subarray(Math.max(0, size - SNIFF_BYTES), size),
+  ];
+  return mediaTypeOf({ name: "", size, head, tail });
 }

@@ -3,6 +3,7 @@ import type { Quad } from "@rdfjs/types";
 import { z } from "zod";
 import { type Size, toBytes } from "../../config/units.js";
 import { PermanentError } from "../../errors.js";
+import { QuadBatches } from "../../pipeline/define/many-quads.js";
 
 export const count = z.number().int().positive();
 
@@ -35,13 +36,23 @@ export function limitOf<Name extends keyof typeof EXCESS>(params: Record<Name, S
 /** Readers give quads in batches, since each `yield` of each async generator on the way costs a promise. */
 export type Batches = AsyncIterable<Iterable<Quad>> | Iterable<Iterable<Quad>>;
 
-export async function* counted(batches: Batches, params: { max_quads: number }): AsyncIterable<Quad> {
+/** A reader's own batch may be a whole table. */
+const BATCH_QUADS = 256;
+
+export function counted(batches: Batches, params: { max_quads: number }): QuadBatches {
   const limit = limitOf(params, "max_quads");
-  let quads = 0;
-  for await (const batch of batches) {
-    for (const quad of batch) {
-      limit(++quads);
-      yield quad;
+  async function* regrouped() {
+    let [group, quads] = [[] as Quad[], 0];
+    for await (const batch of batches) {
+      for (const quad of batch) {
+        limit(++quads);
+        if (group.push(quad) < BATCH_QUADS) continue;
+        yield group;
+        group = [];
+      }
+      yield group;
+      group = [];
     }
   }
+  return new QuadBatches(regrouped());
 }

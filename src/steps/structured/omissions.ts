@@ -1,7 +1,7 @@
 // What a reader of rows leaves out of a file, or has doubts about.
-import type { Quad } from "@rdfjs/types";
 import { z } from "zod";
 import { PermanentError } from "../../errors.js";
+import { QuadBatches } from "../../pipeline/define/many-quads.js";
 import type { StepContext } from "../../pipeline/define/step.js";
 import { NotRead } from "../../pipeline/define/unread.js";
 
@@ -43,10 +43,13 @@ export class Omissions {
  * For a file that may not be meant for the step, or of a kind that an earlier release passed over. If it can't be read,
  * it is unread, and does not fail a run that used to succeed.
  */
-export async function* orUnread(quads: AsyncIterable<Quad>): AsyncIterable<Quad> {
-  try {
-    yield* quads;
-  } catch (error) {
-    throw error instanceof PermanentError ? new NotRead(error.code, error.message) : error;
+export function orUnread({ batches }: QuadBatches): QuadBatches {
+  async function* forgiving() {
+    try {
+      yield* batches;
+    } catch (error) {
+      throw error instanceof PermanentError ? new NotRead(error.code, error.message) : error;
+    }
   }
+  return new QuadBatches(forgiving());
 }

@@ -2,9 +2,11 @@
 import type { Quad, Quad_Object, Quad_Subject } from "@rdfjs/types";
 import { DataFactory } from "n3";
 import { PermanentError } from "../../errors.js";
+import { FreshNode } from "../../pipeline/define/many-quads.js";
 import { encodeName } from "../../rdf/iri.js";
 import { dcterms, rdf, xsd } from "../../rdf/vocabulary.js";
 import { textOf } from "../structured/empty-text.js";
+import { literal } from "../structured/literal.js";
 import { columnLetters, indexesIn, type Table } from "./sheet.js";
 
 const named = (iri: string) => DataFactory.namedNode(iri);
@@ -43,11 +45,11 @@ export async function* csvwQuads(
   tables: Iterable<Table> | AsyncIterable<Table>,
   { url, fileIri, standard, bySheet }: CsvwOptions,
 ): AsyncIterable<Iterable<Quad>> {
-  const group = DataFactory.blankNode();
+  const group = new FreshNode();
   let [node, number] = [group, 0];
 
   function* startOf({ sheet: { name } }: Table): Iterable<Quad> {
-    [node, number] = [DataFactory.blankNode(), 0];
+    [node, number] = [new FreshNode(), 0];
     yield fact(group, csvw("table"), node);
     yield fact(node, rdf("type"), named(csvw("Table")));
     yield fact(node, csvw("url"), named(url));
@@ -60,9 +62,9 @@ export async function* csvwQuads(
     const prefix = `${url}#${bySheet && name !== undefined ? `${encodeName(name)}/` : ""}`;
     const predicates: string[] = [];
     for (const { cells, line } of table.rows) {
-      const subject = DataFactory.blankNode();
+      const subject = new FreshNode();
       if (standard) {
-        const row = DataFactory.blankNode();
+        const row = new FreshNode();
         yield fact(node, csvw("row"), row);
         yield fact(row, rdf("type"), named(csvw("Row")));
         yield fact(row, csvw("rownum"), DataFactory.literal(String(++number), named(xsd("integer"))));
@@ -73,7 +75,7 @@ export async function* csvwQuads(
         const cell = cells[index];
         if (!cell) continue;
         predicates[index] ??= prefix + nameOf(table.columns[index] || `_col.${index + 1}`);
-        yield fact(subject, predicates[index], DataFactory.literal(textOf(cell)));
+        yield fact(subject, predicates[index], literal(textOf(cell)));
       }
     }
   }

@@ -1,6 +1,8 @@
 // From a file to the sheets that the step is to read.
 import { PermanentError } from "../../errors.js";
 import { TYPES } from "../media-type/names.js";
+import { wholeOf } from "../structured/bytes.js";
+import type { Content } from "../structured/content.js";
 import { areNames, filled } from "./layout/cells.js";
 import { cropped } from "./layout/side-by-side.js";
 import type { Layout } from "./layout/table-reader.js";
@@ -28,10 +30,11 @@ function isDelimited(sheet: Sheet, { header_row }: TableParams): boolean {
   return header_row !== undefined || areNames(sample[start]!.cells);
 }
 
-async function allSheets(bytes: Buffer, mediaType: string, { params, omissions }: Layout): Promise<Sheet[]> {
-  if (mediaType === TYPES.xlsx) return (await import("./readers/xlsx.js")).xlsxSheets(bytes, params);
-  if (mediaType === TYPES.xls) return (await import("./readers/xls.js")).xlsSheets(bytes);
-  if (mediaType === TYPES.ods) return (await import("./readers/ods.js")).odsSheets(bytes, params);
+async function allSheets(content: Content, { params, omissions }: Layout): Promise<Sheet[]> {
+  const { bytes, mediaType } = content;
+  if (mediaType === TYPES.xlsx) return (await import("./readers/xlsx.js")).xlsxSheets(content, params);
+  if (mediaType === TYPES.xls) return (await import("./readers/xls.js")).xlsSheets(wholeOf(bytes));
+  if (mediaType === TYPES.ods) return (await import("./readers/ods.js")).odsSheets(wholeOf(bytes), params);
   if (mediaType !== TYPES.csv && mediaType !== TYPES.tsv && mediaType !== TYPES.txt)
     throw notATable(`the file holds ${mediaType}, and no table.`);
   const sheet = (await import("./readers/csv.js")).csvSheet(bytes, mediaType, params, (line) =>
@@ -48,9 +51,9 @@ async function allSheets(bytes: Buffer, mediaType: string, { params, omissions }
 const isEmpty = (sheet: Sheet): boolean => sheet.rows()[Symbol.iterator]().next().done === true;
 
 /** The sheet that `params` names, or else all that are not hidden, less those that have no rows. */
-export async function sheetsOf(bytes: Buffer, mediaType: string, layout: Layout): Promise<Sheet[]> {
+export async function sheetsOf(content: Content, layout: Layout): Promise<Sheet[]> {
   const { params, omissions } = layout;
-  const all = await allSheets(bytes, mediaType, layout);
+  const all = await allSheets(content, layout);
   const chosen = all.filter(({ name, hidden }) =>
     params.sheet === undefined ? !hidden : name === undefined || name === params.sheet,
   );

@@ -1,4 +1,5 @@
 import { SaxesParser } from "saxes";
+import { type Bytes, chunksOf } from "../structured/bytes.js";
 import { corrupt } from "../text/reading.js";
 
 export interface XmlHandlers {
@@ -8,13 +9,11 @@ export interface XmlHandlers {
   close?(name: string, text: string): void;
 }
 
-const CHUNK_BYTES = 1 << 16;
-
 /** Some writers put a prefix on every element. */
 const local = (name: string) => name.slice(name.indexOf(":") + 1);
 
 /** Yields after each chunk, so that the caller can take what its handlers have gathered. */
-export function* xmlChunks(bytes: Uint8Array, handlers: XmlHandlers): Iterable<void> {
+export function* xmlChunks(bytes: Bytes, handlers: XmlHandlers): Iterable<void> {
   const parser = new SaxesParser();
   let text = "";
   parser.on("error", () => {
@@ -32,14 +31,14 @@ export function* xmlChunks(bytes: Uint8Array, handlers: XmlHandlers): Iterable<v
   });
   parser.on("closetag", ({ name }) => handlers.close?.(local(name), text));
   const decoder = new TextDecoder();
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    parser.write(decoder.decode(bytes.subarray(start, start + CHUNK_BYTES), { stream: true }));
+  for (const chunk of chunksOf(bytes)) {
+    parser.write(decoder.decode(chunk, { stream: true }));
     yield;
   }
   parser.close();
 }
 
 /** A part that is not there is empty. */
-export function readXml(bytes: Uint8Array | undefined, handlers: XmlHandlers): void {
+export function readXml(bytes: Bytes | undefined, handlers: XmlHandlers): void {
   if (bytes) Array.from(xmlChunks(bytes, handlers));
 }

@@ -10,16 +10,24 @@ const cellsOf = (line: string) =>
     .split(/(?<!\\)\|/)
     .map((cell) => cell.replaceAll("\\|", "|").replaceAll("<br>", " "));
 
-/** A sheet comes with all its empty rows and columns, and often under an empty header. */
-function tidyTable(block: string): string {
-  if (!block.startsWith("|")) return block;
+/** Undefined if the block is no table. */
+export function rowsOfTable(block: string): string[][] | undefined {
+  if (!block.startsWith("|")) return undefined;
   const [header = "", rule = "", ...rows] = block.split("\n");
-  if (!RULE.test(rule) || !rows.every((row) => row.startsWith("|") && row.endsWith("|"))) return block;
-  return markdownTable([header, ...rows].map(cellsOf));
+  if (!RULE.test(rule) || !rows.every((row) => row.startsWith("|") && row.endsWith("|"))) return undefined;
+  return [header, ...rows].map(cellsOf);
 }
 
+/** A sheet comes with all its empty rows and columns, and often under an empty header. */
+function tidyTable(block: string): string {
+  const rows = rowsOfTable(block);
+  return rows ? markdownTable(rows) : block;
+}
+
+export const tidyConverted = (markdown: string): string => blocksOf(markdown).map(tidyTable).filter(Boolean).join("\n\n");
+
 /** Drops what serves only to render it: anchors, inner links, underlines and marks for line breaks. */
-export function tidyConverted(markdown: string): string {
+export function blocksOf(markdown: string): string[] {
   return spellScripts(markdown)
     .replaceAll("\u00ad", "")
     .replace(/<a id="[^"<>]*"><\/a>|<\/?u>/g, "")
@@ -27,8 +35,5 @@ export function tidyConverted(markdown: string): string {
     .replace(/(?<!\\)\[(https?:[^[\]\s]+)\]\(\1\)/g, "$1")
     .replace(/(?<!\\)\\$/gm, "")
     .trim()
-    .split(/\n{2,}/)
-    .map(tidyTable)
-    .filter(Boolean)
-    .join("\n\n");
+    .split(/\n{2,}/);
 }

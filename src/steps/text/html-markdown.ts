@@ -33,6 +33,7 @@ function answerOf({ type = "", value = "", checked }: Attributes): string {
 const MAX_CELL_CHARS = 1000;
 const MAX_SPAN = 100;
 const MAX_INDENT = 8;
+const JOINED_BLOCKS = 1000;
 
 const span = (value: string | undefined) =>
   Math.min(Math.max(Number.parseInt(value ?? "") || 1, 1), MAX_SPAN);
@@ -40,6 +41,8 @@ const span = (value: string | undefined) =>
 /** Finished blocks, and the text of the one being written. */
 class Flow {
   #done: string[] = [];
+  /** So many of them have been joined from others. */
+  #joined = 1;
   #afterItem = false;
   text = "";
   /** The mark of a heading or list item, which waits for its text. */
@@ -59,6 +62,8 @@ class Flow {
   add(block: string, isItem = false): void {
     if (!block) return;
     this.#done.push(isItem && this.#afterItem ? "\n" : "\n\n", block);
+    // A block may be a slice of the page, which it would keep in memory.
+    if (this.#done.length > this.#joined + JOINED_BLOCKS) this.#done.push(this.#done.splice(this.#joined++).join(""));
     this.#afterItem = isItem;
     this.mark = "";
   }
@@ -70,12 +75,36 @@ class Flow {
 }
 
 interface Table {
-  rows: string[][];
+  /** As JSON, which takes a fraction of the memory of an array of slices. */
+  rows: string[];
+  /** The row after those, until it ends. */
+  row?: string[];
   /** For each column, the first row that no cell from above covers. */
   freeFrom: number[];
   isLayout: boolean;
   /** Set while a cell is open. The parser leaves one open past the next if a tag inside it is unclosed. */
   endCell?: () => void;
+}
+
+function startRow(table: Table | undefined): void {
+  if (table?.row) table.rows.push(JSON.stringify(table.row));
+  if (table) table.row = [];
+}
+
+function* rowsOf({ rows, row }: Table): Iterable<string[]> {
+  for (const json of rows) yield JSON.parse(json) as string[];
+  if (row) yield row;
+}
+
+/** Whether it has several rows with text, and some row has several cells with text. */
+function isGrid(table: Table): boolean {
+  let [rows, widest] = [0, 0];
+  for (const row of rowsOf(table)) {
+    const { length } = row.filter(Boolean);
+    [rows, widest] = [rows + Math.min(length, 1), Math.max(widest, length)];
+    if (rows > 1 && widest > 1) return true;
+  }
+  return false;
 }
 
 export class MarkdownWriter {
@@ -144,7 +173,7 @@ export class MarkdownWriter {
     }
     if (name === "img" && attributes.alt) this.write(` ${attributes.alt} `);
     if (name === "tr" || name === "td" || name === "th") this.#tables.at(-1)?.endCell?.();
-    if (name === "tr") this.#tables.at(-1)?.rows.push([]);
+    if (name === "tr") startRow(this.#tables.at(-1));
     if (name === "td" || name === "th") return this.#cell(attributes);
     if (name === "table") return this.#table(attributes);
     if (name === "pre") return this.#code();
@@ -206,10 +235,8 @@ export class MarkdownWriter {
     return () => {
       this.#tables.pop();
       this.#flow.endBlock();
-      const rows = table.rows.map((row) => row.filter(Boolean)).filter((row) => row.length > 0);
-      const isData = !table.isLayout && rows.length > 1 && rows.some((row) => row.length > 1);
-      if (isData) this.#flow.add(markdownTable(table.rows));
-      else for (const row of rows) this.#flow.add(row.join(table.isLayout ? "\n\n" : " "));
+      if (!table.isLayout && isGrid(table)) return this.#flow.add(markdownTable(rowsOf(table)));
+      for (const row of rowsOf(table)) this.#flow.add(row.filter(Boolean).join(table.isLayout ? "\n\n" : " "));
     };
   }
 
@@ -224,9 +251,7 @@ export class MarkdownWriter {
       const text = this.#flow.finish();
       this.#flow = outer;
       if (text.length > MAX_CELL_CHARS || /^(#+ |```)/m.test(text)) table.isLayout = true;
-      if (table.rows.length === 0) table.rows.push([]);
-      const index = table.rows.length - 1;
-      const row = table.rows[index] ?? [];
+      const [index, row] = [table.rows.length, (table.row ??= [])];
       while ((table.freeFrom[row.length] ?? 0) > index) row.push("");
       for (let column = 0; column < span(colspan); column++) {
         table.freeFrom[row.length] = index + span(rowspan);

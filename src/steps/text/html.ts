@@ -1,29 +1,42 @@
 import { Parser } from "htmlparser2";
 import iconv from "iconv-lite";
+import type { Bytes } from "../structured/bytes.js";
 import { isoDate } from "./dates.js";
-import { decode } from "./decode.js";
+import { decodeInPieces } from "./decode.js";
 import { MarkdownWriter } from "./html-markdown.js";
-import { enforce, type Reader, type Reading } from "./reading.js";
+import { joined } from "./pieces.js";
+import { enforce, type Reading } from "./reading.js";
 import { keywordList } from "./tidy.js";
 import type { TextValue } from "./value.js";
 
-export function declaredEncoding(bytes: Buffer): string | undefined {
+export function declaredEncoding(bytes: Bytes): string | undefined {
   const declaration = /<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)/i;
-  const label = declaration.exec(bytes.toString("latin1", 0, 8192))?.[1];
+  const label = declaration.exec(bytes.subarray(0, 8192).toString("latin1"))?.[1];
   // This matters only for bytes that are not UTF-8, so a claim of Unicode is out of date.
   if (label === undefined || /^utf/i.test(label) || !iconv.encodingExists(label)) return undefined;
   // Browsers read Latin-1 as windows-1252, and so pages that say Latin-1 hold its quotes and dashes.
   return /^(iso-8859-1|latin1|(us-)?ascii)$/i.test(label) ? "windows-1252" : label;
 }
 
-export function parseHtml(html: string, { params }: Reading): TextValue {
+/** Each ends where a tag starts, so that no run of text is cut. */
+function* betweenTags(pieces: Iterable<string>): Iterable<string> {
+  let rest = "";
+  for (const piece of pieces) {
+    const end = piece.lastIndexOf("<");
+    if (end >= 0) yield rest + piece.slice(0, end + 1);
+    rest = end >= 0 ? piece.slice(end + 1) : rest + piece;
+  }
+  yield rest;
+}
+
+export function parseHtml(html: string | Iterable<string>, { params }: Reading): TextValue {
   const writer = new MarkdownWriter();
   const meta: [name: string, content: string][] = [];
   let title: string | undefined;
   let inTitle = false;
   let drawings = 0;
 
-  new Parser(
+  const parser = new Parser(
     {
       onopentag(name, attributes) {
         writer.open(name, attributes);
@@ -45,7 +58,9 @@ export function parseHtml(html: string, { params }: Reading): TextValue {
       },
     },
     { recognizeSelfClosing: true },
-  ).end(html);
+  );
+  for (const piece of typeof html === "string" ? [html] : betweenTags(html)) parser.write(piece);
+  parser.end();
 
   const all = (...keys: string[]) =>
     keys.flatMap((key) =>
@@ -69,10 +84,10 @@ export function parseHtml(html: string, { params }: Reading): TextValue {
   };
 }
 
-export const readHtml: Reader = async (bytes, _type, reading) => {
-  const html = decode(bytes, declaredEncoding(bytes) ?? reading.params.encoding);
-  const whole = parseHtml(html, reading);
+export async function readHtml(bytes: Bytes, _type: string, reading: Reading): Promise<TextValue> {
+  const html = decodeInPieces(bytes, declaredEncoding(bytes) ?? reading.params.encoding);
+  const whole = parseHtml(html(), reading);
   if (!reading.params.main_content) return whole;
-  const main = (await import("./main-content.js")).mainContent(html);
+  const main = (await import("./main-content.js")).mainContent(joined(html()));
   return main === undefined ? whole : { ...whole, parts: parseHtml(main, reading).parts };
-};
+}

@@ -32,7 +32,7 @@ export class MarkdownTable {
   }
 }
 
-export function markdownTable(rows: readonly (readonly string[])[]): string {
+export function markdownTable(rows: Iterable<readonly string[]>): string {
   const table = new MarkdownTable();
   for (const row of rows) table.add(row);
   return table.finish();

@@ -5,7 +5,10 @@ import { OLE, TYPES } from "../media-type/names.js";
 import { tidyConverted } from "./converted.js";
 import { corrupt, encrypted, type Reader } from "./reading.js";
 import type { DocumentMetadata, TextPart } from "./value.js";
-import { checkUnpackedSize, entriesOf, entryText } from "./zip.js";
+import { checkUnpackedSize, entriesOf, entryText, unpackedSize } from "./zip.js";
+
+/** Unpacked. */
+const LARGE_WORKBOOK_BYTES = 4_000_000;
 
 const ENCRYPTED_PACKAGE = Buffer.from("EncryptedPackage", "utf16le");
 
@@ -79,6 +82,12 @@ export const readOffice: Reader = async (bytes, mediaType, reading) => {
     return { parts: [], metadata: {} };
   }
   if ((format as string) === "epub" && hasLockedChapters(bytes)) throw encrypted();
+
+  if ((format as string) === "xlsx" && magic === "PK" && unpackedSize(bytes) > LARGE_WORKBOOK_BYTES) {
+    const { textInBatches } = await import("./large-workbook.js");
+    const text = await textInBatches(bytes, reading, (batch) => convert(batch, format));
+    if (text !== undefined) return { parts: [{ text }], metadata: await metadataOf(bytes, magic) };
+  }
 
   // anydoc may still read a package of which one entry is damaged.
   const shown = await asShown(bytes, format).catch((error: unknown) => {

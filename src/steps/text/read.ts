@@ -2,6 +2,7 @@
 import { PermanentError } from "../../errors.js";
 import { ROW_TYPE } from "../../row-type.js";
 import { IMAGE_TYPES, OLE, OLE_TYPES, TYPES, ZIPPED_TYPES } from "../media-type/names.js";
+import type { Bytes } from "../structured/bytes.js";
 import type { Reader, Reading } from "./reading.js";
 import { tidyMetadata, tidyText } from "./tidy.js";
 import type { TextValue } from "./value.js";
@@ -33,7 +34,18 @@ export async function read(bytes: Buffer, mediaType: string, reading: Reading): 
   }
   if (!loaded.has(mediaType)) loaded.set(mediaType, await load());
   const reader = loaded.get(mediaType)!;
-  const value = await reader(bytes, mediaType, reading);
+  return tidied(await reader(bytes, mediaType, reading));
+}
+
+/** A file of these types need not be in memory. */
+export const TYPES_IN_PIECES: readonly string[] = [TYPES.html, TYPES.csv, TYPES.tsv];
+
+export async function readInPieces(bytes: Bytes, mediaType: string, reading: Reading): Promise<TextValue> {
+  const reader = mediaType === TYPES.html ? (await import("./html.js")).readHtml : (await import("./csv.js")).readCsv;
+  return tidied(await reader(bytes, mediaType, reading));
+}
+
+function tidied(value: TextValue): TextValue {
   return {
     ...value,
     parts: value.parts.map((part) => ({ ...part, text: tidyText(part.text) })).filter(({ text }) => text),

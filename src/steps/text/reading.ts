@@ -1,6 +1,7 @@
 // What the readers share: their signature, their limits and the ways they fail.
 import { toBytes } from "../../config/units.js";
 import { PermanentError } from "../../errors.js";
+import type { StepContext } from "../../pipeline/define/step.js";
 import type { Unread } from "../../pipeline/define/unread.js";
 import { TYPES } from "../media-type/names.js";
 import type { Limit, TextParams } from "./params.js";
@@ -10,6 +11,7 @@ import type { TextValue } from "./value.js";
 export interface Reading {
   params: TextParams;
   signal: AbortSignal;
+  tempPath?: StepContext["tempPath"];
   unpackedBytes: number;
   attachmentDepth: number;
   /** An unpack step takes out the attachments that are not read here. */

@@ -3,14 +3,10 @@ import { DataFactory } from "n3";
 import sparqljs, { type ConstructQuery, type Expression, type Pattern, type Triple } from "sparqljs";
 import { PREFIXES } from "../../../rdf/vocabulary.js";
 import { lineBreaksIn } from "../line-error.js";
+import { compileDirect, type Direct } from "./direct.js";
+import { type Split, splitsOf } from "./splits.js";
 import { APF, call, type Casting, OWN, rewriteFunction, ruleOf, TARQL, variable } from "./functions.js";
 import { transform } from "../../../rdf/syntax-tree.js";
-
-export interface Split {
-  column: string;
-  separator: RegExp;
-  target: string;
-}
 
 export interface Query {
   /** The query, given a VALUES block for the rows and one for each split. */
@@ -20,6 +16,8 @@ export interface Query {
   splits: Split[];
   /** For each BIND that is watched, what to say when it loses a value. */
   losses: string[];
+  /** The same query without Oxigraph, if it is simple enough. */
+  direct?: Direct;
 }
 
 export interface Mapping {
@@ -56,34 +54,6 @@ const values = (name: string): Pattern => ({
   silent: false,
   patterns: [],
 });
-
-/** `?part apf:strSplit (?column ",")`, which the parser has spelled out as a list. */
-function splitsOf(triples: Triple[]): Split[] {
-  const next = (node: unknown, name: string) =>
-    triples.find(
-      ({ subject, predicate }) =>
-        subject.equals(node as never) && (predicate as { value?: string }).value === PREFIXES.rdf + name,
-    )?.object;
-  const calls = triples.filter(
-    ({ predicate }) => (predicate as { value?: string }).value === `${APF}strSplit`,
-  );
-  if (triples.length !== calls.length * 5) {
-    throw new Error(
-      "a triple pattern in WHERE has nothing to match: a mapping sees only the row, through its variables",
-    );
-  }
-  return calls.map(({ subject, object }) => {
-    const [column, separator] = [next(object, "first"), next(next(object, "rest"), "first")];
-    if (
-      subject.termType !== "Variable" ||
-      column?.termType !== "Variable" ||
-      separator?.termType !== "Literal"
-    ) {
-      throw new Error('write apf:strSplit as ?part apf:strSplit (?column ",")');
-    }
-    return { column: column.value, separator: new RegExp(separator.value), target: subject.value };
-  });
-}
 
 function variablesIn(tree: unknown): string[] {
   const names: string[] = [];
@@ -128,6 +98,7 @@ function compileQuery(
     if (node.operator === "bound" || node.operator === "coalesce")
       for (const name of variablesIn(node)) mapping.optional.add(name);
   });
+  const direct = compileDirect(query);
   const losses = watchLosses(query);
   const splits: Split[] = [];
   const bound = new Set<string>();
@@ -171,6 +142,7 @@ function compileQuery(
     inputs,
     splits,
     losses,
+    direct,
     // LATERAL lets a nested group, such as an OPTIONAL, see the row.
     text: (rows, parts) =>
       text.replace(marker, (_, name: string, empty = "") =>

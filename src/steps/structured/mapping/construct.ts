@@ -1,16 +1,19 @@
 // Runs a mapping on records: the rows of a table, or the elements of an XML file.
 import { readFile } from "node:fs/promises";
-import type { Quad } from "@rdfjs/types";
-import { Parser } from "n3";
+import type { Quad, Term } from "@rdfjs/types";
+import { DataFactory, Parser } from "n3";
 import oxigraph from "oxigraph";
 import { messageOf } from "../../../errors.js";
+import { FreshNode } from "../../../pipeline/define/many-quads.js";
 import type { StepFile } from "../../../pipeline/define/step.js";
 import { stringTerm } from "../../../rdf/statement.js";
 import { decode } from "../../text/decode.js";
 import { textOf } from "../empty-text.js";
 import type { Omissions } from "../omissions.js";
 import { compileMapping, LOST, type Mapping, type Query } from "./compile.js";
+import { integer, type Value } from "./direct-expression.js";
 import { type Casting, OWN } from "./functions.js";
+import { partsOf } from "./splits.js";
 
 const BATCH_ROWS = 500;
 /** Each row is compared with each part of its batch. */
@@ -62,22 +65,52 @@ export async function checkMapping(path: string): Promise<void> {
   }
 }
 
-function termOf({ record, values }: Row, name: string, file: StepFile): string {
-  if (name === `${OWN}row`) return stringTerm(`${file.sha256} ${record.sheet ?? ""} ${record.number}`);
+function valueOf({ record, values }: Row, name: string, file: StepFile): Value {
   const text = values(name) ?? (name === "SHEET" ? record.sheet : undefined);
-  if (text) return stringTerm(textOf(text));
-  if (text === undefined && name === "ROWNUM") return String(record.number);
-  return text === undefined && name === "FILE" ? `<${file.iri}>` : "UNDEF";
+  if (text) return textOf(text).toWellFormed();
+  if (text === undefined && name === "ROWNUM") return integer(record.number);
+  return text === undefined && name === "FILE" ? DataFactory.namedNode(file.iri) : undefined;
+}
+
+function termOf(row: Row, name: string, file: StepFile): string {
+  if (name === `${OWN}row`)
+    return stringTerm(`${file.sha256} ${row.record.sheet ?? ""} ${row.record.number}`);
+  const value = valueOf(row, name, file);
+  if (typeof value === "string") return stringTerm(value);
+  return typeof value !== "object"
+    ? "UNDEF"
+    : value.termType === "Literal"
+      ? value.value
+      : `<${value.value}>`;
+}
+
+/** Gives the rows that are left for Oxigraph, and the quads of the others. */
+function runDirectly({ direct }: Query, rows: Row[], file: StepFile): { quads: Quad[]; left: Row[] } {
+  if (!direct) return { quads: [], left: rows };
+  const quads: Quad[] = [];
+  const left = rows.filter((row) => !direct.run((name) => valueOf(row, name, file), quads));
+  // Blank nodes are numbered as they appear, so their rows must stay in order.
+  return left.length > 0 && direct.hasBlankNodes ? { quads: [], left: rows } : { quads, left };
+}
+
+/** No blank node is in two batches, so its label is forgotten with its batch. */
+function withFreshNodes(quads: Quad[], nodes: Map<string, FreshNode>): Quad[] {
+  function fresh<T extends Term>(term: T): T | FreshNode {
+    if (term.termType !== "BlankNode") return term;
+    if (!nodes.has(term.value)) nodes.set(term.value, new FreshNode());
+    return nodes.get(term.value)!;
+  }
+  return quads.map(({ subject, predicate, object }) =>
+    DataFactory.quad(fresh(subject), predicate, fresh(object)),
+  );
 }
 
 function run(query: Query, rows: Row[], file: StepFile): Quad[] {
   const names = query.inputs.filter((name) => name !== `${OWN}index`);
-  const parts = query.splits.map(({ column, separator, target }) => {
+  const parts = query.splits.map((split) => {
+    const { column, target } = split;
     const pairs = rows.flatMap(({ values }, index) =>
-      textOf(values(column) ?? "")
-        .split(separator)
-        .filter(Boolean)
-        .map((part) => [`${index}`, stringTerm(part)]),
+      partsOf(textOf(values(column) ?? ""), split).map((part) => [`${index}`, stringTerm(part)]),
     );
     const owner = `${OWN}index_of_${target}`;
     return `${valuesBlock([owner, target], pairs)} FILTER(?${owner} = ?${OWN}index)`;
@@ -98,14 +131,16 @@ export function* mapRecords(
   function mapBatch(batch: MappedRecord[]): Quad[][] {
     const losses = new Map<MappedRecord, string>();
     const output: Quad[][] = [];
+    const nodes = new Map<string, FreshNode>();
     for (const query of queries) {
       const all = batch.flatMap((record) => record.valuesFor(query).map((values) => ({ record, values })));
       for (let start = 0; start < all.length; start += size) {
-        const quads = run(query, all.slice(start, start + size), file);
-        output.push(quads);
+        const { quads: done, left } = runDirectly(query, all.slice(start, start + size), file);
+        const quads = left.length > 0 ? withFreshNodes(run(query, left, file), nodes) : [];
+        output.push(done, quads);
         for (const { subject, predicate, object } of quads) {
           if (subject.value !== LOST) continue;
-          const { record } = all[start + Number(object.value)]!;
+          const { record } = left[Number(object.value)]!;
           if (!losses.has(record))
             losses.set(record, query.losses[Number(predicate.value.slice(LOST.length))]!);
         }

@@ -49,15 +49,16 @@ const keepingDigits = (type: string, pattern: string, value: Expression, otherwi
     otherwise,
   );
 
-const INTEGERS = /^(int|long|short|byte|unsigned\w+|(non)?(positive|negative)Integer)$/i;
+export const INTEGERS = /^(int|long|short|byte|unsigned\w+|(non)?(positive|negative)Integer)$/i;
 
 /** An operator in lower case, or a function's IRI. */
-function nameOf(node: TreeNode): string | undefined {
+export function nameOf(node: TreeNode): string | undefined {
   if (node.type === "operation") return (node.operator as string).toLowerCase();
   return node.type === "functionCall" ? (node.function as { value: string }).value : undefined;
 }
 
-const castOf = (name = "") => (name.startsWith(PREFIXES.xsd) ? name.slice(PREFIXES.xsd.length) : undefined);
+export const castOf = (name = ""): string | undefined =>
+  name.startsWith(PREFIXES.xsd) ? name.slice(PREFIXES.xsd.length) : undefined;
 
 /** The same for one row of one file, and different for any other. */
 const hashOfRow = (salt: Expression) => call("md5", call("concat", variable(`${OWN}row`), text(" "), salt));

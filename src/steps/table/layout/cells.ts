@@ -2,8 +2,11 @@
 import { indexesIn, type Row, UNCALCULATED } from "../sheet.js";
 
 /** Those that are not empty. It costs no more if one of them is in a far column. */
-export const textsOf = ({ cells }: Row): string[] =>
-  Array.from(indexesIn(cells), (index) => cells[index]!).filter(Boolean);
+export function textsOf({ cells }: Row): string[] {
+  const texts = [];
+  for (const index of indexesIn(cells)) if (cells[index]) texts.push(cells[index]);
+  return texts;
+}
 
 export const filled = (row: Row): number => textsOf(row).length;
 

@@ -1,10 +1,12 @@
 import Papa from "papaparse";
+import type { Bytes } from "../../structured/bytes.js";
 import { lineBreaksIn } from "../../structured/line-error.js";
 import { csvText } from "../../text/csv.js";
+import { joined, type Pieces } from "../../text/pieces.js";
 import type { TableParams } from "../params.js";
 import type { Row, Sheet } from "../sheet.js";
 
-const WINDOW_CHARS = 1 << 18;
+const WINDOW_CHARS = 1 << 15;
 /** After a bad row, parsing starts again. It starts small, in case the next row is bad too. */
 const SMALL_WINDOW_CHARS = 1 << 10;
 
@@ -15,9 +17,13 @@ const BAD_QUOTE = {
 };
 
 /** A window at a time, since the cells of a whole file take many times its size. */
-function* rowsOf(text: string, firstLine: number, config: Papa.ParseConfig): Iterable<Row> {
-  let [start, window, line, afterGap] = [0, WINDOW_CHARS, firstLine, false];
-  while (start < text.length) {
+function* rowsOf(pieces: Iterable<string>, firstLine: number, config: Papa.ParseConfig): Iterable<Row> {
+  const rest = pieces[Symbol.iterator]();
+  let [text, start, window, line, afterGap] = ["", 0, WINDOW_CHARS, firstLine, false];
+  for (;;) {
+    for (let next; text.length - start <= window && !(next = rest.next()).done; start = 0)
+      text = text.slice(start) + next.value;
+    if (start === text.length) return;
     const more = start + window < text.length;
     const parser = new Papa.Parser(config);
     const { data, errors, meta } = parser.parse(
@@ -53,32 +59,47 @@ function withoutLastFence(text: string): string {
   return /^```+\s*$/.test(text.slice(start)) ? text.slice(0, start) : text;
 }
 
+/** The closing fence is looked for in so much of the end. */
+const TAIL_CHARS = 1 << 12;
+
+function* withoutFenceAtEnd(pieces: Iterable<string>): Iterable<string> {
+  let tail = "";
+  for (const piece of pieces) {
+    tail += piece;
+    yield tail.slice(0, -TAIL_CHARS);
+    tail = tail.slice(-TAIL_CHARS);
+  }
+  yield withoutLastFence(tail);
+}
+
 /** What is inside the fence, and the first lines of what is before and after it. */
-function unfenced(text: string): { inside: string; linesBefore: number; outside: number[] } {
+function unfenced(pieces: Pieces, head: string): { inside: Pieces; linesBefore: number; outside: number[] } {
+  // A chat program's answer is short enough to read whole.
+  const text = OPENING_FENCE.test(head) ? joined(pieces()) : "";
   const [opening, mark] = OPENING_FENCE.exec(text) ?? [];
   const closing = mark && new RegExp(`^${mark}[ \\t]*$`, "m").exec(text.slice(opening!.length));
   // A fence after an odd number of quotes is in a cell. Whoever cut the table out may have left the closing one.
   if (!opening || !closing || opening.split('"').length % 2 === 0)
-    return { inside: withoutLastFence(text), linesBefore: 0, outside: [] };
+    return { inside: () => withoutFenceAtEnd(pieces()), linesBefore: 0, outside: [] };
   const [linesBefore, end] = [lineBreaksIn(opening), opening.length + closing.index];
   const before = opening.trimStart().startsWith(mark) ? [] : [0];
   const after = text.slice(end + mark.length).trim() ? [lineBreaksIn(text, 0, end) + 1] : [];
-  return { inside: text.slice(opening.length, end), linesBefore, outside: [...before, ...after] };
+  return { inside: () => [text.slice(opening.length, end)], linesBefore, outside: [...before, ...after] };
 }
 
 /** `outside` is called with the first line of each text that is around the table. */
 export function csvSheet(
-  bytes: Buffer,
+  bytes: Bytes,
   mediaType: string,
   params: TableParams,
   outside: (line: number) => void,
 ): Sheet {
-  const { text, firstLine, delimiter } = csvText(bytes, mediaType, params.encoding);
-  const fenced = unfenced(text);
+  const { pieces, head, firstLine, delimiter } = csvText(bytes, mediaType, params.encoding);
+  const fenced = unfenced(pieces, head);
   for (const line of fenced.outside) outside(firstLine + line);
   const splitAt = (delimiter: string): Sheet => ({
     rows: () =>
-      rowsOf(fenced.inside, firstLine + fenced.linesBefore, {
+      rowsOf(fenced.inside(), firstLine + fenced.linesBefore, {
         delimiter,
         newline: "\n",
         fastMode: !params.quotes,

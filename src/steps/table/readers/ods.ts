@@ -1,6 +1,7 @@
 // The cells of an OpenDocument spreadsheet. SheetJS would read its hidden sheets, miss the formats that LibreOffice
 // puts on columns, and refuse a whole file for one time that is spelled "09:55:33".
 import { PermanentError } from "../../../errors.js";
+import { asBuffer } from "../../structured/bytes.js";
 import { limitOf } from "../../structured/limits.js";
 import { corrupt, encrypted } from "../../text/reading.js";
 import { entriesOf, entryText, unpackedSize } from "../../text/zip.js";
@@ -79,7 +80,7 @@ export function odsSheets(bytes: Buffer, params: TableParams): Sheet[] {
     line += repeats;
   }
 
-  readXml(parts["content.xml"], {
+  readXml(parts["content.xml"] && asBuffer(parts["content.xml"]), {
     open(tag, attributes) {
       if (ASIDES.includes(tag)) asides++;
       if (asides > 0) return;

@@ -1,5 +1,6 @@
 // A worksheet keeps dates and padded codes as numbers. Only the cell's format tells them apart.
 import ssf from "ssf";
+import type { Bytes } from "../../structured/bytes.js";
 import { readXml } from "../xml-events.js";
 
 const BUILT_IN = ssf.get_table();
@@ -49,7 +50,7 @@ export function spellerOf(format: string, date1904: boolean): Speller {
 }
 
 /** Gives the text of a number in a cell of that style. */
-export function numberSpeller(styles: Uint8Array | undefined, date1904: boolean) {
+export function numberSpeller(styles: Bytes | undefined, date1904: boolean) {
   const formats = new Map<number, string>();
   const spellers: Speller[] = [];
   let section = "";

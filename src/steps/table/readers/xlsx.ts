@@ -1,8 +1,8 @@
 // The cells of a workbook, as text. The document converter gives only Markdown, with numbers rounded for show.
-import { posix } from "node:path";
+import { type Bytes, chunksOf, lastIndexIn } from "../../structured/bytes.js";
+import type { Content } from "../../structured/content.js";
 import { limitOf } from "../../structured/limits.js";
 import { corrupt, encrypted } from "../../text/reading.js";
-import { entriesOf, unpackedSize } from "../../text/zip.js";
 import type { TableParams } from "../params.js";
 import {
   columnIndex,
@@ -15,10 +15,12 @@ import {
 } from "../sheet.js";
 import { withMerges } from "./merges.js";
 import { numberSpeller } from "./xlsx-numbers.js";
+import { partsOf } from "./xlsx-parts.js";
+import { structureOf } from "./xlsx-structure.js";
 import { readXml, xmlChunks, type XmlHandlers } from "../xml-events.js";
 
 interface Workbook {
-  strings: string[];
+  stringAt: (index: number) => string;
   bold: boolean[];
   spell: ReturnType<typeof numberSpeller>;
   /** Whether the saved results of its formulas are only stand-ins. */
@@ -31,7 +33,7 @@ const unescaped = (text: string) =>
     .replace(/\r\n?/g, "\n");
 
 /** For each style of cell, whether its font is bold. */
-function boldStyles(part: Uint8Array | undefined): boolean[] {
+function boldStyles(part: Bytes | undefined): boolean[] {
   const [fonts, styles] = [[] as boolean[], [] as boolean[]];
   let section = "";
   readXml(part, {
@@ -47,18 +49,15 @@ function boldStyles(part: Uint8Array | undefined): boolean[] {
 }
 
 /** They are listed after the rows, which are too many to parse twice. */
-function mergedRanges(part: Uint8Array): Range[] {
-  const bytes = Buffer.from(part.buffer, part.byteOffset, part.length);
-  const tail = bytes.toString("latin1", Math.max(0, bytes.lastIndexOf("sheetData>")));
+export function mergedRanges(part: Bytes): Range[] {
+  const tail = part.subarray(Math.max(0, lastIndexIn(part, "sheetData>")), part.length).toString("latin1");
   return [...tail.matchAll(/[<:]mergeCell\s+ref=["']([A-Z\d:]+)/g)].flatMap(([, ref]) => rangeOf(ref!) ?? []);
 }
 
 /** Whether some formula has a saved result other than 0. */
-function hasResults(part: Uint8Array = new Uint8Array()): boolean {
-  const bytes = Buffer.from(part.buffer, part.byteOffset, part.length);
-  const start = "</f><v>";
-  for (let at = bytes.indexOf(start); at >= 0; at = bytes.indexOf(start, at + 1))
-    if (bytes.toString("latin1", at + start.length, at + start.length + 2) !== "0<") return true;
+function hasResults(part: Bytes = Buffer.alloc(0)): boolean {
+  for (const chunk of chunksOf(part, "</f><v>0<".length))
+    if (/<\/f><v>(?!0<)[^]{2}/.test(chunk.toString("latin1"))) return true;
   return false;
 }
 
@@ -79,16 +78,24 @@ function richText() {
   };
 }
 
-function sharedStrings(part: Uint8Array | undefined): string[] {
-  const [strings, rich] = [[] as string[], richText()];
-  readXml(part, {
-    open: rich.open,
-    close: (name, text) => (name === "si" ? strings.push(rich.take()) : rich.close(name, text)),
-  });
-  return strings;
+/** A workbook may have one for each cell, so they are kept end to end, as its parts are. */
+async function sharedStrings(part: Bytes | undefined, keep: Content["keep"]): Promise<Workbook["stringAt"]> {
+  const [starts, waiting, rich] = [[0], [] as string[], richText()];
+  function close(name: string, text: string) {
+    if (name !== "si") return rich.close(name, text);
+    waiting.push(rich.take().toWellFormed());
+    starts.push(starts.at(-1)! + Buffer.byteLength(waiting.at(-1)!));
+  }
+  function* texts() {
+    const chunks = part && xmlChunks(part, { open: rich.open, close })[Symbol.iterator]();
+    while (chunks && !chunks.next().done) yield Buffer.from(waiting.splice(0).join(""));
+  }
+  const bytes = await keep(texts());
+  return (index) =>
+    index >= 0 && index + 1 in starts ? bytes.subarray(starts[index]!, starts[index + 1]!).toString() : "";
 }
 
-function* rowsOf(part: Uint8Array, { strings, bold, spell, isUncalculated }: Workbook): Iterable<Row> {
+function* rowsOf(part: Bytes, { stringAt, bold, spell, isUncalculated }: Workbook): Iterable<Row> {
   const [done, rich] = [[] as Row[], richText()];
   let [lastFilled, column] = [0, -1];
   let row: Row = { cells: [], line: 0 };
@@ -103,7 +110,7 @@ function* rowsOf(part: Uint8Array, { strings, bold, spell, isUncalculated }: Wor
     }
     if (!value) return "";
     if (formula && isUncalculated && value === "0") return UNCALCULATED;
-    if (type === "s") return strings[Number(value)] ?? "";
+    if (type === "s") return stringAt(Number(value));
     if (type === "b") return String(value === "1" || value === "true");
     return type === "n" ? spell(value, Number(style)) : unescaped(value);
   }
@@ -135,45 +142,14 @@ function* rowsOf(part: Uint8Array, { strings, bold, spell, isUncalculated }: Wor
   while (!chunks.next().done) yield* done.splice(0);
 }
 
-export function xlsxSheets(bytes: Buffer, params: TableParams): Sheet[] {
-  if (bytes.toString("latin1", 0, 2) === "\xd0\xcf") throw encrypted();
-  limitOf(params, "max_unpacked_size")(unpackedSize(bytes));
-  const entries = entriesOf(bytes, /\.(xml|rels)$/i);
-  const parts = new Map(
-    Object.entries(entries).map(([path, part]) => [path.replaceAll("\\", "/").toLowerCase(), part]),
-  );
+export async function xlsxSheets(content: Content, params: TableParams): Promise<Sheet[]> {
+  if (content.bytes.subarray(0, 2).toString("latin1") === "\xd0\xcf") throw encrypted();
+  const parts = await partsOf(content, limitOf(params, "max_unpacked_size"));
 
-  const related = (from: string) => {
-    const found: { id?: string; kind?: string; path: string }[] = [];
-    readXml(parts.get(posix.join(posix.dirname(from), "_rels", `${posix.basename(from)}.rels`)), {
-      open(_, { Id, Type = "", Target = "" }) {
-        const path = posix.resolve("/", posix.dirname(from), Target).slice(1).toLowerCase();
-        found.push({ id: Id, kind: Type.split("/").at(-1), path });
-      },
-    });
-    return found;
-  };
-  const main = related("").find(({ kind }) => kind === "officeDocument")?.path ?? "";
-  if (!parts.has(main)) throw corrupt("a workbook");
-  const relations = related(main);
-  const partOf = (wanted: string) => parts.get(relations.find(({ kind }) => kind === wanted)?.path ?? "");
-
-  const sheets: { name: string; hidden: boolean; part?: Uint8Array }[] = [];
-  let [date1904, asksToCalculate] = [false, false];
-  readXml(parts.get(main), {
-    open(tag, attributes) {
-      const { name = "", state = "visible" } = attributes;
-      if (tag === "workbookPr") date1904 ||= /^(1|true)$/.test(attributes.date1904 ?? "");
-      if (tag === "calcPr") asksToCalculate = /^(1|true)$/.test(attributes.fullCalcOnLoad ?? "");
-      if (tag !== "sheet") return;
-      const id = Object.entries(attributes).find(([key]) => key.endsWith(":id"))?.[1];
-      const relation = relations.find((relation) => relation.id === id);
-      if (relation?.kind !== "worksheet") return;
-      sheets.push({ name, hidden: state !== "visible", part: parts.get(relation.path) });
-    },
-  });
+  const { sheets, pathOf, date1904, asksToCalculate } = structureOf(parts);
+  const partOf = (kind: string) => parts.get(pathOf(kind));
   const workbook = {
-    strings: sharedStrings(partOf("sharedStrings")),
+    stringAt: await sharedStrings(partOf("sharedStrings"), content.keep),
     bold: boldStyles(partOf("styles")),
     spell: numberSpeller(partOf("styles"), date1904),
     // XlsxWriter, and so pandas, saves 0 for every formula, and leaves the work to the program that opens the file.

@@ -2,15 +2,15 @@ import { columnIndex, columnLetters } from "../../table/sheet.js";
 import { Grid } from "./grid.js";
 import { withChangedParts } from "./zipped.js";
 
-const ROW_OR_CELL = /<(?:\w+:)?(row|c)(?=[\s/>])[^<>]*>/g;
-const POSITION = /\sr\s*=\s*["']([A-Z]*)(\d+)["']/i;
+export const ROW_OR_CELL = /<(?:\w+:)?(row|c)(?=[\s/>])[^<>]*>/g;
+export const POSITION = /\sr\s*=\s*["']([A-Z]*)(\d+)["']/i;
 const MERGE = /<(?:\w+:)?mergeCell\s[^<>]*?([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})[^<>]*\/>/g;
-const DIMENSION = /<(?:\w+:)?dimension\s[^<>]*\/>/;
+export const DIMENSION = /<(?:\w+:)?dimension\s[^<>]*\/>/;
 
-const reference = (row: number, column: number) => `${columnLetters(column).toUpperCase()}${row + 1}`;
+export const reference = (row: number, column: number): string => `${columnLetters(column).toUpperCase()}${row + 1}`;
 
 /** Follows the tags of rows and cells in order, since one that states no position comes after the last. */
-class Cursor {
+export class Cursor {
   row = -1;
   column = -1;
 
