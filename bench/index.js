@@ -13,6 +13,7 @@ import { mariadbRows, postgresRows } from "./rows.js";
 import { help } from "./start-up.js";
 import { embedded, remote } from "./stores.js";
 import { turtle } from "./turtle.js";
+import { vectors } from "./vectors.js";
 
 const usual = {
   notes: smallNotes,
@@ -36,6 +37,7 @@ const all = {
   huge,
   resolve,
   history,
+  vectors,
   disk30m,
   pages: consolePages,
   postgresRows,

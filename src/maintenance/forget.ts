@@ -11,6 +11,7 @@ import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose
 import { erase, FORGET_LOCK, purgeErased } from "../workspace/erasure.js";
 import { closeKilledRuns } from "../run/summary/killed-runs.js";
 import { inBatches, inParallel } from "../workspace/in-parallel.js";
+import { indexVectors } from "../workspace/index-vectors.js";
 import { behindMessage, writeOrigins } from "../archive/write-origins.js";
 import { archivesOf, inputAt } from "../workspace/places.js";
 import { isPresent } from "../ledger/tables/phases.js";
@@ -96,6 +97,7 @@ async function forget(workspace: Workspace, signal: AbortSignal, target: Target)
     } finally {
       const warning = purgeErased(workspace);
       if (warning) workspace.warn?.(warning);
+      await indexVectors(workspace, signal);
     }
     return { ...forgotten, returning: await stillInSources(workspace, target.sources, present, signal) };
   } finally {

@@ -3,11 +3,14 @@ import { messageOf } from "../errors.js";
 import { audit } from "../ledger/audit.js";
 import { rebuildIndex } from "../ledger/search/chunk-index.js";
 import { indexDifference } from "../ledger/search/index-check.js";
+import { loadVectorExtension } from "../ledger/search/vector-extension.js";
+import { dropVectorIndex, vectorIndexes, wrongCodes } from "../ledger/search/vector-index.js";
 import { openView } from "../ledger/graph/open-view.js";
 import type { DiskStore } from "../store/disk/disk-store.js";
 import type { Difference } from "../store/remote/comparison.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
 import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
+import { indexVectors } from "../workspace/index-vectors.js";
 import { isTransient } from "../run/failure.js";
 import { ingest } from "../run/ingest.js";
 import { lockSources } from "./source-locks.js";
@@ -35,6 +38,7 @@ export async function* verify(
   // If the ledger is damaged, stop: nothing may be repaired to match it.
   if (damage.length > 0) return;
   yield* verifyIndex(workspace, options);
+  yield* verifyVectorIndexes(workspace, options, signal);
 
   for (const source of sources) {
     const stale: StepFinding[] = [];
@@ -97,6 +101,23 @@ function* verifyIndex({ ledger }: Workspace, { repair = false }: VerifyOptions):
   if (difference === undefined) return;
   if (repair) ledger.write(() => rebuildIndex(ledger.db));
   yield { code: "index_differs", message: `The search index is wrong: ${difference}.`, repaired: repair };
+}
+
+async function* verifyVectorIndexes(
+  workspace: Workspace,
+  { repair = false }: VerifyOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const { db } = workspace.ledger;
+  for (const { topicId } of vectorIndexes(db)) {
+    const wrong = loadVectorExtension(db) === undefined ? wrongCodes(db, topicId) : 0;
+    if (wrong === 0) continue;
+    if (repair) {
+      db.write(() => dropVectorIndex(db, topicId));
+      await indexVectors(workspace, signal);
+    }
+    yield { code: "index_differs", message: `The index of vectors is wrong for ${wrong} of them.`, repaired: repair };
+  }
 }
 
 async function* verifyStore(

@@ -6,6 +6,7 @@ import { createRunner } from "../pipeline/run/runner.js";
 import { canBeArchive } from "../storage/open.js";
 import type { Workers } from "../workers/delegate.js";
 import type { IngestOptions, Run } from "../workspace/api.js";
+import { indexVectors } from "../workspace/index-vectors.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Committer } from "./committer.js";
 import { type RunContext, storedSource } from "./context.js";
@@ -117,6 +118,7 @@ async function perform(
   await publisher.idle();
   closeRun(workspace, run, runId);
   if (summary.manifest.status !== "failed") await finishForgetting(workspace, signal);
+  await indexVectors(workspace, signal);
   return withTriples(summary.manifest, workspace, { profile, runId });
 }
 

@@ -1,14 +1,17 @@
-// Compares the text of a search with every chunk that has a vector.
+// Compares the text of a search with the chunks that have a vector: with all, or with those that an index proposes.
 import { setImmediate as breathe } from "node:timers/promises";
 import { messageOf } from "../errors.js";
+import { type Database, paged } from "../ledger/database.js";
 import type { Among } from "../ledger/search/chunk-search.js";
-import { type Topic, topicsStarting, vectorsAfter } from "../ledger/search/vectors.js";
+import { candidatesFor } from "../ledger/search/vector-candidates.js";
+import { answersAfter, hasVectors, type Topic, topicsStarting, VECTOR_PAGE, type VectorRow, vectorsAfter, vectorsOfAnswers, vectorsOfRows } from "../ledger/search/vectors.js";
 import { toPipelineConfig } from "../pipeline/define/builder.js";
 import { embedLocally } from "../steps/embed/local.js";
 import { embedParams, isRemote, paramsOfTopic, topicOf, VECTOR_TOPIC } from "../steps/embed/params.js";
 import { remoteEmbedder } from "../steps/embed/remote.js";
 import { dot, unpackVector } from "../steps/embed/vector.js";
 import { post } from "../steps/openai/request.js";
+import { inBatches } from "../workspace/in-parallel.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 /** The default length of a chunk, so any model that embedded chunks can take this much. */
@@ -36,7 +39,7 @@ export async function nearest(
   const found = [];
   for (const topic of topicsStarting(workspace.ledger.db, VECTOR_TOPIC)) {
     try {
-      found.push(await scan(workspace, topic, wanted, signal));
+      found.push(await compare(workspace, topic, wanted, signal));
     } catch (error) {
       signal.throwIfAborted();
       workspace.warn?.(
@@ -47,37 +50,48 @@ export async function nearest(
   return found;
 }
 
-async function scan(
-  workspace: Workspace,
-  topic: Topic,
-  { text, among, count, others }: Wanted,
-  signal: AbortSignal,
-) {
+async function compare(workspace: Workspace, topic: Topic, wanted: Wanted, signal: AbortSignal) {
   const { db } = workspace.ledger;
-  const kept: { id: number; cosine: number }[] = [];
+  const { text, among, count, others } = wanted;
+  if (!hasVectors(db, topic, among)) return new Map<number, number>();
+  const packed = await embed(workspace, topic, text.slice(0, MAX_CHARS).toWellFormed(), signal);
+  const query = unpackVector(packed);
+  const kept: [id: number, cosine: number][] = [];
   let best: typeof kept = [];
   let lowest = Infinity;
-  let query: Float32Array | undefined;
-  for (
-    let page = vectorsAfter(db, topic, among, 0);
-    page.length > 0;
-    page = vectorsAfter(db, topic, among, page.at(-1)!.id)
-  ) {
-    query ??= unpackVector(await embed(workspace, topic, text.slice(0, MAX_CHARS).toWellFormed(), signal));
+  for (const page of rowsToCompare(db, topic, packed, wanted)) {
     for (const { id, data } of page) {
-      if (data.length !== query.byteLength)
+      if (data.length !== packed.length)
         throw new Error("the model now gives vectors of another length. Ingest with --rerun for its step.");
       const cosine = dot(query, unpackVector(data));
       lowest = Math.min(lowest, cosine);
-      (others.has(id) ? kept : best).push({ id, cosine });
+      (others.has(id) ? kept : best).push([id, cosine]);
     }
-    best = best.sort((a, b) => b.cosine - a.cosine).slice(0, count);
+    best = [...new Map(best)].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, count);
     // A daemon has other requests to answer.
     await breathe(undefined, { signal });
   }
   const all = [...kept, ...best];
-  const range = Math.max(...all.map(({ cosine }) => cosine)) - lowest;
-  return new Map(all.map(({ id, cosine }) => [id, range > 0 ? (cosine - lowest) / range : 1]));
+  const range = Math.max(...all.map(([, cosine]) => cosine)) - lowest;
+  return new Map(all.map(([id, cosine]) => [id, range > 0 ? (cosine - lowest) / range : 1]));
+}
+
+/** In pages. A row may come twice. Each is read from the ledger as it is now, so none has been retracted. */
+function* rowsToCompare(db: Database, topic: Topic, query: Buffer, { among, count, others }: Wanted): Generator<VectorRow[]> {
+  if (among.ids) {
+    for (const ids of inBatches(among.ids, VECTOR_PAGE)) yield vectorsOfRows(db, topic, among, ids);
+    return;
+  }
+  const candidates = candidatesFor(db, topic.id, query, among, count);
+  if (!candidates) {
+    for (let page, after = 0; (page = vectorsAfter(db, topic, among, after)).length > 0; after = page.at(-1)!.id)
+      yield page;
+    return;
+  }
+  yield vectorsOfRows(db, topic, among, [...others]);
+  const later = paged<number>((last) => answersAfter(db, topic.id, last ?? candidates.throughId));
+  for (const answerIds of [candidates.answerIds, later])
+    for (const ids of inBatches(answerIds, VECTOR_PAGE)) yield vectorsOfAnswers(db, ids, among, count);
 }
 
 async function embed(

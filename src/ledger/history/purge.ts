@@ -1,5 +1,6 @@
 // A deleted row's bytes stay in the search index's segments, in free pages and in the WAL. This writes all three anew.
 import { mergeIndex } from "../../ledger/search/chunk-index.js";
+import { dropVectorIndex, vectorIndexes } from "../../ledger/search/vector-index.js";
 import type { Tables } from "../tables/tables.js";
 
 /** A reader holds the WAL only while it copies from the ledger. One in this thread could never let go. */
@@ -14,6 +15,8 @@ export function purge({ db, results }: Tables): "run" | "reader" | undefined {
   db.write(() => {
     results.collect();
     mergeIndex(db);
+    // Each has the codes of the forgotten vectors, and a mean that they had a part in.
+    for (const { topicId } of vectorIndexes(db)) dropVectorIndex(db, topicId);
   });
   db.sqlite.exec("VACUUM");
 

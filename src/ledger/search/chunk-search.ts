@@ -62,6 +62,17 @@ export function stateOf(db: Database, id: number, graph: string | undefined): Ch
 
 /** By BM25, best first. Ties are in the order of their IRIs, which does not depend on history. */
 export function matchWords(db: Database, expression: string, among: Among, limit: number): Match[] {
+  if (among.graph === undefined && !among.onlyCurrent && !among.ids) {
+    // Only the best are looked up, which halves the time. Twice as many show whether all that tie with the last are there.
+    const best = db.all<Match>(
+      `SELECT c.id, score FROM (
+         SELECT rowid AS id, -bm25(chunk_words) AS score FROM chunk_words(?) ORDER BY score DESC LIMIT ?) best
+       CROSS JOIN chunks c ON c.id = best.id ORDER BY score DESC, c.sha256, c.name`,
+      expression,
+      2 * limit,
+    );
+    if (best.length < 2 * limit || best.at(-1)!.score < best[limit - 1]!.score) return best.slice(0, limit);
+  }
   return db.all(
     `SELECT c.id, -bm25(chunk_words) AS score FROM chunk_words CROSS JOIN chunks c ON c.id = chunk_words.rowid
      WHERE chunk_words MATCH :expression AND ${AMONG} ORDER BY score DESC, c.sha256, c.name LIMIT :limit`,
