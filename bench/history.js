@@ -3,18 +3,11 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { smallFiles } from "./folders.js";
-import { ingest, median } from "./support/measure.js";
+import { childrenCpuSeconds, ingest, median } from "./support/measure.js";
 import { row } from "./support/rows.js";
 import { fresh } from "./support/tools.js";
 
 const TRIPLES = 100_000;
-const TICKS_PER_SECOND = 100;
-
-/** The user and system time of the child processes that have ended, and of theirs. */
-function childrenCpuSeconds() {
-  const fields = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ");
-  return (Number(fields[13]) + Number(fields[14])) / TICKS_PER_SECOND;
-}
 
 function turtleFiles() {
   const folder = fresh("history-turtle");

@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { huge, large, small, unchanged } from "./buckets.js";
 import { documents } from "./documents.js";
 import { scale } from "./folders.js";
+import { growth } from "./growth.js";
 import { history } from "./history.js";
 import { consolePages, disk, disk30m, lookup } from "./lookups.js";
 import { idle, smallNotes, text } from "./notes.js";
@@ -38,6 +39,7 @@ const all = {
   resolve,
   history,
   vectors,
+  growth,
   disk30m,
   pages: consolePages,
   postgresRows,

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const SAMPLE_MS = 50;
+const TICKS_PER_SECOND = 100;
 
 export const QUADMILL = [process.execPath, fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url))];
 
@@ -20,6 +21,12 @@ export function treeMegabytes(pid) {
     // It has just ended.
     return 0;
   }
+}
+
+/** The user and system time of the child processes that have ended, and of theirs. */
+export function childrenCpuSeconds() {
+  const fields = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ");
+  return (Number(fields[13]) + Number(fields[14])) / TICKS_PER_SECOND;
 }
 
 /** Runs a command to its end: its wall time, its peak memory with its children's, and its output. */

@@ -1,18 +1,22 @@
 import type { Database } from "./database.js";
+import { duplicateRows } from "./graph/duplicates.js";
 
 /** Each query counts the rows that break one rule of the ledger. */
 const RULES = {
   "objects have no File": `SELECT count(*) FROM objects o JOIN profiles p ON p.id = o.profile_id JOIN graphs g ON g.iri = p.graph
     WHERE linked_to IS NULL AND NOT EXISTS (SELECT 1 FROM files WHERE graph_id = g.id AND sha256 = o.sha256)`,
-  "Files have no object": `SELECT count(*) FROM files f JOIN graphs g ON g.id = f.graph_id WHERE NOT EXISTS (
-    SELECT 1 FROM objects o CROSS JOIN profiles p ON p.id = o.profile_id WHERE o.sha256 = f.sha256 AND p.graph = g.iri)
-    AND NOT EXISTS (SELECT 1 FROM members m CROSS JOIN objects o ON o.id = m.object_id
-      CROSS JOIN profiles p ON p.id = o.profile_id WHERE m.sha256 = f.sha256 AND p.graph = g.iri)`,
+  "Files have no object": `SELECT count(*) FROM (SELECT g.iri, sha256 FROM files JOIN graphs g ON g.id = graph_id
+    EXCEPT SELECT graph, sha256 FROM objects JOIN profiles p ON p.id = profile_id
+    EXCEPT SELECT graph, m.sha256 FROM members m JOIN objects o ON o.id = object_id JOIN profiles p ON p.id = profile_id)`,
   "members have no object or no File": `SELECT count(*) FROM members m WHERE NOT EXISTS (
     SELECT 1 FROM objects o JOIN profiles p ON p.id = o.profile_id JOIN graphs g ON g.iri = p.graph
       JOIN files f ON f.graph_id = g.id WHERE o.id = m.object_id AND f.sha256 = m.sha256)`,
   "objects name a copy that is not on record": `SELECT count(*) FROM objects o WHERE archive IS NOT NULL
     AND NOT EXISTS (SELECT 1 FROM copies WHERE sha256 = o.sha256 AND archive = o.archive)`,
+  "objects are listed wrongly among their file's duplicates": `WITH
+    listed AS (SELECT DISTINCT sha256 FROM duplicates), due AS MATERIALIZED (${duplicateRows("IN listed")})
+    SELECT count(*) FROM (SELECT * FROM due EXCEPT SELECT * FROM duplicates)
+    UNION ALL SELECT count(*) FROM (SELECT * FROM duplicates EXCEPT SELECT * FROM due)`,
   "results that objects hold are missing":
     "SELECT count(*) FROM links WHERE result_id NOT IN (SELECT id FROM results)",
   "answers that results hold are missing":

@@ -8,11 +8,12 @@ import { memoryResults } from "../pipeline/run/memory-results.js";
 import { createRunner } from "../pipeline/run/runner.js";
 import { isCold } from "../storage/cold.js";
 import type { Finding, VerifyOptions } from "../workspace/api.js";
-import { type KnownSource, knownSources, reservedGraphs } from "../workspace/choose-source.js";
+import type { KnownSource } from "../workspace/choose-source.js";
 import { Content } from "../workspace/content.js";
 import { inParallel } from "../workspace/in-parallel.js";
 import { type Visit, walkMembers } from "../workspace/members.js";
 import { archivesOf, inputAt, placesOf } from "../workspace/places.js";
+import { SourceList } from "../workspace/source-list.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { ColdTally } from "./cold-tally.js";
 
@@ -71,7 +72,7 @@ export async function verifySteps(
   const pipeline = await workspace.compile(settings.pipeline);
   // A language model would be paid again, and need not say the same twice.
   const answers = { recall: ledger.answers.peek.bind(ledger.answers), keep: () => [] };
-  const reserved = reservedGraphs(workspace, knownSources(workspace));
+  const reserved = SourceList.of(workspace).reservedGraphs;
   const findings: StepFinding[] = [];
   const cold = new ColdTally();
   const find = (code: string, message: string) => findings.push({ code, message, repaired: false });

@@ -2,12 +2,13 @@ import { isLocked, sourceLock } from "../ledger/lock.js";
 import { isPresent } from "../ledger/tables/phases.js";
 import type { Failure } from "../ledger/tables/objects.js";
 import type { FailedFile, SourceStatus, Staleness, Status, UnreadFile } from "../workspace/api.js";
-import { type KnownSource, knownSources, reservedGraphs, sourceNamed } from "../workspace/choose-source.js";
+import { type KnownSource, knownSources, sourceNamed } from "../workspace/choose-source.js";
 import { outputStatus } from "../outputs/status.js";
 import { ruleStatuses } from "../rules/status.js";
 import { awaitsRestore, failureToShow } from "../run/failure.js";
 import { manifestsOf } from "./history.js";
 import { staleness } from "../run/summary/staleness.js";
+import { SourceList } from "../workspace/source-list.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 const iso = (ms: number | null | undefined) =>
@@ -70,15 +71,15 @@ export function countSource(
 /** Without `compiledId`, the pipeline is taken to be the last run's, if it has that name. */
 export function staleOf(workspace: Workspace, id: number, compiledId?: string): Staleness[] {
   const stored = workspace.ledger.sources.byId(id);
-  if (!stored) return [];
-  const known = knownSources(workspace);
-  const { settings } = known.find((source) => source.stored?.id === id)!;
+  const list = SourceList.of(workspace);
+  const settings = list.withId(id)?.settings;
+  if (!stored || !settings) return [];
   const [last] = manifestsOf(workspace, id, 1);
   const pipelineId = compiledId ?? (last?.pipeline === settings.pipeline ? last.pipeline_id : undefined);
   return staleness(workspace.ledger, stored, {
     settings,
     pipelineId,
-    reservedGraphs: reservedGraphs(workspace, known),
+    reservedGraphs: list.reservedGraphs,
   });
 }
 

@@ -52,12 +52,14 @@ export async function checkResolving(
   workspace: Workspace,
   { name, graph_name }: KnownSource["settings"],
   pipeline: CompiledPipeline,
-  others: Pick<KnownSource, "settings">[],
+  others: () => readonly Pick<KnownSource, "settings">[],
 ): Promise<Resolving | undefined> {
   const own = await resolvingOf(pipeline);
   if (!own) return undefined;
-  for (const { settings } of others) {
-    if (settings.graph_name !== graph_name || settings.pipeline === pipeline.name) continue;
+  const seen = new Set([pipeline.name]);
+  for (const { settings } of others()) {
+    if (settings.graph_name !== graph_name || seen.has(settings.pipeline)) continue;
+    seen.add(settings.pipeline);
     // A source whose pipeline is broken is refused when its own turn comes.
     const its = await workspace
       .compile(settings.pipeline)

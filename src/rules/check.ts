@@ -4,7 +4,7 @@ import type { KnownSource } from "../workspace/choose-source.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Rule, rulesIn } from "./definition.js";
 
-type Sources = Pick<KnownSource, "settings">[];
+type Sources = readonly Pick<KnownSource, "settings">[];
 
 /** A source that is being rebuilt. The ledgers that wrote it are lost, and their claims pass to this one. */
 export interface Rebuilt {

@@ -1,21 +1,15 @@
 // Which source a call means, and with which settings.
-import { graphOfRule } from "../config/rule-schema.js";
 import { createHash } from "node:crypto";
 import { resolveSource } from "../config/load.js";
 import { DEFAULT_GRAPH, type SourceConfig, sourceSchema } from "../config/schema.js";
 import { SOURCE_KINDS } from "../config/source-kinds.js";
 import { Refusal } from "../errors.js";
 import type { Settings, StoredSource } from "../ledger/tables/sources.js";
-import { provenanceGraph } from "../rdf/iri.js";
-import { sourceRootOf } from "../storage/open.js";
-import type { SourceSettings } from "../storage/storage.js";
 import type { SourceChoice } from "./api.js";
+import { type ListedSource, placeOf, SourceList } from "./source-list.js";
 import type { Workspace } from "./workspace.js";
 
-export interface KnownSource {
-  settings: SourceConfig;
-  configured: boolean;
-  /** Not set until its first run. */
+export interface KnownSource extends ListedSource {
   stored?: StoredSource;
 }
 
@@ -23,61 +17,25 @@ const KIND_KEYS = SOURCE_KINDS.flatMap(({ keys = [] }) => keys);
 
 const originOf = (location: string) => URL.canParse(location) && new URL(location).origin;
 
-/** What a source reads, whatever it is called. A database's root has its source's name in place of its query. */
-const placeOf = (settings: SourceSettings) =>
-  sourceRootOf({ ...settings, name: "" }) + (settings.query ?? "");
+/** With its whole row, as it is now. Call it in the `db.read` that the list was asked for in. */
+const withRow = ({ ledger }: Workspace, { stored, ...source }: ListedSource): KnownSource => ({
+  ...source,
+  ...(stored && { stored: ledger.sources.byId(stored.id) }),
+});
 
-const samePlace = (a: Settings, b: Settings) => a.graph_name === b.graph_name && placeOf(a) === placeOf(b);
-
-/** The configured sources, then those that only the ledger knows. */
-export function knownSources({ config, ledger }: Workspace): KnownSource[] {
-  const others = new Set(ledger.sources.all());
-  const byName = new Map(Array.from(others, (source) => [source.name, source]));
-  const configured = config.sources.map((settings): KnownSource => ({ settings, configured: true }));
-  const match = (find: (settings: SourceConfig) => StoredSource | undefined) => {
-    for (const source of configured) {
-      const found = source.stored ? undefined : find(source.settings);
-      if (found && others.delete(found)) source.stored = found;
-    }
-  };
-  match((settings) => {
-    const named = byName.get(settings.name);
-    return named && samePlace(named.settings, settings) ? named : undefined;
-  });
-  // A new name at a known location is the same source, either renamed or newly configured. It keeps what it consumed,
-  // even if another source has taken its old name.
-  match((settings) => {
-    const named = byName.get(settings.name);
-    const there = [...others].find((other) => samePlace(other.settings, settings));
-    return named && others.has(named) ? undefined : there;
-  });
-  match(({ name }) => byName.get(name));
-  const never = { delete_from_input: false, allow_unguarded_delete: false };
-  return [
-    ...configured,
-    ...[...others].map((source) => ({
-      settings: { ...source.settings, ...never },
-      configured: false,
-      stored: source,
-    })),
-  ];
+/** The configured sources, then those that only the ledger knows. Work on one source should ask `SourceList`. */
+export function knownSources(workspace: Workspace): KnownSource[] {
+  return workspace.ledger.db.read(() => SourceList.of(workspace).all.map((each) => withRow(workspace, each)));
 }
 
-/** The sources' provenance graphs, which no step may write into. */
-export const reservedGraphs = ({ config }: Workspace, sources: Pick<KnownSource, "settings">[]): string[] =>
-  [
-    ...new Set([
-      ...sources.map(({ settings }) => provenanceGraph(settings.graph_name)),
-      ...(config.rules ?? []).map(graphOfRule),
-    ]),
-  ].sort();
-
 export function sourceNamed(workspace: Workspace, name: string): KnownSource {
-  const known = knownSources(workspace);
-  const source = known.find(({ settings }) => settings.name === name);
-  if (source) return source;
-  const hint = known.length > 0 ? `The sources are: ${namesOf(known)}.` : "There are none yet.";
-  throw new Refusal("unknown_source", `There is no source named "${name}". ${hint}`);
+  return workspace.ledger.db.read(() => {
+    const list = SourceList.of(workspace);
+    const source = list.named(name);
+    if (source) return withRow(workspace, source);
+    const hint = list.all.length > 0 ? `The sources are: ${namesOf(list.all)}.` : "There are none yet.";
+    throw new Refusal("unknown_source", `There is no source named "${name}". ${hint}`);
+  });
 }
 
 /** The source that the choice means, with the choice's settings laid over its own. */
@@ -143,7 +101,7 @@ function inventName(settings: SourceConfig): string {
     .slice(0, 8)}`;
 }
 
-const namesOf = (sources: KnownSource[]) => sources.map(({ settings }) => settings.name).join(", ");
+const namesOf = (sources: readonly ListedSource[]) => sources.map(({ settings }) => settings.name).join(", ");
 
 export function remembered(settings: SourceConfig): Settings {
   const left = ["s3", "output_s3", "secret_location", "delete_from_input", "allow_unguarded_delete"];

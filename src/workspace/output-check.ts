@@ -1,6 +1,6 @@
 import { messageOf, Refusal } from "../errors.js";
 import { takesQuads } from "../outputs/selection.js";
-import { knownSources } from "./choose-source.js";
+import { SourceList } from "./source-list.js";
 import type { Workspace } from "./workspace.js";
 
 interface Source {
@@ -23,18 +23,18 @@ export async function outputProblems(workspace: Workspace, running?: Source): Pr
       );
     });
     if (!chosen) continue;
-    const sources: Source[] = [
-      ...knownSources(workspace).map(({ settings }) => settings),
-      ...(running ? [running] : []),
-    ];
-    for (const unknown of chosen.filter((each) => !sources.some((source) => source.name === each)))
+    const list = SourceList.of(workspace);
+    const named = (each: string): Source[] => [list.named(each)?.settings ?? [], running?.name === each ? running : []].flat();
+    for (const unknown of chosen.filter((each) => named(each).length === 0))
       add(`is limited to "${unknown}", but there is no source of that name.`);
 
     if (!definition || !takesQuads(output.config, definition)) continue;
-    const graphs = sources.flatMap((source) => (chosen.includes(source.name) ? source.graph_name : []));
-    const other = sources.find(
-      (source) => !chosen.includes(source.name) && graphs.includes(source.graph_name),
-    );
+    const names = new Set(chosen);
+    const graphs = new Set(chosen.flatMap(named).map(({ graph_name }) => graph_name));
+    const other = [
+      ...[...graphs].flatMap((graph) => list.inGraph(graph).map(({ settings }) => settings)),
+      ...(running && graphs.has(running.graph_name) ? [running] : []),
+    ].find((source) => !names.has(source.name));
     if (other)
       add(
         `would get the quads of "${other.name}" too, which shares a graph with its sources. Give that another graph_name, or set quads: false.`,

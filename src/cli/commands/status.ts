@@ -1,6 +1,6 @@
 import { nextTick } from "../../config/schedule.js";
 import type { OutputStatus } from "../../outputs/status-api.js";
-import type { Config } from "../../config/schema.js";
+import type { SourceConfig } from "../../config/schema.js";
 import { findDaemon } from "../../daemon/client.js";
 import { readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
@@ -25,9 +25,10 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
   const notes = readNotes(config.data_dir);
   return withQuadmill(config, async (quadmill) => {
     const status = quadmill.status();
+    const configured = new Map(config.sources.map((source) => [source.name, source]));
     const sources = status.sources
       .filter(({ name }) => name === (flags.source ?? name))
-      .map((source) => withSchedule(withError(source, notes.get(source.name)), config));
+      .map((source) => withSchedule(withError(source, notes.get(source.name)), configured.get(source.name)));
     if (flags.source !== undefined && sources.length === 0) {
       throw new Refusal(
         "unknown_source",
@@ -76,8 +77,8 @@ function withError(source: SourceStatus, { error }: Note = {}): Scheduled {
   return error && error.at >= (source.last_run?.started_at ?? "") ? { ...source, last_error: error } : source;
 }
 
-function withSchedule(source: SourceStatus, config: Config): Scheduled {
-  const { schedule, timezone = "UTC" } = config.sources.find(({ name }) => name === source.name) ?? {};
+function withSchedule(source: SourceStatus, settings?: SourceConfig): Scheduled {
+  const { schedule, timezone = "UTC" } = settings ?? {};
   if (schedule === undefined) return source;
   return { ...source, schedule, timezone, next_run_at: nextTick(schedule, timezone).toISOString() };
 }

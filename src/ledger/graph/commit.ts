@@ -14,6 +14,7 @@ import {
   partOfTriples,
 } from "./derived.js";
 import { ChangedFiles, showsDifferently } from "./changed-files.js";
+import { listObject, unlistObject } from "./duplicates.js";
 import type { Stamp } from "./graph-view.js";
 import { GraphWriter } from "./graph-writer.js";
 import { allGraphs, type Graph } from "./graphs.js";
@@ -75,6 +76,8 @@ export class Commit {
     const id = this.#watchingObject(graphs, object, anyMembers, () => {
       const id = objects.save(old?.id, object, this.runId);
       if (links && anyMembers.length > 0) this.tables.members.replace({ id, iri: object.iri }, members);
+      if (old) unlistObject(this.db, id);
+      listObject(this.db, { id, iri: object.iri }, hashesOf([object, ...newMembers]));
       return id;
     });
 
@@ -110,6 +113,7 @@ export class Commit {
     const members = this.tables.members.ofObject(object.id);
     this.#watchingObject([this.#graphOf(object)], object, members, () => {
       objects.delete(object.id);
+      unlistObject(this.db, object.id);
       if (members.length > 0) this.tables.members.replace(object, []);
     });
     this.#release(object, links, members);

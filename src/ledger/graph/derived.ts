@@ -8,6 +8,7 @@ import type { TriplePattern } from "../../rdf/pattern.js";
 import { dateTimeTerm, integerTerm, stringTerm, type Triple } from "../../rdf/statement.js";
 import { dcterms, doc, prov, qm, rdf } from "../../rdf/vocabulary.js";
 import type { Database } from "../database.js";
+import { firstIri, isListed, processorsOfListed } from "./duplicates.js";
 import type { Graph } from "./graphs.js";
 import type { Member } from "../tables/members.js";
 import type { ObjectState } from "../tables/phases.js";
@@ -60,9 +61,10 @@ interface Holder {
 
 function firstObject(db: Database, graph: Graph, sha256: string): Holder | undefined {
   const first = db.get<Holder & { iri: string }>(
-    `SELECT key, iri, size, media_type, modified_ms ${OURS} ORDER BY iri LIMIT 1`,
+    `SELECT key, iri, size, media_type, modified_ms ${OURS} AND o.iri >= ? ORDER BY iri LIMIT 1`,
     sha256,
     graph.iri,
+    firstIri(db, graph, sha256, "own"),
   );
   return first && { ...first, path: () => pathOf(copyLocation(db, graph, sha256) ?? locationOf(first.iri)) };
 }
@@ -72,9 +74,10 @@ function firstMember(db: Database, graph: Graph, sha256: string): Holder | undef
   const first = db.get<Holder & { iri: string; archive: string | null; copy: string | null }>(
     `SELECT suffix AS key, m.iri, m.size, m.media_type, modified_ms, o.archive,
        (SELECT key FROM copies WHERE sha256 = o.sha256 AND archive = o.archive) AS copy
-     ${AS_MEMBER} ORDER BY m.iri, suffix LIMIT 1`,
+     ${AS_MEMBER} AND m.iri >= ? ORDER BY m.iri, suffix LIMIT 1`,
     sha256,
     graph.iri,
+    firstIri(db, graph, sha256, "member"),
   );
   if (!first) return undefined;
   const location = first.copy === null ? locationOf(first.iri) : first.archive + encodeKey(first.copy);
@@ -121,8 +124,6 @@ export function partOfTriples(members: readonly Pick<Member, "sha256" | "contain
   return [...new Set(triples)];
 }
 
-// These two stop at the first object that answers, since one file may have a hundred thousand.
-
 function copyLocation(db: Database, graph: Graph, sha256: string): string | undefined {
   const copies = db.all<{ archive: string; key: string }>(
     "SELECT archive, key FROM copies WHERE sha256 = ?",
@@ -130,27 +131,29 @@ function copyLocation(db: Database, graph: Graph, sha256: string): string | unde
   );
   if (copies.length === 0) return undefined;
   const archive = db.value(
-    `SELECT o.archive ${OURS} AND o.archive IS NOT NULL ORDER BY iri LIMIT 1`,
+    `SELECT o.archive ${OURS} AND o.archive IS NOT NULL AND o.iri >= ? ORDER BY iri LIMIT 1`,
     sha256,
     graph.iri,
+    firstIri(db, graph, sha256, "archived"),
   );
   const copy = copies.find((candidate) => candidate.archive === archive);
   return copy && copy.archive + encodeKey(copy.key);
 }
 
 function processors(db: Database, graph: Graph, sha256: string): string[] {
-  const all = db.values<string>("SELECT DISTINCT processor FROM profiles WHERE graph = ?", graph.iri);
-  if (all.length === 1) return all;
-  return all.filter((processor) =>
-    [OURS, AS_MEMBER].some((held) =>
-      db.value(`SELECT 1 ${held} AND p.processor = ?`, sha256, graph.iri, processor),
-    ),
+  const [first, last] = db.values<string>(
+    "SELECT min(processor) FROM profiles WHERE graph = :iri UNION SELECT max(processor) FROM profiles WHERE graph = :iri",
+    { iri: graph.iri },
   );
+  if (last === undefined) return [first!];
+  if (isListed(db, sha256)) return processorsOfListed(db, graph, sha256);
+  const sql = `SELECT p.processor ${OURS} UNION SELECT p.processor ${AS_MEMBER}`;
+  return db.values(sql, sha256, graph.iri, sha256, graph.iri);
 }
 
 /** As its own file, or as a member. */
 export function someObjectHasFile(db: Database, graph: Graph, sha256: string): boolean {
-  return [OURS, AS_MEMBER].some((held) => db.value(`SELECT 1 ${held}`, sha256, graph.iri));
+  return Boolean(firstObject(db, graph, sha256) ?? firstMember(db, graph, sha256));
 }
 
 /** Two sources can have the same object: one consumed it, and the other has since moved to that location. */

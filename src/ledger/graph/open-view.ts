@@ -11,6 +11,7 @@ import { beforeHistory, seqOfPoint, startOf } from "../history/points.js";
 import { Tables } from "../tables/tables.js";
 
 const BATCH_CHARS = 1_000_000;
+const FEW_OBJECTS = 10_000;
 const FILES_PAGE = 1000;
 
 /** An empty view, if the folder has no ledger yet. */
@@ -154,19 +155,26 @@ function* ownersOf(db: Database, graph: Graph, patterns: readonly TriplePattern[
     if (mayMatch(nodes, ofNodes)) yield nodes;
   }
   if (ofObjects.length === 0) return;
-  const objects = paged<{ sha256: string; iri: string }>((last) =>
+  for (const { sha256, iri } of objectsOf(db, graph)) {
+    const object = objectOwner(db, graph, sha256, iri);
+    if (mayMatch(object, ofObjects)) yield object;
+  }
+}
+
+/** A graph with few objects has them sorted, so that a thousand such graphs do not each go through all objects. */
+function objectsOf(db: Database, graph: Graph): Iterable<{ sha256: string; iri: string }> {
+  const byProfile = "profiles CROSS JOIN objects INDEXED BY objects_by_profile";
+  const where = "ON profiles.id = profile_id WHERE graph = ?";
+  const many = db.value(`SELECT 1 FROM ${byProfile} ${where} LIMIT 1 OFFSET ${FEW_OBJECTS}`, graph.iri);
+  return paged((last) =>
     db.all(
-      `SELECT DISTINCT sha256, iri FROM objects CROSS JOIN profiles ON profiles.id = profile_id
-       WHERE graph = ? AND (sha256, iri) > (?, ?) ORDER BY sha256, iri LIMIT 1000`,
+      `SELECT DISTINCT sha256, iri FROM ${many ? "objects CROSS JOIN profiles" : byProfile} ${where}
+       AND (sha256, iri) > (?, ?) ORDER BY sha256, iri LIMIT 1000`,
       graph.iri,
       last?.sha256 ?? "",
       last?.iri ?? "",
     ),
   );
-  for (const { sha256, iri } of objects) {
-    const object = objectOwner(db, graph, sha256, iri);
-    if (mayMatch(object, ofObjects)) yield object;
-  }
 }
 
 function* batches(triples: Iterable<Triple>, graph: string): Generator<string[]> {

@@ -18,11 +18,7 @@ export function updateIndex(db: Database, moved: ReadonlyMap<number, string>): v
   for (const [resultId, sha256] of moved) {
     if (!db.value("SELECT has_chunks FROM results WHERE id = ?", resultId)) continue;
     const indexed = db.value("SELECT 1 FROM chunks WHERE result_id = ?", resultId);
-    const inGraph = db.value(
-      "SELECT 1 FROM fragments WHERE graph_id IN (SELECT id FROM graphs) AND sha256 = ? AND result_id = ?",
-      sha256,
-      resultId,
-    );
+    const inGraph = db.value("SELECT 1 FROM links WHERE result_id = ? AND published", resultId);
     if (inGraph && !indexed) came.push([resultId, sha256]);
     else if (indexed && !inGraph) removed += remove(db, resultId, sha256);
   }

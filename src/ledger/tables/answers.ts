@@ -12,7 +12,8 @@ export const NEWEST_RUN = "(SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHER
  */
 export const RELEASED = `-${NEWEST_RUN}`;
 
-const OLDEST_RUNNING = "ifnull((SELECT min(id) FROM runs WHERE running), 1e18)";
+// Left to itself, SQLite would go through all runs by id.
+const OLDEST_RUNNING = "ifnull((SELECT min(id) FROM runs INDEXED BY runs_running WHERE running), 1e18)";
 
 const newestRun = (condition: string) =>
   `ifnull((SELECT id FROM runs WHERE source_id = sources.id AND manifest IS NOT NULL AND ${condition}

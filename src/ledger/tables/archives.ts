@@ -8,9 +8,9 @@ export class Archives {
     return this.db.value("SELECT key FROM copies WHERE sha256 = ? AND archive = ?", sha256, archive);
   }
 
-  /** Every archive that a run has used. */
-  roots(): string[] {
-    return this.db.values("SELECT root FROM archives");
+  /** Every archive that a run has used, or those whose root starts with `prefix`. */
+  roots(prefix = ""): string[] {
+    return this.db.values("SELECT root FROM archives WHERE root >= ? AND root < ?", prefix, `${prefix}\u{10ffff}`);
   }
 
   /** The id in the archive's marker. Undefined until a run has seen one there. */

@@ -212,18 +212,14 @@ export class Objects {
   }
 
   *ofSource(sourceId: number): Iterable<StoredObject> {
-    for (const id of this.db.values<number>("SELECT id FROM profiles WHERE source_id = ?", sourceId)) {
-      yield* this.ofProfile(id);
-    }
+    for (const id of this.#profilesOf(sourceId)) yield* this.ofProfile(id);
   }
 
   /** The objects with a result whose quads name a graph. Where such quads go depends on which graphs are reserved. */
-  namingGraphs(sourceId: number): Iterable<StoredObject> {
-    const results = "SELECT id FROM results WHERE instr(key, ' reserved=')";
-    return this.#many(
-      `source_id = ? AND id IN (SELECT object_id FROM links WHERE result_id IN (${results}))`,
-      sourceId,
-    );
+  *namingGraphs(sourceId: number): Iterable<StoredObject> {
+    const naming = `EXISTS (SELECT 1 FROM links CROSS JOIN results r ON r.id = result_id
+      WHERE object_id = objects.id AND instr(r.key, ' reserved='))`;
+    for (const id of this.#profilesOf(sourceId)) yield* this.#many(`profile_id = ? AND ${naming}`, id);
   }
 
   ofRun(profileId: number, runId: number): Iterable<StoredObject> {
@@ -231,13 +227,15 @@ export class Objects {
   }
 
   /** One object for each archived copy that the source's objects name. */
-  oneForEachCopy(sourceId: number): Iterable<StoredObject> {
-    return this.#many(
-      `source_id = ? AND archive IS NOT NULL AND id = (
-         SELECT id FROM objects other WHERE other.sha256 = objects.sha256 AND other.source_id = objects.source_id
-           AND other.archive = objects.archive ORDER BY other.iri LIMIT 1)`,
+  *oneForEachCopy(sourceId: number): Iterable<StoredObject> {
+    // SQLite takes the id from the row that has the least IRI.
+    const ids = this.db.values<number>(
+      `SELECT id FROM (SELECT id, min(iri) FROM objects INDEXED BY objects_by_profile
+         WHERE profile_id IN (SELECT id FROM profiles WHERE source_id = ?) AND archive IS NOT NULL
+         GROUP BY sha256, archive) ORDER BY id`,
       sourceId,
     );
+    for (const id of ids) yield this.byId(id)!;
   }
 
   ofFile(sha256: string, limit = -1): StoredObject[] {
@@ -355,6 +353,10 @@ export class Objects {
 
   delete(id: number): void {
     this.db.run("DELETE FROM objects WHERE id = ?", id);
+  }
+
+  #profilesOf(sourceId: number): number[] {
+    return this.db.values("SELECT id FROM profiles WHERE source_id = ?", sourceId);
   }
 
   #one(where: string, ...params: unknown[]): StoredObject | undefined {

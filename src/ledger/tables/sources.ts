@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import type { SourceConfig } from "../../config/schema.js";
 import { provenanceGraph } from "../../rdf/iri.js";
 import type { Database } from "../database.js";
@@ -39,7 +39,7 @@ export interface StoredSource extends NewSource {
   rebuilding: number;
   /** The id that the rebuild was told to take from the archive. */
   rebuildFrom: string | null;
-  /** The graphs that no step could write into at its last run, as JSON. */
+  /** The graphs that no step could write into at its last run: the name of their list. */
   reservedGraphs: string | null;
   /**
    * From the last complete listing: how many removals were held back, and how many objects the filters did not cover.
@@ -48,6 +48,9 @@ export interface StoredSource extends NewSource {
   outsideFilters: number;
   lastSuccessMs: number | null;
 }
+
+/** The part of a source's row that an ordinary run does not change. */
+export type SourceIdentity = Pick<StoredSource, "id" | "uid" | "name" | "only" | "settings">;
 
 /** The settings that shape what the graph says of an object. */
 export interface Profile {
@@ -77,8 +80,36 @@ const parse = (row: Row): StoredSource => ({
 
 const newUid = () => randomBytes(8).toString("hex");
 
+const listNames = new WeakMap<readonly string[], string>();
+
+/** The name of a list of reserved graphs, which must not change afterwards. */
+export function nameOfGraphList(graphs: readonly string[]): string {
+  if (!listNames.has(graphs))
+    listNames.set(graphs, createHash("sha256").update(JSON.stringify(graphs)).digest("hex").slice(0, 16));
+  return listNames.get(graphs)!;
+}
+
 export class Sources {
+  #identities?: { stamp: Buffer; all: SourceIdentity[]; byJson: Map<string, Settings> };
+
   constructor(private readonly db: Database) {}
+
+  /** It gives the same array until any process changes one of them, and the same `settings` until those change. */
+  identities(): readonly SourceIdentity[] {
+    const last = this.#identities;
+    const stamp = this.db.value<Buffer>("SELECT stamp FROM sources_stamp")!;
+    if (last?.stamp.equals(stamp)) return last.all;
+    const byJson = new Map<string, Settings>();
+    const all = this.db
+      .all<Pick<Row, keyof SourceIdentity>>("SELECT id, uid, name, only, settings FROM sources ORDER BY name")
+      .map((row) => {
+        const settings = last?.byJson.get(row.settings) ?? (JSON.parse(row.settings) as Settings);
+        byJson.set(row.settings, settings);
+        return { ...row, settings };
+      });
+    this.#identities = { stamp, all, byJson };
+    return all;
+  }
 
   all(): StoredSource[] {
     return this.db.all<Row>(`${SOURCES} ORDER BY name`).map(parse);
@@ -168,7 +199,20 @@ export class Sources {
   }
 
   setReservedGraphs(id: number, graphs: readonly string[]): void {
-    this.db.run("UPDATE sources SET reserved_graphs = ? WHERE id = ?", JSON.stringify(graphs), id);
+    const [before, name] = [this.byId(id)!.reservedGraphs, nameOfGraphList(graphs)];
+    if (!this.db.value("SELECT 1 FROM graph_lists WHERE name = ?", name))
+      this.db.run("INSERT INTO graph_lists VALUES (?, ?)", name, JSON.stringify(graphs));
+    this.db.run("UPDATE sources SET reserved_graphs = ? WHERE id = ?", name, id);
+    this.#releaseGraphList(before);
+  }
+
+  graphList(name: string | null): string[] {
+    return JSON.parse(this.db.value("SELECT graphs FROM graph_lists WHERE name = ?", name) ?? "[]") as string[];
+  }
+
+  #releaseGraphList(name: string | null): void {
+    const sql = "DELETE FROM graph_lists WHERE name = :name AND NOT EXISTS (SELECT 1 FROM sources WHERE reserved_graphs = :name)";
+    this.db.run(sql, { name });
   }
 
   setUid(id: number, uid = newUid()): string {
@@ -191,10 +235,11 @@ export class Sources {
   remove(id: number): void {
     for (const table of ["profiles", "stalls", "origins", "record_positions", "unsettled_keys"])
       this.db.run(`DELETE FROM ${table} WHERE source_id = ?`, id);
-    const { uid, continues } = this.byId(id)!;
+    const { uid, continues, reservedGraphs } = this.byId(id)!;
     for (const each of [uid, ...continues])
       this.db.run("INSERT OR IGNORE INTO forgotten_sources VALUES (?)", each);
     this.db.run("DELETE FROM sources WHERE id = ?", id);
+    this.#releaseGraphList(reservedGraphs);
   }
 
   ensureProfile(profile: Omit<Profile, "id">): Profile {

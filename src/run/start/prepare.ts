@@ -3,6 +3,7 @@ import { refuseInputInArchive } from "../../archive/in-archive.js";
 import { checkArchive } from "../../archive/marker.js";
 import { chooseToRestore, isExactly } from "../../archive/recorded-sources.js";
 import { describeSource, Records } from "../../archive/records.js";
+import { graphOfRule } from "../../config/rule-schema.js";
 import type { SourceConfig } from "../../config/schema.js";
 import { toMs } from "../../config/units.js";
 import { messageOf, Refusal, refusing } from "../../errors.js";
@@ -21,12 +22,7 @@ import {
 } from "../../storage/open.js";
 import type { ArchiveStorage, Input, Reader, Remover, Scope } from "../../storage/storage.js";
 import type { IngestOptions } from "../../workspace/api.js";
-import {
-  chooseSource,
-  type KnownSource,
-  knownSources,
-  reservedGraphs,
-} from "../../workspace/choose-source.js";
+import { chooseSource } from "../../workspace/choose-source.js";
 import { conflict, ownConflict } from "../../workspace/conflicts.js";
 import { outputProblems } from "../../workspace/output-check.js";
 import {
@@ -36,6 +32,7 @@ import {
   inputAt,
   type SourcePlaces,
 } from "../../workspace/places.js";
+import { type ListedSource, reservedGraphs, SourceList } from "../../workspace/source-list.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Policy } from "../plan.js";
 import { recordedUnlessTroubled, refuseColdRecords } from "../recovery/cold-records.js";
@@ -124,8 +121,9 @@ async function prepareOpened(
     archiveAt: archivesOf(workspace, settings, archive),
   };
 
-  const named = knownSources(workspace).filter((other) => other.settings.name !== settings.name);
-  const unconfigured = named.filter((other) => !other.configured);
+  const list = SourceList.of(workspace);
+  const isNamesake = (other: ListedSource) => other.settings.name === settings.name;
+  const unconfigured = known ? [] : list.unconfigured.filter((other) => !isNamesake(other));
   const wanted = describeSource({ name: settings.name, root: input.root, only: only ?? null, settings });
   // Trouble with the records is the run's to report.
   const recorded =
@@ -134,11 +132,15 @@ async function prepareOpened(
       : undefined;
   // A ledger from a backup may know the source only by a name and a graph that it has since given up.
   const ids = recorded?.filter(({ description }) => isExactly(wanted, description)).map(({ id }) => id);
-  const stored = known ?? unconfigured.find((other) => ids?.includes(other.stored!.uid))?.stored;
-  const others = named.filter((other) => !stored || other.stored?.id !== stored.id);
-  refuseConflicts(settings, only !== undefined, others);
-  const resolving = await checkResolving(workspace, settings, pipeline, others);
-  const sources = [{ settings }, ...others];
+  const former = unconfigured.find((other) => ids?.includes(other.stored!.uid));
+  const stored = known ?? (former && ledger.sources.byId(former.stored!.id));
+  const isOther = (other: ListedSource) => !isNamesake(other) && (!stored || other.stored?.id !== stored.id);
+  /** This source as it is run, and the others among these. */
+  const withOwn = (sources: readonly ListedSource[]) => [{ settings }, ...sources.filter(isOther)];
+  refuseConflicts(settings, only !== undefined, list.near(settings).filter(isOther));
+  const resolving = await checkResolving(workspace, settings, pipeline, () => list.inGraph(settings.graph_name).filter(isOther));
+  const sources = withOwn((workspace.config.rules ?? []).flatMap((rule) => list.inGraph(graphOfRule(rule))));
+  const isAsListed = !former && list.named(settings.name)?.settings.graph_name === settings.graph_name;
   const rebuilt =
     rebuild || stored?.rebuilding ? { root: input.root, graph: settings.graph_name } : undefined;
   await workspace.diskStore?.check();
@@ -162,8 +164,8 @@ async function prepareOpened(
 
   const source: PreparedSource = {
     ...{ settings, stored, options, rebuild, pipeline, ...places, device, archive, acceptsArchive, remover },
-    scope: { recursive, include, exclude, only, without: foldersToLeaveOut(workspace, input.root, sources) },
-    reservedGraphs: reservedGraphs(workspace, sources),
+    scope: { recursive, include, exclude, only, without: foldersToLeaveOut(workspace, input.root, withOwn(list.archivingBelow(input.root))) },
+    reservedGraphs: isAsListed ? list.reservedGraphs : reservedGraphs(workspace.config, withOwn(list.all)),
     rules: rulesOf(settings),
     resolving,
     partial,
@@ -181,7 +183,7 @@ function refuseUnknownSteps(rerun: string[], { name, nodes }: CompiledPipeline):
   );
 }
 
-function refuseConflicts(settings: SourceConfig, isFile: boolean, others: KnownSource[]): void {
+function refuseConflicts(settings: SourceConfig, isFile: boolean, others: ListedSource[]): void {
   const own = ownConflict({ settings, isFile });
   if (own) throw new Refusal("overlapping_paths", own);
   for (const other of others) {
@@ -210,10 +212,10 @@ function removerOf(input: Reader, settings: SourceConfig, options: IngestOptions
 function foldersToLeaveOut(
   { dataDir, ledger }: Workspace,
   root: string,
-  sources: Pick<KnownSource, "settings">[],
+  sources: Pick<ListedSource, "settings">[],
 ): string[] {
   const paths = [dataDir, ...sources.flatMap(({ settings }) => settings.output_path ?? [])];
-  return [...paths.map(rootOf), ...ledger.archives.roots()]
+  return [...paths.map(rootOf), ...ledger.archives.roots(root)]
     .filter((other) => other.startsWith(root) && other !== root)
     .map((other) => decodeURIComponent(other.slice(root.length)));
 }

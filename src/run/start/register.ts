@@ -4,8 +4,9 @@ import { Refusal } from "../../errors.js";
 import { sourceLock, tryLock } from "../../ledger/lock.js";
 import type { NewSource, Profile } from "../../ledger/tables/sources.js";
 import { adoptResolving } from "../../resolve/settings.js";
-import { knownSources, remembered } from "../../workspace/choose-source.js";
+import { remembered } from "../../workspace/choose-source.js";
 import type { Manifest } from "../../workspace/manifest.js";
+import { SourceList } from "../../workspace/source-list.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { closeKilledRuns } from "../summary/killed-runs.js";
 import { runProvenance } from "../summary/provenance.js";
@@ -23,9 +24,7 @@ export function lockSource(
 ): { sourceId: number; release: () => void } {
   const { sources } = workspace.createLedger();
   // All renames at once, since this source may take a name that another has given up.
-  const renamed = knownSources(workspace).filter(
-    ({ stored, settings }) => stored && stored.name !== settings.name,
-  );
+  const { renamed } = SourceList.of(workspace);
   sources.rename(renamed.map(({ stored, settings }) => ({ id: stored!.id, name: settings.name })));
   const sourceId = source.stored?.id ?? sources.add(rowOf(source));
   const release = tryLock(workspace.dataDir, sourceLock(sourceId));

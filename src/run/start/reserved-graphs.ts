@@ -1,3 +1,4 @@
+import { nameOfGraphList } from "../../ledger/tables/sources.js";
 import { type RunContext, storedSource } from "../context.js";
 
 /**
@@ -7,7 +8,7 @@ import { type RunContext, storedSource } from "../context.js";
 export function followReservedGraphs(run: RunContext): void {
   const { source, ledger, committer } = run;
   const { id, reservedGraphs } = storedSource(run);
-  if (reservedGraphs === JSON.stringify(source.reservedGraphs)) return;
+  if (reservedGraphs === nameOfGraphList(source.reservedGraphs)) return;
   for (const object of ledger.objects.namingGraphs(id))
     if (object.due !== "ask_store") committer.add({ kind: "update", object: { ...object, due: "now" } });
   committer.flush();

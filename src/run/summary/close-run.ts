@@ -1,6 +1,7 @@
 import { giveBackFreeSpace } from "../../ledger/free-space.js";
 import { dropSpentCorrections } from "../../ledger/history/corrections.js";
 import { sizeWarning } from "../../store/size-limit.js";
+import { SourceList } from "../../workspace/source-list.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { type RunContext, storedSource } from "../context.js";
 import { staleness } from "./staleness.js";
@@ -9,7 +10,8 @@ const HISTORY_KEPT =
   'This configuration has no "history", but the data folder keeps one, as it was last told to. Set "history" again, or to 0 to drop it.';
 
 /** Commits what is left, finishes the manifest, and clears away what no run needs any more. It never throws. */
-export function closeRun({ config, followers }: Workspace, run: RunContext, runId: number): void {
+export function closeRun(workspace: Workspace, run: RunContext, runId: number): void {
+  const { config, followers } = workspace;
   const {
     source: { settings, reservedGraphs },
     ledger,
@@ -19,7 +21,8 @@ export function closeRun({ config, followers }: Workspace, run: RunContext, runI
   try {
     run.committer.flush();
     // Filters that were narrowed for this run alone leave nothing stale.
-    const filters = config.sources.find(({ name }) => name === settings.name);
+    const listed = SourceList.of(workspace).named(settings.name);
+    const filters = listed?.configured ? listed.settings : undefined;
     const intended = { settings, filters, pipelineId: profile.pipelineId, reservedGraphs };
     for (const { message } of staleness(ledger, storedSource(run), intended))
       summary.warnOfRun("stale", message);

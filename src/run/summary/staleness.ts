@@ -3,7 +3,7 @@ import type { SourceConfig } from "../../config/schema.js";
 import { findGraph } from "../../ledger/graph/graphs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Failure } from "../../ledger/tables/objects.js";
-import type { Profile, Settings, StoredSource } from "../../ledger/tables/sources.js";
+import { nameOfGraphList, type Profile, type Settings, type StoredSource } from "../../ledger/tables/sources.js";
 import { connectorOf, rootOf, sourceRootOf } from "../../storage/open.js";
 import { inScope } from "../../storage/scope.js";
 import type { Staleness } from "../../workspace/api.js";
@@ -104,10 +104,18 @@ function fits(profile: Profile, { settings, pipelineId }: Intended): boolean {
   );
 }
 
+/** For a list of reserved graphs: those that are not in an earlier list, by its name. Most sources share that one. */
+const newlyReserved = new WeakMap<string[], Map<string | null, string[]>>();
+
 /** Whether some file's quads are in a graph that has become a provenance graph or a rule's since the source's last run. */
 function namesReservedGraph(ledger: Ledger, { reservedGraphs }: StoredSource, reserved: string[]): boolean {
-  const before = JSON.parse(reservedGraphs ?? "[]") as string[];
-  return reserved.some((graph) => !before.includes(graph) && ledger.hasImportsIn(graph));
+  if (reservedGraphs === nameOfGraphList(reserved)) return false;
+  const since = newlyReserved.get(reserved) ?? newlyReserved.set(reserved, new Map()).get(reserved)!;
+  if (!since.has(reservedGraphs)) {
+    const before = new Set(ledger.sources.graphList(reservedGraphs));
+    since.set(reservedGraphs, reserved.filter((graph) => !before.has(graph)));
+  }
+  return since.get(reservedGraphs)!.some((graph) => ledger.hasImportsIn(graph));
 }
 
 function* outsideFilters({ objects }: Ledger, source: StoredSource, filters: Filters): Generator<string> {
