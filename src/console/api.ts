@@ -11,9 +11,12 @@ import type {
   Paths,
   ResourcePage,
   Run,
+  RunChangePage,
+  RunFactPage,
   RunPage,
   SourceList,
   StoreState,
+  UnreadPage,
 } from "../server/api/types.js";
 import { request, save } from "./http.js";
 
@@ -21,14 +24,20 @@ export type { ApiFile, Failure, Hit, Run, RunSummary, Source, SourceList } from 
 export type { Access, FileState, ResourcePage, StoreState };
 export type Assertion = AssertionPage["assertions"][number];
 
-type Query = Record<string, string | undefined>;
+export type { Attempt } from "../server/api/types.js";
+export type ListedFile = FilePage["files"][number];
+export type FileChange = RunChangePage["changes"][number];
+export type FactChange = RunFactPage["facts"][number];
+export type Unread = UnreadPage["unread"][number];
+
+export type Query = Record<string, string | undefined>;
 
 async function get<T>(path: string, signal?: AbortSignal, query: Query = {}): Promise<T> {
   const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
   return (await (await request(`api/${path}?${new URLSearchParams(given)}`, { signal })).json()) as T;
 }
 
-async function start(source: string, what: "runs" | "retry"): Promise<string> {
+async function start(source: string, what: "runs" | "retry" | `removals?objects=${number}`): Promise<string> {
   const response = await request(`api/sources/${encodeURIComponent(source)}/${what}`, { method: "POST" });
   const { status } = (await response.json()) as Accepted;
   return status === "started" ? "Started" : "Follows the current run";
@@ -40,6 +49,11 @@ export const api = {
   sources: (signal?: AbortSignal) => get<SourceList>("sources", signal),
   runs: (query: Query, signal: AbortSignal) => get<RunPage>("runs", signal, query),
   run: (id: string, signal: AbortSignal) => get<Run>(`runs/${encodeURIComponent(id)}`, signal),
+  runChanges: (id: string, query: Query, signal: AbortSignal) =>
+    get<RunChangePage>(`runs/${id}/changes`, signal, query),
+  runFacts: (id: string, query: Query, signal: AbortSignal) =>
+    get<RunFactPage>(`runs/${id}/facts`, signal, query),
+  unread: (query: Query, signal: AbortSignal) => get<UnreadPage>("unread", signal, query),
   files: (query: Query, signal: AbortSignal) => get<FilePage>("files", signal, query),
   failures: (query: Query, signal: AbortSignal) => get<FailurePage>("failures", signal, query),
   search: (query: Query, signal: AbortSignal) => get<HitPage>("search", signal, query),
@@ -52,6 +66,7 @@ export const api = {
   store: (signal: AbortSignal) => get<StoreState>("store", signal),
   runNow: (source: string) => start(source, "runs"),
   retry: (source: string) => start(source, "retry"),
+  confirmRemovals: (source: string, objects: number) => start(source, `removals?objects=${objects}`),
   download: async ({ sha256, name }: Pick<ApiFile, "sha256" | "name">) =>
     save(await (await request(`api/files/${encodeURIComponent(sha256)}/content`)).blob(), name),
 };

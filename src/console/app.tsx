@@ -9,6 +9,7 @@ import { FilesPage } from "./pages/files.js";
 import { KindPage } from "./pages/kind.js";
 import { PathsPage } from "./pages/paths.js";
 import { ResourcePage } from "./pages/resource.js";
+import { RulePage } from "./pages/rule.js";
 import { RunPage } from "./pages/run.js";
 import { RunsPage } from "./pages/runs.js";
 import { SearchPage } from "./pages/search.js";
@@ -84,12 +85,13 @@ function Console() {
 }
 
 function CurrentPage({ route: { page, param }, status }: { route: Route; status: Load<SourceList> }) {
-  const list = { status, source: param("source"), after: param("after") };
   // The past does not change, and is read from the ledger whatever the state of the store.
   const live = (shown: VNode) => (param("at") ? shown : <LiveGraph status={status.data}>{shown}</LiveGraph>);
   switch (page) {
     case "sources":
-      return <SourcesPage status={status} />;
+      return live(<SourcesPage status={status} />);
+    case "rule":
+      return live(<RulePage name={param("id") ?? ""} status={status} />);
     case "search": {
       const text = param("q")?.trim();
       return live(text ? <SearchPage text={text} after={param("after")} /> : <ExplorePage />);
@@ -97,13 +99,13 @@ function CurrentPage({ route: { page, param }, status }: { route: Route; status:
     case "paths":
       return live(<PathsPage />);
     case "files":
-      return <FilesPage {...list} contains={param("key")} />;
+      return <FilesPage status={status} />;
     case "runs":
-      return <RunsPage {...list} />;
+      return <RunsPage status={status} />;
     case "failures":
-      return <FailuresPage {...list} />;
+      return <FailuresPage status={status} />;
     case "run":
-      return <RunPage id={param("id") ?? "?"} />;
+      return <RunPage id={param("id") ?? "?"} status={status} />;
     case "kind":
       return live(<KindPage iri={param("iri") ?? ""} />);
     case "resource":

@@ -2,7 +2,17 @@
 import { useEffect, useState } from "preact/hooks";
 
 export type Page =
-  "sources" | "search" | "kind" | "paths" | "resource" | "runs" | "run" | "files" | "failures" | "sparql";
+  | "sources"
+  | "search"
+  | "kind"
+  | "paths"
+  | "resource"
+  | "runs"
+  | "run"
+  | "rule"
+  | "files"
+  | "failures"
+  | "sparql";
 
 /** The pages that can show the graph as it was. A link from one to another keeps the point, which is `at`. */
 export const hasPast = (page: string) => ["search", "kind", "resource", "sparql"].includes(page);

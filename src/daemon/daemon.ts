@@ -14,6 +14,7 @@ import { withLinkedAbort } from "../pipeline/linked-abort.js";
 import { checkExposure } from "../server/access.js";
 import { buildServer, STALL_MS } from "../server/server.js";
 import type { Service } from "../server/service.js";
+import { noteAttempt } from "./attempts.js";
 import { addressFile } from "./client.js";
 import { openGeneration, type Generation } from "./generation.js";
 import { IDLE_MS } from "./idleness.js";
@@ -50,9 +51,15 @@ export async function startDaemon(
   });
 
   const progress = new Map<string, Manifest>();
+  // Not kept over a restart: what was confirmed then may have been mended since.
+  const confirmed = new Map<string, number>();
+  /** The sources whose last attempt left no manifest. */
+  const refused = new Set<string>();
   const listeners: Parameters<Service["onRunEnded"]>[0][] = [];
   const runSource: RunSource = async (name, signal, retry, keys) => {
     const own = current;
+    const removals = confirmed.get(name);
+    confirmed.delete(name);
     const run = (controller: AbortController) => {
       const onProgress = (manifest: Manifest) => {
         progress.set(name, manifest);
@@ -62,15 +69,20 @@ export async function startDaemon(
         if (current.config.sources.some((source) => source.name === name))
           scheduler.runNow(name, retry ? "retry" : "run");
       };
-      return own.ingester.run(name, { retry, keys, signal: controller.signal, onProgress });
+      return own.ingester.run(name, { retry, keys, removals, signal: controller.signal, onProgress });
     };
     try {
       const manifest = await own.duringRun(() => withLinkedAbort([signal], run));
       logRun(log, manifest);
+      refused.delete(name);
       for (const listener of listeners) listener(name, manifest);
       return manifest.status === "failed" ? "failed" : undefined;
     } catch (error) {
-      if (codeOf(error) !== "source_busy") for (const listener of listeners) listener(name);
+      if (codeOf(error) !== "source_busy") {
+        noteAttempt(dataDir, name, error, refused.has(name));
+        refused.add(name);
+        for (const listener of listeners) listener(name);
+      } else if (removals !== undefined) confirmed.set(name, removals);
       throw error;
     } finally {
       progress.delete(name);
@@ -85,13 +97,20 @@ export async function startDaemon(
     unready: () => (stopping ? "stopping" : current.ingester.broken ? "cannot_ingest" : undefined),
     use: (work) => current.duringRequest(() => work(current.quadmill)),
     read(report, argument, signal) {
-      const scans = ["assertions", "quads", "resources"].includes(report);
+      const scans = ["assertions", "quads", "resources", "files", "runChanges", "runFacts"].includes(report);
       const reader = current.readers[report === "search" ? "search" : scans ? "scans" : "reports"];
       return current.duringRequest(() => reader.read(report, argument, signal) as Promise<never>);
     },
     onRunEnded: (listener) => void listeners.push(listener),
     runNow: (name, kind, keys) => scheduler.runNow(name, kind, keys),
-    activity: (name) => ({ ...scheduler.activity(name), progress: progress.get(name) }),
+    adopt: (name) => scheduler.adopt(name),
+    confirmRemovals: (name, objects) => void confirmed.set(name, objects),
+    activities: () =>
+      new Map(
+        scheduler
+          .names()
+          .map((name) => [name, { ...scheduler.activity(name), progress: progress.get(name) }]),
+      ),
   };
   const app = buildServer(service, log, stallMs);
 

@@ -11,7 +11,10 @@ import { Idleness } from "./idleness.js";
 export interface IngesterCalls {
   /** Must succeed before the first run. */
   open(config: Config, options: { validate: boolean }): Promise<void>;
-  run(source: string, asked: Pick<IngestOptions, "retry_failed" | "keys">): Promise<Manifest>;
+  run(
+    source: string,
+    asked: Pick<IngestOptions, "retry_failed" | "keys" | "confirmed_removals">,
+  ): Promise<Manifest>;
   abort(source: string): void;
   /** It ends with the process, if not before. */
   awaitChanges(source: string): Promise<string | undefined>;
@@ -29,6 +32,8 @@ interface RunOptions {
   /** Tries the failed files again. */
   retry: boolean;
   keys?: string[];
+  /** How many missing objects it may retract, although that is a mass removal. */
+  removals?: number;
   signal: AbortSignal;
   onProgress: (manifest: Manifest) => void;
 }
@@ -95,12 +100,12 @@ export class Ingester {
   async #runIn(
     { calls }: Child<IngesterCalls>,
     source: string,
-    { retry, keys, signal, onProgress }: RunOptions,
+    { retry, keys, removals, signal, onProgress }: RunOptions,
   ): Promise<Manifest> {
     const abort = () => void calls.abort.asEvent(source);
     this.#progressListeners.set(source, onProgress);
     try {
-      const finished = calls.run(source, { retry_failed: retry, keys });
+      const finished = calls.run(source, { retry_failed: retry, keys, confirmed_removals: removals });
       if (signal.aborted) abort();
       else signal.addEventListener("abort", abort);
       return await finished.catch(rethrowForUsers);

@@ -2,15 +2,21 @@
 import type { Config } from "../config/schema.js";
 import type { Quadmill } from "../workspace/api.js";
 import { quadsOf, whoAsserts } from "../reports/assertions.js";
-import { failurePage, fileEntry, filePage, numberIn, runPage } from "../reports/browse.js";
+import { fileEntry } from "../reports/browse.js";
 import { changePage } from "../reports/changes.js";
+import { failurePage, unreadPage } from "../reports/failure-page.js";
+import { filePage } from "../reports/file-page.js";
 import { fileStates } from "../reports/file-states.js";
 import { manifestById } from "../reports/history.js";
+import { numberIn } from "../reports/paging.js";
 import { resourcePage } from "../reports/resources.js";
+import { runChangePage, runFactPage } from "../reports/run-changes.js";
+import { runPage, tallyOfRun } from "../reports/run-page.js";
 import { open, type OpenOptions } from "../library/open.js";
 import { countSource, status } from "../reports/status.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { Reports } from "../server/service.js";
+import { readAttempts } from "./attempts.js";
 
 /** Counting a source of this many objects is too slow to repeat each second, so its counts are cached. */
 const LARGE_SOURCE = 20_000;
@@ -35,8 +41,17 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
   };
 
   return {
-    status: () => status(workspace, countWithCache),
-    runs: (paging) => runPage(workspace, paging),
+    status() {
+      const all = status(workspace, countWithCache);
+      const sources = all.sources.map((source) => {
+        const { last_run: run } = source;
+        return { ...source, last_run: run && { ...run, changes: tallyOfRun(workspace, run) } };
+      });
+      return { ...all, sources };
+    },
+    runs: (paging) => runPage(workspace, paging, readAttempts(workspace.dataDir)),
+    runChanges: (query) => runChangePage(workspace, query),
+    runFacts: (query) => runFactPage(workspace, query),
     run: (id) => manifestById(workspace, id),
     files: (paging) => filePage(workspace, paging),
     file: (sha256) => fileEntry(workspace, sha256),
@@ -50,6 +65,7 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
       return { begins_at: start && new Date(start.timeMs).toISOString() };
     },
     failures: (paging) => failurePage(workspace, paging),
+    unread: (paging) => unreadPage(workspace, paging),
     async search({ q, graph, entity, limit, after }) {
       const start = Math.min(numberIn(after) ?? 0, MAX_HITS);
       const end = Math.min(start + limit, MAX_HITS);

@@ -6,6 +6,7 @@ import { nextTick } from "../config/schedule.js";
 import type { SourceConfig } from "../config/schema.js";
 import { codeOf, messageOf, Refusal } from "../errors.js";
 import type { Activity } from "../server/service.js";
+import { isInventedName } from "../workspace/choose-source.js";
 import { follow } from "./follow.js";
 import { readNotes, writeNotes, type Note } from "./schedule-notes.js";
 import { startTicker } from "./ticker.js";
@@ -59,6 +60,8 @@ function nextRunOf(state: SourceState): Date | undefined {
   return state.next.at;
 }
 
+const unscheduled = (name: string): Source => ({ name, timezone: "UTC" });
+
 export class Scheduler {
   readonly #states = new Map<string, SourceState>();
   readonly #stopping = new AbortController();
@@ -82,6 +85,7 @@ export class Scheduler {
       state.stopTicker?.();
       state.source = state.stopTicker = state.next = state.keys = undefined;
     }
+    for (const [name, state] of this.#states) if (isInventedName(name)) state.source = unscheduled(name);
     for (const source of sources) {
       const { name, schedule, timezone } = source;
       const state = this.#states.get(name) ?? { wanted: false };
@@ -115,6 +119,15 @@ export class Scheduler {
     if (state.owed !== owed) this.#save();
     this.#want(name, state, keys);
     return working || state.wanted ? "queued" : "started";
+  }
+
+  /** Lets a source that was ingested by its location run on request. */
+  adopt(name: string): void {
+    if (!this.#states.has(name)) this.#states.set(name, { source: unscheduled(name), wanted: false });
+  }
+
+  names(): string[] {
+    return [...this.#states.values()].flatMap(({ source }) => source?.name ?? []);
   }
 
   activity(name: string): Activity {

@@ -10,7 +10,8 @@ import { PREFIXES } from "../rdf/vocabulary.js";
 import type * as api from "../workspace/assertions-api.js";
 import { oneFile } from "../workspace/choose-file.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { badCursor, holdersOf, nameOf, numberIn } from "./browse.js";
+import { holdersOf, nameOf } from "./browse.js";
+import { badCursor, numberIn } from "./paging.js";
 
 const NAMESPACES = new Map<string, string>(Object.entries(PREFIXES));
 const DECLARATIONS = Array.from(NAMESPACES, ([prefix, iri]) => `@prefix ${prefix}: <${iri}> .`).join("");

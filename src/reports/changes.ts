@@ -5,7 +5,7 @@ import { beforeHistory, seqOfPoint, startOf } from "../ledger/history/points.js"
 import { splitNquad, splitTriple } from "../rdf/statement.js";
 import type { ChangePage, ChangesOptions, QuadChange } from "../workspace/changes-api.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { badCursor } from "./browse.js";
+import { badCursor } from "./paging.js";
 
 /** The entries after `seq` and up to `until`, less the first `skip` changes, as they were after so many erasures. */
 type Cursor = Record<"seq" | "skip" | "until" | "erasures", number>;
@@ -24,6 +24,17 @@ function firstCursor(workspace: Workspace, { since, until }: ChangesOptions): Cu
       throw new Refusal("bad_points", `"since" (${since}) is after "until" (${until}). Swap them.`);
     return { seq, skip: 0, until: last, erasures: erasuresOf(workspace) };
   });
+}
+
+export function quadOf(nquad: string): Pick<QuadChange, "subject" | "predicate" | "object" | "graph"> {
+  const { triple, graph } = splitNquad(nquad);
+  const [subject, predicate, object] = splitTriple(triple);
+  return {
+    subject: subject.slice(1, -1),
+    predicate: predicate.slice(1, -1),
+    object: object.startsWith("<") ? object.slice(1, -1) : object,
+    graph,
+  };
 }
 
 /** A page, and the cursor of the next, if there are more changes. */
@@ -46,17 +57,12 @@ function read(workspace: Workspace, cursor: Cursor, limit: number): { changes: Q
       const commit = count > 0 ? history.commitOf(seq)! : undefined;
       for (let index = skip; commit && index < count; index++) {
         if (changes.length === limit) return { changes, rest: { ...cursor, seq: seq - 1, skip: index } };
-        const { triple, graph } = splitNquad(removed[index] ?? added[index - removed.length]!);
-        const [subject, predicate, object] = splitTriple(triple);
         changes.push({
           commit: commit.seq,
           run,
           time: new Date(commit.timeMs).toISOString(),
           change: index < removed.length ? "removed" : "added",
-          subject: subject.slice(1, -1),
-          predicate: predicate.slice(1, -1),
-          object: object.startsWith("<") ? object.slice(1, -1) : object,
-          graph,
+          ...quadOf(removed[index] ?? added[index - removed.length]!),
         });
       }
       skip = 0;

@@ -23,7 +23,7 @@ export function sourceIdOf(workspace: Workspace, name: string | undefined): numb
   return name === undefined ? undefined : (sourceNamed(workspace, name).stored?.id ?? -1);
 }
 
-function findRun({ ledger }: Workspace, runId: string): StoredRun {
+export function findRun({ ledger }: Workspace, runId: string): StoredRun {
   const [run, other] = runId ? ledger.runs.starting(runId.toLowerCase()) : [];
   if (run && !other) return run;
   throw new Refusal(

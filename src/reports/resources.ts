@@ -8,7 +8,7 @@ import { splitTriple, unescapeString } from "../rdf/statement.js";
 import { doc, qm, rdf, schema } from "../rdf/vocabulary.js";
 import { oneFile } from "../workspace/choose-file.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { numberIn } from "./browse.js";
+import { numberIn } from "./paging.js";
 
 /** These bound the time and the memory of a page, whatever the file's size. */
 const MAX_TRIPLES = 3_000_000;

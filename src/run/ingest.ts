@@ -23,6 +23,7 @@ import { closeRun } from "./summary/close-run.js";
 import { finishForgetting } from "./summary/finish-forgetting.js";
 import { ManifestBuilder } from "./summary/manifest-builder.js";
 import { withTriples } from "./summary/run-triples.js";
+import { TotalCounter } from "./summary/total.js";
 
 const PROGRESS_MS = 100;
 
@@ -100,9 +101,14 @@ async function perform(
   const shared = { source, ledger, profile, publisher, archiver, spool, signal };
   const run: RunContext = { ...shared, policy: policyOf(source, profile), summary, committer, stop };
 
+  const counter = new TotalCounter(source, signal);
   const progress = setInterval(() => {
     try {
-      options.onProgress?.({ ...summary.current(), waiting_for: workers?.waitingFor() });
+      options.onProgress?.({
+        ...summary.current(),
+        total: summary.total ?? counter.total(summary.manifest),
+        waiting_for: workers?.waitingFor(),
+      });
     } catch (error) {
       stop(error);
     }
@@ -114,6 +120,7 @@ async function perform(
     stop(error);
   } finally {
     clearInterval(progress);
+    counter.stop();
   }
   await publisher.idle();
   closeRun(workspace, run, runId);

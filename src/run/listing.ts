@@ -136,6 +136,7 @@ export class Listing {
           );
         if (cursor !== undefined) yield { kind: "cursor", cursor: cursorText(this.survey, cursor) };
       }
+      summary.total = summary.counts.listed;
       for (const [key, listed] of unlistedStalls) if (this.#covered(key)) yield actionFor(listed);
       for (const { key } of asksAgain ? this.#needingBytes() : []) yield actionFor({ key });
       this.complete = !source.hints;

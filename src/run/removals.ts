@@ -40,7 +40,8 @@ export function removalsOf(survey: Survey, seen: Seen): Removals {
     else outside++;
   }
   if (count === 0) return { missing: [], refused: 0, outside };
-  const doubt = options.allow_mass_removal ? undefined : doubtOf(survey, seen, count);
+  const isAllowed = options.allow_mass_removal || count <= (options.confirmed_removals ?? 0);
+  const doubt = isAllowed ? undefined : doubtOf(survey, seen, count);
   if (doubt === undefined) return { missing: missing(survey, seen), refused: 0, outside };
   refuse(survey, doubt);
   return { missing: [], refused: count, outside };

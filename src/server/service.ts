@@ -3,11 +3,25 @@ import type { Config } from "../config/schema.js";
 import type { Quadmill, Status } from "../workspace/api.js";
 import type { AssertionPage, PageOptions, QuadPage, TriplePattern } from "../workspace/assertions-api.js";
 import type { ChangePage, ChangesOptions } from "../workspace/changes-api.js";
-import type { FileEntry, FilePaging, Paging } from "../reports/browse.js";
+import type { FileEntry } from "../reports/browse.js";
+import type { FailurePaging, UnreadPaging } from "../reports/failure-page.js";
+import type { FilePaging } from "../reports/file-page.js";
 import type { FileState } from "../reports/file-states.js";
+import type { Paging } from "../reports/paging.js";
+import type { RunChangePaging, RunFactPaging } from "../reports/run-changes.js";
+import type { RunPaging } from "../reports/run-page.js";
 import type { ResourcePage, ResourceQuery } from "../reports/resources.js";
 import type { Manifest } from "../workspace/manifest.js";
-import type { FailurePage, FilePage, HitPage, RunPage, Source } from "./api/types.js";
+import type {
+  FailurePage,
+  FilePage,
+  HitPage,
+  RunChangePage,
+  RunFactPage,
+  RunPage,
+  Source,
+  UnreadPage,
+} from "./api/types.js";
 
 export interface Activity {
   running: boolean;
@@ -23,7 +37,9 @@ export interface Activity {
 /** What the API reports from the ledger. Their cost grows with the ledger, so another process makes them. */
 export interface Reports {
   status(nothing?: undefined): Status;
-  runs(paging: Paging): RunPage;
+  runs(paging: RunPaging): RunPage;
+  runChanges(query: RunChangePaging): RunChangePage;
+  runFacts(query: RunFactPaging): RunFactPage;
   run(id: string): Manifest;
   files(paging: FilePaging): FilePage;
   file(sha256: string): FileEntry;
@@ -33,7 +49,8 @@ export interface Reports {
   fileStates(hashes: string[]): FileState[];
   changes(query: ChangesOptions & Omit<Paging, "source">): ChangePage;
   history(nothing?: undefined): { begins_at?: string };
-  failures(paging: Paging): FailurePage;
+  failures(paging: FailurePaging): FailurePage;
+  unread(paging: UnreadPaging): UnreadPage;
   search(paging: Omit<Paging, "source"> & { q: string; graph?: string; entity?: string }): Promise<HitPage>;
 }
 
@@ -61,14 +78,20 @@ export interface Service {
   ): Promise<Awaited<ReturnType<Reports[Name]>>>;
 
   /**
-   * Makes sure that a run of a configured source starts after this call. All the calls that come during
-   * one run share the next, which looks only at their `keys` if they all have some. Throws a Refusal:
+   * Makes sure that a run of a configured or adopted source starts after this call. All the calls that come
+   * during one run share the next, which looks only at their `keys` if they all have some. Throws a Refusal:
    * "unknown_source" or "stopping".
    */
   runNow(source: string, kind?: "run" | "retry", keys?: string[]): "started" | "queued";
 
-  /** What a configured source is doing now. */
-  activity(source: string): Activity;
+  /** Lets `runNow` take a source that was ingested by its location. */
+  adopt(source: string): void;
+
+  /** Lets the source's next listing retract as many missing objects, although that is a mass removal. */
+  confirmRemovals(source: string, objects: number): void;
+
+  /** What each configured or adopted source is doing now. */
+  activities(): Map<string, Activity>;
 
   /** Calls `listener` after each of the daemon's runs. A run that was refused, or whose process died, has no manifest. */
   onRunEnded(listener: (source: string, manifest?: Manifest) => void): void;

@@ -45,6 +45,11 @@ export interface IngestOptions extends SourceChoice {
   allow_mass_removal?: boolean;
   /** Keys below a bucket's prefix that may have changed. If it can, the run looks these up in place of a listing. */
   keys?: string[];
+  /**
+   * For the daemon: allows a mass removal of up to this many objects.
+   * @internal
+   */
+  confirmed_removals?: number;
   /** For `rebuild`: the id of the source in the archive whose objects it takes. */
   source_id?: string;
   /** Commits what is finished, and resolves to a failed manifest. */

@@ -101,6 +101,9 @@ function inventName(settings: SourceConfig): string {
     .slice(0, 8)}`;
 }
 
+/** Whether a source was first ingested by its location, and so never had a place in the configuration. */
+export const isInventedName = (name: string): boolean => /-[0-9a-f]{8}$/.test(name);
+
 const namesOf = (sources: readonly ListedSource[]) => sources.map(({ settings }) => settings.name).join(", ");
 
 export function remembered(settings: SourceConfig): Settings {

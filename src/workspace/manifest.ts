@@ -92,6 +92,8 @@ export interface Manifest {
   warnings: Problem[];
   /** Only in the progress of a run that lacks a worker or its queue. It is never stored. */
   waiting_for?: string;
+  /** Only in the progress of a run, once it is known: how many objects it will list. It is never stored. */
+  total?: number;
   /** Only in a dry run, whose counts say what would happen. */
   dry_run?: true;
 }

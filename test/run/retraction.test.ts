@@ -122,6 +122,8 @@ test("retracting over half of a source is held back until it is allowed", async 
     errors: [{ code: "mass_removal" }],
   });
   expect(await labels()).toHaveLength(21);
+  // A confirmation of fewer than are missing confirms nothing.
+  expect((await ingest({ confirmed_removals: 1 })).errors).toMatchObject([{ code: "mass_removal" }]);
   expect(await ingest({ allow_mass_removal: true })).toMatchObject({
     status: "succeeded",
     counts: { retracted: 11 },

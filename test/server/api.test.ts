@@ -164,6 +164,36 @@ test("files can come in the order of their paths", async () => {
   expect(files.map(({ name }) => name)).toEqual(["a.txt", "b.txt", "empty.txt"]);
 });
 
+test.each(["-path", "size", "-size", "modified", "-modified"])("files come in pages by %s", async (order) => {
+  const files = (await pages(`/api/files?order=${order}&limit=3`, "files")).flat();
+  expect(files).toEqual((await get(`/api/files?order=${order}`)).files);
+  const rankOf = ({ size, listed }) =>
+    order.endsWith("size") ? size : order.endsWith("path") ? listed.source : listed.modified_at;
+  const ranks = files.map(rankOf);
+  const ascending = ranks.toSorted((a, b) => Number(a > b) - Number(a < b));
+  expect(ranks).toEqual(order.startsWith("-") ? ascending.reverse() : ascending);
+  expect(files).toHaveLength(8);
+});
+
+test("a run's changes, failures and unread files are filtered, ordered and paged", async () => {
+  const keys = async (path: string, list: string) => (await pages(path, list)).flat().map(({ key }) => key);
+  const [{ run_id, changes }] = (await get("/api/runs?source=docs")).runs;
+  expect(changes).toEqual({ added: 6, changed: 0, removed: 0 });
+  const path = `/api/runs/${run_id}/changes`;
+  expect(await keys(`${path}?key=.TXT&order=-key&limit=3`, "changes")).toEqual([
+    "sub/A copy.txt",
+    "empty.txt",
+    "b.txt",
+    "a.txt",
+  ]);
+  expect(await keys(`${path}?key=%22E%CC%81`, "changes")).toEqual([PAGE]);
+  expect(await keys(`${path}?change=removed`, "changes")).toEqual([]);
+  expect((await get(`/api/runs/${run_id}/facts`)).code).toBe("no_history");
+  expect(await keys("/api/failures?order=-key&limit=1", "failures")).toEqual(["3.txt", "2.txt", "1.txt"]);
+  expect(await keys("/api/failures?key=2", "failures")).toEqual(["2.txt"]);
+  expect(await keys("/api/unread?key=LARGE", "unread")).toEqual(["large.bin"]);
+});
+
 test("search comes in pages, and takes any text", async () => {
   const { hits } = await get("/api/search?q=harbour");
   expect(hits.map(({ name }) => name).sort()).toEqual([PAGE, "a.txt", "b.txt"]);
@@ -190,6 +220,17 @@ test("/metrics has each source's last success, the backlog and the steps' times"
     'step_files_total{source="flaky",step="picky",outcome="failed"}': 3,
   });
   expect(values['step_seconds_total{source="docs",step="text"}']).toBeGreaterThan(0);
+});
+
+test("an attempt that cannot start is on one page of the runs, however often it is repeated", async () => {
+  await run("missing");
+  for (const order of ["started", "-started"]) {
+    const attempts = (await pages(`/api/runs?order=${order}&limit=1`, "attempts")).flat().filter(Boolean);
+    expect(attempts).toMatchObject([{ source: "missing", code: "folder_not_found", times: 2 }]);
+  }
+  expect(await get("/api/runs?status=partial")).toEqual({
+    runs: [expect.objectContaining({ source: "flaky" })],
+  });
 });
 
 test("failures come in pages, outlast a run, and go with a retry; old runs are dropped", async () => {
@@ -231,6 +272,8 @@ test.each([
 test.each([
   ["GET", "/api/sources/other", 404, "unknown_source"],
   ["POST", "/api/sources/other/runs", 404, "unknown_source"],
+  ["POST", "/api/sources/other-0123abcd/retry", 404, "unknown_source"],
+  ["POST", "/api/sources/docs/removals?objects=3", 409, "removals_changed"],
   ["GET", "/api/failures?source=other", 404, "unknown_source"],
   ["GET", "/api/sources/100%", 400, "bad_request"],
   ["GET", "/api/runs/zz", 404, "unknown_run"],

@@ -157,10 +157,12 @@ function optionsOf(flags: Flags): IngestOptions {
 
 function progress(): (manifest: Readonly<Manifest>) => void {
   let shownAt = -Infinity;
-  return ({ source, counts }) => {
+  return ({ source, counts, total }) => {
     if (performance.now() - shownAt < 100) return;
     shownAt = performance.now();
-    showProgress(`${number(counts.listed)} listed: ${countsText(counts)} (${source})`);
+    showProgress(
+      `${number(counts.listed)}${total ? ` of ${number(total)}` : ""} listed: ${countsText(counts)} (${source})`,
+    );
   };
 }
 

@@ -1,51 +1,96 @@
-import { api, type Failure } from "../api.js";
-import { counted } from "../format.js";
+import { api, type Failure, type Source, type Unread } from "../api.js";
+import { counted, number } from "../format.js";
 import { Action } from "../parts/action.js";
 import { Cause } from "../parts/cause.js";
 import { Card, Empty, Heading, Loaded, Time } from "../parts/frame.js";
-import { type ListProps, Pager, revision, SourceFilter } from "../parts/list.js";
-import { useLoad } from "../use-load.js";
+import { Choice, type ListProps, Pager, SourceFilter, TextFilter, useList } from "../parts/list.js";
+import { href, param } from "../route.js";
+import { SourceStatus } from "../runs/run-status.js";
+import { HeldRemovals, LastAttempt, NOT_RUNNABLE } from "../runs/troubles.js";
 
-export function FailuresPage({ status, source, after }: ListProps) {
-  const load = useLoad(
-    (signal) => api.failures({ source, after }, signal),
-    [source, after, revision(status)],
-  );
+interface Problems {
+  problems: (Failure | Unread)[];
+  next?: string;
+}
 
-  function retry(name: string) {
-    if (status.data?.sources.find((each) => each.name === name)?.configured === false) {
-      return <code>quadmill ingest --retry-failed</code>;
-    }
-    return (
-      <Action
-        icon="retry"
-        needs="run"
-        label={`Retry the failed files of ${name}`}
-        act={() => api.retry(name).finally(status.reload)}
-      >
-        Retry
-      </Action>
-    );
-  }
+const VIEWS = {
+  failed: {
+    about: "Files that could not be read or processed, and why",
+    none: "No file is failing",
+    rule: "A file that fails is listed here with its cause, until it succeeds or is removed.",
+    orders: [["-since", "Newest first"]],
+    load: (...call: Parameters<typeof api.failures>): Promise<Problems> =>
+      api.failures(...call).then(({ failures, next }) => ({ problems: failures, next })),
+  },
+  unread: {
+    about: "Files, and parts of files, that were left out. They fail no run",
+    none: "Every file was read",
+    rule: "What no step reads, or a step leaves out, is listed here with the reason.",
+    orders: [],
+    load: (...call: Parameters<typeof api.unread>): Promise<Problems> =>
+      api.unread(...call).then(({ unread, next }) => ({ problems: unread, next })),
+  },
+} as const;
+
+export function FailuresPage({ status }: ListProps) {
+  const view = VIEWS[param("show") === "unread" ? "unread" : "failed"];
+  const orders = [["", "By path"], ["code", "By cause"], ...view.orders] as const;
+  const order = orders.find(([value]) => value === param("sort"))?.[0] ?? "key";
+  const query = { source: param("source"), key: param("key"), order, after: param("after") };
+  const load = useList(view.load, query, status);
+  const sources = status.data?.sources.filter(({ name }) => name === (query.source ?? name)) ?? [];
+  const total = (count: "failed" | "unread") =>
+    number(sources.reduce((sum, source) => sum + source[count], 0));
 
   return (
     <>
-      <Heading title="Failures" below="Files that could not be read or processed, and why">
+      <Heading title="Failures" below={view.about}>
+        <Choice
+          name="show"
+          label="Show"
+          options={[
+            ["", `${total("failed")} failed`],
+            ["unread", `${total("unread")} not wholly read`],
+          ]}
+        />
+        <TextFilter name="key" label="Filter by path" />
+        <Choice name="sort" label="Order" options={orders} />
         <SourceFilter status={status} />
       </Heading>
+      {sources.flatMap((source) => [
+        <LastAttempt key={`attempt ${source.name}`} source={source} />,
+        <HeldRemovals key={`held ${source.name}`} source={source} onStarted={status.reload} />,
+      ])}
       <Loaded load={load}>
-        {({ failures }) =>
-          failures.length === 0 ? (
-            <Empty icon="check" title={after ? "No more failures" : "No file is failing"}>
-              A file that fails is listed here with its cause, until it succeeds or is removed.
+        {({ problems }) =>
+          problems.length === 0 ? (
+            <Empty
+              icon="check"
+              title={query.key ? "None has that in its path" : query.after ? "There are no more" : view.none}
+            >
+              {view.rule}
             </Empty>
           ) : (
-            [...Map.groupBy(failures, (failure) => failure.source)].map(([name, own]) => (
-              <Card key={name} title={name} aside={retry(name)}>
+            [...Map.groupBy(problems, (problem) => problem.source)].map(([name, own]) => (
+              <Card
+                key={name}
+                title={name}
+                aside={
+                  <Retry source={sources.find((each) => each.name === name)} onStarted={status.reload} />
+                }
+              >
                 <ul class="rows">
-                  {own.map((failure, index) => (
-                    <Cause key={index} problem={failure}>
-                      <Outlook failure={failure} />
+                  {own.map((problem, index) => (
+                    <Cause
+                      key={index}
+                      problem={problem}
+                      link={href("files", { source: name, key: problem.key })}
+                    >
+                      {"since" in problem ? (
+                        <Outlook failure={problem} />
+                      ) : (
+                        `Not read: ${problem.part ?? "the whole file"}`
+                      )}
                     </Cause>
                   ))}
                 </ul>
@@ -59,7 +104,30 @@ export function FailuresPage({ status, source, after }: ListProps) {
   );
 }
 
-function Outlook({ failure: { since, attempts, retry_at } }: { failure: Failure }) {
+function Retry({ source, onStarted }: { source?: Source; onStarted: () => void }) {
+  if (!source?.runnable) return <>{source && NOT_RUNNABLE}</>;
+  return (
+    <>
+      {source.running && <SourceStatus {...source} />}
+      <Action
+        icon="retry"
+        needs="run"
+        label={`Retry the failed files of ${source.name}`}
+        act={() => api.retry(source.name).finally(onStarted)}
+      >
+        Retry
+      </Action>
+    </>
+  );
+}
+
+function Outlook({ failure: { code, since, attempts, retry_at } }: { failure: Failure }) {
+  if (code === "cold_object")
+    return (
+      <>
+        In cold storage, which counts as no failure · first seen <Time iso={since} />
+      </>
+    );
   return (
     <>
       First failed <Time iso={since} /> · {counted(attempts, "attempt")} ·{" "}

@@ -1,65 +1,104 @@
-import { api, type ApiFile } from "../api.js";
-import { bytes } from "../format.js";
+import { api, type ListedFile } from "../api.js";
+import { bytes, number } from "../format.js";
 import { Empty, Heading, Loaded, Time } from "../parts/frame.js";
-import { type ListProps, Pager, revision, SourceFilter, TextFilter } from "../parts/list.js";
+import { Choice, type ListProps, Pager, SourceFilter, TextFilter, useList } from "../parts/list.js";
 import { type Column, Table } from "../parts/table.js";
 import { ThingLink } from "../parts/thing.js";
-import { href } from "../route.js";
-import { useLoad } from "../use-load.js";
+import { href, param } from "../route.js";
+import { Badge } from "../runs/run-status.js";
 
-const Name = ({ iri, name, objects }: ApiFile) => (
-  <>
-    <ThingLink thing={{ iri, name, look: "file" }} />{" "}
-    {objects.some(({ failed }) => failed) && <span class="badge bad">Failed</span>}
-  </>
-);
+const STATES = {
+  failed: ["Failed", "bad"],
+  unread: ["Not wholly read", "warn"],
+  replaced: ["Replaced", ""],
+  gone: ["Removed", ""],
+} as const;
+const CHOICES = Object.entries(STATES).map(([state, [text]]) => [state, text] as const);
 
-const Places = ({ objects }: ApiFile) => (
-  <>
-    {objects.slice(0, 3).map(({ source, key, state, path }) => (
-      <div title={path}>
-        <span class="muted">{source}: </span>
-        <bdi>{key}</bdi> {state !== "present" && <span class="tag">{state}</span>}
-      </div>
+const PLACES_SHOWN = 3;
+/** The API gives no more of a file's objects. */
+const MOST_OBJECTS = 100;
+
+/** Of its names, the one that the filters chose. */
+const Name = ({ iri, name, listed }: ListedFile) => (
+  <div class="beside">
+    <ThingLink thing={{ iri, name: listed?.key.split("/").findLast(Boolean) ?? name, look: "file" }} />
+    {listed?.states.map((state) => (
+      <Badge key={state} look={STATES[state][1]}>
+        {STATES[state][0]}
+      </Badge>
     ))}
-    {objects.length > 3 && <span class="muted">and more</span>}
-  </>
+  </div>
 );
 
-const COLUMNS: Column<ApiFile>[] = [
-  { title: "Name", cell: Name },
+function Places({ objects, listed }: ListedFile) {
+  const isListed = ({ source, key }: { source: string; key: string }) =>
+    source === listed?.source && key === listed.key;
+  const first = objects.find(isListed) ?? (listed && { ...listed, path: undefined, state: "present" });
+  const places = [first ?? [], objects.filter((each) => each !== first)].flat();
+  const more = places.length - PLACES_SHOWN;
+  return (
+    <>
+      {places.slice(0, PLACES_SHOWN).map(({ source, key, state, path }) => (
+        <div title={path}>
+          <span class="muted">{source}: </span>
+          <bdi>{key}</bdi> {state !== "present" && <span class="tag">{state}</span>}
+        </div>
+      ))}
+      {more > 0 && (
+        <span class="muted">and {objects.length < MOST_OBJECTS ? number(more) : "many"} more</span>
+      )}
+    </>
+  );
+}
+
+const COLUMNS: Column<ListedFile>[] = [
+  { title: "Name", sort: "path", cell: Name },
   { title: "Found at", look: "optional", cell: Places },
-  { title: "Size", look: "numeric", cell: ({ size }) => bytes(size) },
+  { title: "Size", look: "numeric", sort: "-size", cell: ({ size }) => bytes(size) },
   {
     title: "Last written",
     look: "numeric optional",
-    cell: ({ objects: [first] }) => first && <Time iso={first.modified_at} />,
+    sort: "-modified",
+    cell: ({ listed }) => listed && <Time iso={listed.modified_at} />,
   },
 ];
 
-export function FilesPage({ status, source, after, contains }: ListProps & { contains?: string }) {
-  const params = { source, key: contains };
-  const load = useLoad(
-    (signal) => api.files({ ...params, order: "path", after }, signal),
-    [source, contains, after, revision(status)],
-  );
-
+export function FilesPage({ status }: ListProps) {
+  const filters = { source: param("source"), key: param("key"), state: param("state") };
+  const sorted = param("sort") ?? "path";
+  const load = useList(api.files, { ...filters, order: sorted, after: param("after") }, status);
   return (
     <>
       <Heading title="Files" below="Each content once, however many names it has">
         <TextFilter name="key" label="Filter by path" />
+        <Choice name="state" label="State" options={[["", "Any state"], ...CHOICES]} />
         <SourceFilter status={status} />
       </Heading>
       <Loaded load={load}>
         {({ files }) =>
-          files.length === 0 ? (
-            <Empty icon="file" title={contains ? "No file has that in its path" : "No files yet"}>
-              Files appear here when <a href={href("sources")}>a source</a> has run.
+          files.length > 0 ? (
+            <div class="card flush">
+              <Table
+                label="Files"
+                columns={COLUMNS}
+                rows={files}
+                keyOf={(file) => file.sha256}
+                sorted={sorted}
+              />
+            </div>
+          ) : (filters.key ?? filters.state) ? (
+            <Empty
+              icon="file"
+              title={filters.state ? "No file passes these filters" : "No file has that in its path"}
+            >
+              A file that could not be read at all is under{" "}
+              <a href={href("failures", { source: filters.source, key: filters.key })}>Failures</a>.
             </Empty>
           ) : (
-            <div class="card flush">
-              <Table label="Files" columns={COLUMNS} rows={files} keyOf={(file) => file.sha256} />
-            </div>
+            <Empty icon="file" title="No files yet">
+              Files appear here when <a href={href("sources")}>a source</a> has run.
+            </Empty>
           )
         }
       </Loaded>

@@ -1,10 +1,18 @@
+import type { ComponentChildren } from "preact";
+import { useMay } from "../access.js";
 import { api, type Run } from "../api.js";
-import { bytes, duration, fullTime, number } from "../format.js";
+import { bytes, counted, duration, fullTime, number } from "../format.js";
 import { Cause } from "../parts/cause.js";
 import { Card, Figure, Heading, Loaded } from "../parts/frame.js";
-import { Pipeline } from "../parts/pipeline.js";
-import { Progress, RunStatus } from "../parts/run-status.js";
+import type { ListProps } from "../parts/list.js";
+import { useKept } from "../place.js";
 import { href } from "../route.js";
+import { ChangedFacts } from "../runs/changed-facts.js";
+import { ChangedFiles } from "../runs/changed-files.js";
+import { Pipeline } from "../runs/pipeline.js";
+import { RulesOfRun } from "../runs/rules.js";
+import { Progress, RunStatus } from "../runs/run-status.js";
+import { HeldRemovals } from "../runs/troubles.js";
 import { useLoad } from "../use-load.js";
 
 /** Those after the first five show only when they are not 0. */
@@ -19,68 +27,98 @@ const COUNTS: [keyof Run["counts"], string][] = [
   ["updated", "Updated"],
   ["unread", "Not wholly read"],
   ["skipped", "Skipped"],
+  ["cold", "In cold storage"],
   ["retracted", "Retracted"],
   ["gone", "Gone"],
   ["deleted", "Deleted"],
 ];
 
-export function RunPage({ id }: { id: string }) {
+export function RunPage({ id, status }: ListProps & { id: string }) {
   const load = useLoad(
     (signal) => api.run(id, signal),
     [],
     (run) => (run?.status === "running" ? 1000 : undefined),
   );
+  return <Loaded load={load}>{(run) => <Manifest run={run} status={status} />}</Loaded>;
+}
+
+function Manifest({ run, status }: ListProps & { run: Run }) {
+  const { counts, errors, warnings } = run;
+  const source = status.data?.sources.find(({ name }) => name === run.source);
+  const maySeePast = useMay("download");
+  const hasEnded = run.status !== "running";
   return (
-    <Loaded load={load}>
-      {(run) => (
-        <>
-          <Heading
-            above={<a href={href("runs", { source: run.source })}>Runs</a>}
-            title={`Run of ${run.source}`}
-            below={
-              <>
-                <RunStatus status={run.status} /> {fullTime(run.started_at)} · {duration(run.ms)} ·{" "}
-                <code>{run.run_id}</code>
-              </>
-            }
-          />
-          <Card title="Counts">
-            {run.status === "running" && <Progress {...run} />}
-            <dl class="figures">
-              {COUNTS.filter(([name], index) => index < 5 || run.counts[name]).map(([name, label]) => (
-                <Figure key={name} label={label}>
-                  {number(run.counts[name] ?? 0)}
-                </Figure>
-              ))}
-              <Figure label="Read">{bytes(run.counts.bytes_read)}</Figure>
-            </dl>
-          </Card>
-          <Card title="Pipeline" aside={run.pipeline}>
-            <Pipeline run={run} />
-          </Card>
-          {run.errors.length > 0 && (
-            <Card
-              title="Errors"
-              aside={<a href={href("failures", { source: run.source })}>What is still failing</a>}
-            >
-              <Problems problems={run.errors} />
-            </Card>
-          )}
-          {run.warnings.length > 0 && (
-            <Card title="Warnings">
-              <Problems problems={run.warnings} />
-            </Card>
-          )}
-        </>
+    <>
+      <Heading
+        above={<a href={href("runs", { source: run.source })}>Runs</a>}
+        title={`Run of ${run.source}`}
+        below={
+          <>
+            <RunStatus {...run} error={errors.find(({ key }) => key === null)} /> {fullTime(run.started_at)} ·{" "}
+            {duration(run.ms)} · <code>{run.run_id}</code>
+          </>
+        }
+      />
+      {source && errors.some(({ code }) => code === "mass_removal") && (
+        <HeldRemovals source={source} onStarted={status.reload} />
       )}
-    </Loaded>
+      <Card
+        title="Counts"
+        aside={run.hinted_keys !== undefined && `No listing: events named ${counted(run.hinted_keys, "key")}`}
+      >
+        {!hasEnded && <Progress {...run} />}
+        <dl class="figures">
+          {COUNTS.filter(([name], index) => index < 5 || counts[name]).map(([name, label]) => (
+            <Figure key={name} label={label}>
+              {number(counts[name] ?? 0)}
+            </Figure>
+          ))}
+          <Figure label="Read">{bytes(counts.bytes_read)}</Figure>
+        </dl>
+      </Card>
+      <Problems title="Errors" problems={errors} source={run.source}>
+        {counts.failed > 0 && <a href={href("failures", { source: run.source })}>What is still failing</a>}
+      </Problems>
+      <ChangedFiles run={run} />
+      {hasEnded && maySeePast && counts.quads_added + counts.quads_removed > 0 && <ChangedFacts run={run} />}
+      <Card title="Pipeline" aside={run.pipeline}>
+        <Pipeline run={run} />
+      </Card>
+      <RulesOfRun run={run} />
+      <Problems title="Warnings" problems={warnings} source={run.source} />
+    </>
   );
 }
 
-const Problems = ({ problems }: { problems: Run["errors"] }) => (
-  <ul class="rows">
-    {problems.map((problem, index) => (
-      <Cause key={index} problem={problem} />
-    ))}
-  </ul>
-);
+const FIRST_PROBLEMS = 5;
+
+function Problems(props: {
+  title: string;
+  problems: Run["errors"];
+  source: string;
+  children?: ComponentChildren;
+}) {
+  const { title, problems, source, children } = props;
+  const [showsAll, setShowsAll] = useKept(title, false);
+  if (problems.length === 0) return null;
+  // What concerns the run as a whole comes last in a manifest, and matters most.
+  const ordered = problems.toSorted((a, b) => Number(b.key === null) - Number(a.key === null));
+  return (
+    <Card title={title} aside={children}>
+      <ul class="rows">
+        {ordered.slice(0, showsAll ? undefined : FIRST_PROBLEMS).map((problem, index) => (
+          <Cause
+            key={index}
+            problem={problem}
+            link={href("files", { source, key: problem.key ?? undefined })}
+          />
+        ))}
+      </ul>
+      {!showsAll && problems.length > FIRST_PROBLEMS && (
+        <button class="more" onClick={() => setShowsAll(true)}>
+          Show {number(problems.length - FIRST_PROBLEMS)} more
+        </button>
+      )}
+    </Card>
+  );
+}

@@ -2,39 +2,46 @@ import { api, type Source, type SourceList } from "../api.js";
 import { counted, duration, number } from "../format.js";
 import { Action } from "../parts/action.js";
 import { Empty, Figure, Heading, Loaded, Problem, Time } from "../parts/frame.js";
-import { Icon } from "../parts/icon.js";
-import { outcome, Progress, RunStatus } from "../parts/run-status.js";
-import { href } from "../route.js";
+import { TextFilter } from "../parts/list.js";
+import { href, param } from "../route.js";
+import { Outputs } from "../runs/outputs.js";
+import { Rules } from "../runs/rules.js";
+import { outcome, Progress, SourceStatus } from "../runs/run-status.js";
+import { HeldRemovals, LastAttempt, NOT_RUNNABLE, Stale } from "../runs/troubles.js";
 import type { Load } from "../use-load.js";
+
+/** Up to this many need no filter. */
+const FEW_SOURCES = 5;
+
+const summaryOf = ({ sources, quads, backlog }: SourceList) =>
+  `${counted(sources.length, "source")}, and ${counted(quads, "quad")} in the graph` +
+  (backlog > 0 ? `. The store has yet to receive ${counted(backlog, "commit")}` : "");
 
 export function SourcesPage({ status }: { status: Load<SourceList> }) {
   const { data } = status;
-  const summary =
-    data && `${counted(data.sources.length, "source")}, and ${counted(data.quads, "quad")} in the graph`;
+  const wanted = param("name")?.toLowerCase() ?? "";
+  const isWanted = ({ name, input_path }: Source) => `${name} ${input_path}`.toLowerCase().includes(wanted);
   return (
     <>
-      <Heading title="Sources" below={summary} />
+      <Heading title="Sources" below={data && summaryOf(data)}>
+        {(wanted || (data?.sources.length ?? 0) > FEW_SOURCES) && (
+          <TextFilter name="name" label="Filter sources" />
+        )}
+      </Heading>
       <Loaded load={status}>
-        {({ sources, backlog }) => (
+        {({ sources, outputs, rules }) => (
           <>
-            {backlog > 0 && (
-              <div class="notice warn">
-                <Icon name="failures" />
-                <span>
-                  The store has yet to receive {counted(backlog, "commit")}, so queries may miss the latest
-                  files.
-                </span>
-              </div>
-            )}
             {sources.length === 0 && (
               <Empty icon="sources" title="No sources yet">
                 Add one under <code>sources</code> in the configuration, and send the daemon SIGHUP. Or run{" "}
                 <code>quadmill ingest FOLDER</code>.
               </Empty>
             )}
-            {sources.map((source) => (
+            {sources.filter(isWanted).map((source) => (
               <SourceCard key={source.name} source={source} onStarted={status.reload} />
             ))}
+            {outputs && <Outputs outputs={outputs} />}
+            {rules && <Rules rules={rules} />}
           </>
         )}
       </Loaded>
@@ -43,23 +50,17 @@ export function SourcesPage({ status }: { status: Load<SourceList> }) {
 }
 
 function SourceCard({ source, onStarted }: { source: Source; onStarted: () => void }) {
-  const { name, last_run: run, running, failed } = source;
-  const error = source.last_error ?? run?.error;
+  const { name, last_run: run, running, failed, unread, cold } = source;
+  const error = running || source.last_error || run?.error?.code === "mass_removal" ? undefined : run?.error;
   const live = run?.status === "running" && running;
   return (
     <section class="card source" aria-label={name}>
       <header>
         <h2 dir="auto">{name}</h2>
-        {running ? (
-          <RunStatus status="running" />
-        ) : run ? (
-          <RunStatus status={run.status} />
-        ) : (
-          <span class="badge">Not run yet</span>
-        )}
+        <SourceStatus {...source} />
         {source.queued && <span class="badge">Another run is queued</span>}
         <div class="aside">
-          {source.configured ? (
+          {source.runnable ? (
             <Action
               icon="play"
               needs="run"
@@ -70,7 +71,7 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
               Run now
             </Action>
           ) : (
-            "Not in the configuration: only the command line runs it"
+            NOT_RUNNABLE
           )}
         </div>
       </header>
@@ -84,7 +85,10 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
         )}
       </p>
       {live && <Progress {...run} />}
-      {error && !running && <Problem error={new Error(error.message)} />}
+      {error && <Problem error={new Error(error.message)} />}
+      <LastAttempt source={source} />
+      <HeldRemovals source={source} onStarted={onStarted} />
+      <Stale source={source} />
       <dl class="figures">
         <Figure label="Files">
           <a href={href("files", { source: name })}>{number(source.files)}</a>
@@ -98,6 +102,20 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
             0
           )}
         </Figure>
+        {unread > 0 && (
+          <Figure label="Not wholly read">
+            <a class="warn" href={href("failures", { source: name, show: "unread" })}>
+              {number(unread)}
+            </a>
+          </Figure>
+        )}
+        {cold && (
+          <Figure label="In cold storage">
+            <a class="warn" href={href("failures", { source: name })}>
+              {number(cold)}
+            </a>
+          </Figure>
+        )}
         <Figure label={run?.hinted_keys === undefined ? "Last success" : "Last listing"}>
           {source.last_success_at ? <Time iso={source.last_success_at} /> : "never"}
         </Figure>

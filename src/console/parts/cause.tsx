@@ -1,17 +1,24 @@
 import type { ComponentChildren } from "preact";
 import type { Run } from "../api.js";
 
-export const Cause = ({
-  problem,
-  children,
-}: {
+interface Props {
   problem: Run["errors"][number];
+  /** Where its key leads. */
+  link?: string;
   children?: ComponentChildren;
-}) => (
+}
+
+export const Cause = ({ problem, link, children }: Props) => (
   <li class="cause">
     <div>
       <strong>
-        <bdi>{problem.key ?? "The run as a whole"}</bdi>
+        {problem.key === null ? (
+          "The run as a whole"
+        ) : (
+          <a href={link}>
+            <bdi>{problem.key}</bdi>
+          </a>
+        )}
       </strong>
       {problem.step && <span class="tag">step {problem.step}</span>}
       <code class="tag">{problem.code}</code>

@@ -44,12 +44,20 @@ export const Empty = ({ icon, title, children }: Parent & { icon: IconName; titl
   </div>
 );
 
-export const Problem = ({ error, children }: Parent & { error: Error }) => (
-  <div class="notice bad" role="alert">
+export const Notice = (
+  props: Parent & { look: "warn" | "bad"; role?: "alert"; action?: ComponentChildren },
+) => (
+  <div class={`notice ${props.look}`} role={props.role}>
     <Icon name="failures" />
-    <span>{capitalised(error.message)}</span>
-    {children}
+    <span>{props.children}</span>
+    {props.action}
   </div>
+);
+
+export const Problem = ({ error, children }: Parent & { error: Error }) => (
+  <Notice look="bad" role="alert" action={children}>
+    {capitalised(error.message)}
+  </Notice>
 );
 
 export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: T) => ComponentChildren }) {

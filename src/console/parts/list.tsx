@@ -1,31 +1,57 @@
 // The controls of a list. Each keeps its value in the page's address, so that a link shares it and Back returns to it.
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { SourceList } from "../api.js";
+import type { Query, SourceList } from "../api.js";
 import { go, hereWith, param } from "../route.js";
-import type { Load } from "../use-load.js";
+import { type Load, useLoad } from "../use-load.js";
 
 export interface ListProps {
   status: Load<SourceList>;
-  source?: string;
-  after?: string;
 }
 
-/** Changes when a run starts or ends, which is when a list is worth loading again. */
-export const revision = ({ data }: Load<SourceList>) =>
-  data?.sources.map(({ last_run }) => `${last_run?.run_id} ${last_run?.status}`).join();
+/** Changes when a run starts or ends, when one could not start, and when a file is forgotten. */
+const revision = ({ data }: Load<SourceList>) =>
+  data?.sources
+    .map(({ running, last_run: run, last_error: error, files }) => [
+      run?.run_id,
+      run?.status,
+      error?.at,
+      running || files,
+    ])
+    .join();
+
+/** Loads a list from the ledger, and keeps it in step with the runs. */
+export function useList<T>(
+  load: (query: Query, signal: AbortSignal) => Promise<T>,
+  query: Query,
+  status: Load<SourceList>,
+): Load<T> {
+  const isChanging = status.data?.sources.some(({ running }) => running);
+  return useLoad(
+    (signal) => load(query, signal),
+    [load, JSON.stringify(query), revision(status)],
+    () => (isChanging ? 2000 : undefined),
+  );
+}
 
 interface Control {
   /** Its parameter in the address. */
   name: string;
   label: string;
+  /** The name of its list's Pager, if that has its own. */
+  pager?: string;
 }
 
 /** Each option is a value and its text. The value "" leaves the parameter out. */
-export const Choice = ({ name, label, options }: Control & { options: (readonly [string, string])[] }) => (
+export const Choice = ({
+  name,
+  label,
+  pager = "after",
+  options,
+}: Control & { options: readonly (readonly [string, string])[] }) => (
   <select
     aria-label={label}
     value={param(name) ?? ""}
-    onChange={(event) => go(hereWith({ [name]: event.currentTarget.value }))}
+    onChange={(event) => go(hereWith({ [name]: event.currentTarget.value, [pager]: undefined }))}
   >
     {options.map(([value, text]) => (
       <option key={value} value={value}>
@@ -42,11 +68,11 @@ export function SourceFilter({ status }: Pick<ListProps, "status">) {
 }
 
 /** Takes effect on Enter, and when it is emptied. */
-export function TextFilter({ name, label }: Control) {
+export function TextFilter({ name, label, pager = "after" }: Control) {
   const given = param(name) ?? "";
   const [typed, setTyped] = useState(given);
   useLayoutEffect(() => setTyped(given), [given]);
-  const apply = (text: string) => go(hereWith({ [name]: text.trim() }));
+  const apply = (text: string) => go(hereWith({ [name]: text.trim(), [pager]: undefined }));
   return (
     <form onSubmit={(event) => (event.preventDefault(), apply(typed))}>
       <input

@@ -7,7 +7,7 @@ import { Icon } from "./icon.js";
 
 /** Each with the pages that lie below it. */
 const TABS: [Page, string, ...Page[]][] = [
-  ["sources", "Sources"],
+  ["sources", "Sources", "rule"],
   ["search", "Explore", "resource", "kind", "paths"],
   ["files", "Files"],
   ["runs", "Runs", "run"],

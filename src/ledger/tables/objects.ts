@@ -101,10 +101,6 @@ const SELECT = `SELECT id, source_id AS sourceId, profile_id AS profileId, key, 
 const WATCHED = "(due_ms IS NOT NULL OR failure IS NOT NULL OR linked_to IS NOT NULL OR deleting)";
 const PAGE = 1000;
 
-const MEMBERS = "FROM members m CROSS JOIN objects o ON o.id = m.object_id";
-const chosen = (key: string) =>
-  `(@sourceId IS NULL OR source_id = @sourceId) AND (@key IS NULL OR instr(lower(${key}), lower(@key)))`;
-
 /** In the column due_ms, these are stored as the two earliest times. */
 const DUE_WORDS = ["ask_store", "now"] as const;
 
@@ -240,36 +236,6 @@ export class Objects {
 
   ofFile(sha256: string, limit = -1): StoredObject[] {
     return this.db.all<Row>(`${SELECT} WHERE sha256 = ? ORDER BY iri LIMIT ?`, sha256, limit).map(parse);
-  }
-
-  /** The next distinct hashes, of objects and members in that source whose key contains that text. */
-  hashesAfter(
-    after: string,
-    limit: number,
-    { sourceId, key }: { sourceId?: number; key?: string },
-  ): string[] {
-    return this.db.values(
-      `SELECT sha256 FROM objects WHERE sha256 > @after AND ${chosen("key")}
-       UNION SELECT m.sha256 ${MEMBERS} WHERE m.sha256 > @after AND ${chosen("key || suffix")} ORDER BY 1 LIMIT @limit`,
-      { after, limit, sourceId: sourceId ?? null, key: key ?? null },
-    );
-  }
-
-  /** As `hashesAfter`, in the order of each file's first such object. No index gives it, so each call is a scan. */
-  filesByPath(
-    after: { iri: string; sha256: string },
-    limit: number,
-    { sourceId, key }: { sourceId?: number; key?: string },
-  ): { iri: string; sha256: string }[] {
-    return this.db.all(
-      `SELECT * FROM (
-         SELECT min(lower(iri)) AS iri, sha256 FROM (
-           SELECT iri, sha256 FROM objects WHERE ${chosen("key")}
-           UNION ALL SELECT m.iri || suffix, m.sha256 ${MEMBERS} WHERE ${chosen("key || suffix")})
-         GROUP BY sha256)
-       WHERE (iri, sha256) > (@iri, @sha256) ORDER BY iri, sha256 LIMIT @limit`,
-      { ...after, limit, sourceId: sourceId ?? null, key: key ?? null },
-    );
   }
 
   /** The distinct hashes that start with these digits; at most two, which is enough to see an ambiguity. */

@@ -17,6 +17,15 @@ export interface KeyChange {
   after: string | null;
 }
 
+export type KeyChangeKind = "added" | "changed" | "removed";
+
+/** One run may see a key change several times, as in a topic. */
+const CHANGES_OF_RUN = `SELECT span.key, oldest.before, newest.after,
+    CASE WHEN oldest.before IS NULL THEN 'added' WHEN newest.after IS NULL THEN 'removed' ELSE 'changed' END AS change
+  FROM (SELECT key, min(rowid) AS oldest, max(rowid) AS newest FROM events WHERE run_id = @runId GROUP BY key) span
+  JOIN events oldest ON oldest.rowid = span.oldest JOIN events newest ON newest.rowid = span.newest
+  WHERE oldest.before IS NOT newest.after`;
+
 const SELECT = "SELECT id, source_id AS sourceId, running, manifest FROM runs WHERE manifest IS NOT NULL";
 
 export class Runs {
@@ -92,6 +101,28 @@ export class Runs {
       sourceId,
       afterRunId,
       toRunId,
+    );
+  }
+
+  /** How many keys a run added, changed and removed. */
+  tally(runId: number): Record<KeyChangeKind, number> {
+    return this.db.get(
+      `SELECT count(*) FILTER (WHERE change = 'added') AS added, count(*) FILTER (WHERE change = 'changed') AS changed,
+         count(*) FILTER (WHERE change = 'removed') AS removed FROM (${CHANGES_OF_RUN})`,
+      { runId },
+    )!;
+  }
+
+  /** Those keys, in order. `key` is part of one, as `foldKey` gives it. */
+  changesOf(
+    runId: number,
+    only: { change?: KeyChangeKind; key: string; descending: boolean },
+    page: { offset: number; limit: number },
+  ): (KeyChange & { change: KeyChangeKind })[] {
+    return this.db.all(
+      `SELECT * FROM (${CHANGES_OF_RUN}) WHERE change = ifnull(@change, change) AND (@key = '' OR instr(fold_key(key), @key))
+       ORDER BY key ${only.descending ? "DESC" : "ASC"} LIMIT @limit OFFSET @offset`,
+      { runId, change: only.change ?? null, key: only.key, ...page },
     );
   }
 

@@ -1,8 +1,10 @@
+import { foldKey } from "../../rdf/path.js";
 import { Answers } from "./answers.js";
 import { Archives } from "./archives.js";
 import { ChangeLog } from "../graph/change-log.js";
 import type { Database } from "../database.js";
 import { Departures } from "../history/departures.js";
+import { FileList } from "./file-list.js";
 import { History } from "../history/history.js";
 import { Members } from "./members.js";
 import { Objects } from "./objects.js";
@@ -23,6 +25,7 @@ export class Tables {
   readonly sources: Sources;
   readonly objects: Objects;
   readonly members: Members;
+  readonly fileList: FileList;
   readonly stalls: Stalls;
   readonly results: Results;
   readonly answers: Answers;
@@ -40,9 +43,11 @@ export class Tables {
   readonly departures: Departures;
 
   constructor(readonly db: Database) {
+    db.sqlite.function("fold_key", { deterministic: true }, foldKey);
     this.sources = new Sources(db);
     this.objects = new Objects(db);
     this.members = new Members(db);
+    this.fileList = new FileList(db);
     this.stalls = new Stalls(db);
     this.answers = new Answers(db);
     this.results = new Results(db, this.answers);

@@ -15,6 +15,7 @@ const optionsSchema = z.strictObject({
   rerun: z.array(z.string()).optional(),
   allow_mass_removal: flag,
   keys: z.array(z.string()).optional(),
+  confirmed_removals: z.number().optional(),
   source_id: z.string().optional(),
   signal: any,
   onProgress: any,

@@ -46,6 +46,8 @@ export class ManifestBuilder {
   };
   /** How many objects the archive's records have changed. */
   restored = 0;
+  /** How many objects were listed, once the listing has ended. */
+  total?: number;
   readonly #startedMs = performance.now();
   /** The one error of each step that was halted, and how many objects wait for it. */
   readonly #halts = new Map<string | null, { problem: Problem; message: string; objects: number }>();

@@ -3,7 +3,12 @@ import type { SourceConfig } from "../../config/schema.js";
 import { findGraph } from "../../ledger/graph/graphs.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Failure } from "../../ledger/tables/objects.js";
-import { nameOfGraphList, type Profile, type Settings, type StoredSource } from "../../ledger/tables/sources.js";
+import {
+  nameOfGraphList,
+  type Profile,
+  type Settings,
+  type StoredSource,
+} from "../../ledger/tables/sources.js";
 import { connectorOf, rootOf, sourceRootOf } from "../../storage/open.js";
 import { inScope } from "../../storage/scope.js";
 import type { Staleness } from "../../workspace/api.js";
@@ -17,12 +22,14 @@ const MESSAGES: Record<Staleness["reason"], string> = {
   content_unavailable:
     'the pipeline has changed, and the bytes are in neither the source nor an archive, so the graph has the earlier facts. Put the file back, or remove it with "quadmill forget".',
   last_good: "the newest version failed, so the graph has the facts of the last good one. Mend the file.",
-  held_removal: "missing from the source, and held back as a mass removal. Run with --allow-mass-removal.",
+  held_removal:
+    'missing from the source, and held back as a mass removal. Run "quadmill ingest --source NAME --allow-mass-removal".',
   outside_filters:
     'in the graph, but outside the source\'s include, exclude or recursive. Widen those, or remove with "quadmill forget".',
   settings_changed:
-    'in the graph under earlier settings of the source or its pipeline. Run "quadmill ingest".',
-  unresolved: 'in a graph whose entities have yet to be resolved after a change. Run "quadmill ingest".',
+    'in the graph under earlier settings of the source or its pipeline. Run "quadmill ingest --source NAME".',
+  unresolved:
+    'in a graph whose entities have yet to be resolved after a change. Run "quadmill ingest --source NAME".',
 };
 
 /** What the next run would go by. */
@@ -90,7 +97,12 @@ export function staleness(ledger: Ledger, source: StoredSource, intended: Intend
 
   return Array.from(found, ([reason, { objects, key }]) => {
     const which = `${objects} ${objects === 1 ? "object" : "objects"}${key === undefined ? "" : `${objects === 1 ? "," : ", such as"} "${key}"`}`;
-    return { reason, objects, key, message: `${which}: ${MESSAGES[reason]}` };
+    return {
+      reason,
+      objects,
+      key,
+      message: `${which}: ${MESSAGES[reason].replace("NAME", intended.settings.name)}`,
+    };
   });
 }
 
@@ -113,7 +125,10 @@ function namesReservedGraph(ledger: Ledger, { reservedGraphs }: StoredSource, re
   const since = newlyReserved.get(reserved) ?? newlyReserved.set(reserved, new Map()).get(reserved)!;
   if (!since.has(reservedGraphs)) {
     const before = new Set(ledger.sources.graphList(reservedGraphs));
-    since.set(reservedGraphs, reserved.filter((graph) => !before.has(graph)));
+    since.set(
+      reservedGraphs,
+      reserved.filter((graph) => !before.has(graph)),
+    );
   }
   return since.get(reservedGraphs)!.some((graph) => ledger.hasImportsIn(graph));
 }

@@ -1,10 +1,9 @@
 // /api. docs/api.md describes it.
 import type { FastifyInstance } from "fastify";
-import { HttpError } from "../http-error.js";
 import type { Service } from "../service.js";
 import { ACCESS_ROUTE } from "./access.js";
 import { ASSERTION_ROUTES } from "./assertions.js";
-import { CHANGES_ROUTE } from "./changes.js";
+import { CHANGE_ROUTES } from "./changes.js";
 import { sendFile } from "./download.js";
 import { FILE_DETAIL_ROUTES } from "./file-details.js";
 import { HISTORY_ROUTE } from "./history.js";
@@ -12,7 +11,7 @@ import { LOOKUP_ROUTES } from "./lookup.js";
 import { openApiDocument } from "./openapi.js";
 import { route } from "./route.js";
 import * as schemas from "./schemas.js";
-import { listSources, progressOf, withProgress } from "./sources.js";
+import { adoptIfByLocation, confirmRemovals, getSource, listSources, withProgress } from "./sources.js";
 import { STORE_ROUTE } from "./store.js";
 import { startRun } from "./start-run.js";
 
@@ -36,11 +35,7 @@ const ROUTES = [
       params: schemas.sourceParams,
       body: schemas.source,
     },
-    async ({ service, params, signal }) => {
-      const source = (await listSources(service, signal)).sources.find(({ name }) => name === params.name);
-      if (!source) throw new HttpError(404, "unknown_source", `no source is named "${params.name}"`);
-      return source;
-    },
+    ({ service, params, signal }) => getSource(service, params.name, signal),
   ),
   route(
     {
@@ -52,10 +47,10 @@ const ROUTES = [
       params: schemas.sourceParams,
       body: schemas.accepted,
     },
-    async ({ service, params, reply }) => ({
-      source: params.name,
-      status: await startRun(service, params.name, reply.request.raw),
-    }),
+    async ({ service, params, reply, signal }) => {
+      await adoptIfByLocation(service, params.name, signal);
+      return { source: params.name, status: await startRun(service, params.name, reply.request.raw) };
+    },
   ),
   route(
     {
@@ -67,7 +62,26 @@ const ROUTES = [
       params: schemas.sourceParams,
       body: schemas.accepted,
     },
-    ({ service, params }) => ({ source: params.name, status: service.runNow(params.name, "retry") }),
+    async ({ service, params, signal }) => {
+      await adoptIfByLocation(service, params.name, signal);
+      return { source: params.name, status: service.runNow(params.name, "retry") };
+    },
+  ),
+  route(
+    {
+      id: "confirmRemovals",
+      method: "POST",
+      path: "/api/sources/{name}/removals",
+      needs: "run",
+      summary: "Run a source now, and let it retract the objects that are held back as a mass removal",
+      params: schemas.sourceParams,
+      query: schemas.removalsQuery,
+      body: schemas.accepted,
+    },
+    async ({ service, params, query, signal }) => ({
+      source: params.name,
+      status: await confirmRemovals(service, params.name, query.objects, signal),
+    }),
   ),
   route(
     {
@@ -79,8 +93,9 @@ const ROUTES = [
       body: schemas.runPage,
     },
     async ({ service, query, signal }) => {
-      const { runs, next } = await service.read("runs", query, signal);
-      return { runs: runs.map((run) => withProgress(run, progressOf(service, run.source))), next };
+      const page = await service.read("runs", query, signal);
+      const live = service.activities();
+      return { ...page, runs: page.runs.map((run) => withProgress(run, live.get(run.source)?.progress)) };
     },
   ),
   route(
@@ -94,7 +109,7 @@ const ROUTES = [
     },
     async ({ service, params, signal }) => {
       const run = await service.read("run", params.id, signal);
-      return withProgress(run, progressOf(service, run.source));
+      return withProgress(run, service.activities().get(run.source)?.progress);
     },
   ),
   route(
@@ -102,7 +117,7 @@ const ROUTES = [
       id: "listFiles",
       path: "/api/files",
       needs: "read",
-      summary: "The files, in the order of their hashes or their paths",
+      summary: "The files, by hash, path, size or time",
       query: schemas.filesQuery,
       body: schemas.filePage,
     },
@@ -142,6 +157,17 @@ const ROUTES = [
   ),
   route(
     {
+      id: "listUnread",
+      path: "/api/unread",
+      needs: "read",
+      summary: "The files, and the parts of files, that were not read",
+      query: schemas.unreadQuery,
+      body: schemas.unreadPage,
+    },
+    ({ service, query, signal }) => service.read("unread", query, signal),
+  ),
+  route(
+    {
       id: "search",
       path: "/api/search",
       needs: "read",
@@ -154,7 +180,7 @@ const ROUTES = [
   ...LOOKUP_ROUTES,
   ...ASSERTION_ROUTES,
   ...FILE_DETAIL_ROUTES,
-  CHANGES_ROUTE,
+  ...CHANGE_ROUTES,
   HISTORY_ROUTE,
   STORE_ROUTE,
   ACCESS_ROUTE,

@@ -11,7 +11,14 @@ export const paging = {
   limit: limit(50, 1000),
   after: z.string().optional().describe("The `next` of the page before."),
 };
-const ofSource = { source: z.string().optional().describe("Only this source.") };
+export const ofSource = { source: z.string().optional().describe("Only this source.") };
+export const keyFilter = z
+  .string()
+  .optional()
+  .describe("Only keys that contain this, ignoring case and accents.");
+/** Each name, and its reverse. */
+export const orderBy = <const Name extends string>(...names: Name[]) =>
+  z.enum(names.flatMap((name) => [name, `-${name}` as const]));
 export const next = z
   .string()
   .optional()
@@ -104,6 +111,10 @@ const output = z
   })
   .meta({ id: "Output" });
 
+export const changeCounts = z
+  .object({ added: count, changed: count, removed: count })
+  .meta({ id: "ChangeCounts", description: "The keys that a run added, changed and removed." });
+
 export const runSummary = z
   .object({
     run_id: z.string(),
@@ -140,12 +151,16 @@ export const runSummary = z
       .string()
       .optional()
       .describe("Only while one of the daemon's runs lacks a worker or its queue."),
+    total: count
+      .optional()
+      .describe("Only during one of the daemon's runs, once it is known: how many objects it will list."),
+    changes: changeCounts.optional().describe("Left out until it has ended."),
     error: problem.optional().describe("The first problem of the run as a whole."),
   })
   .meta({ id: "RunSummary" });
 
 export const run = runSummary
-  .omit({ error: true })
+  .omit({ error: true, changes: true })
   .extend({ errors: z.array(problem), warnings: z.array(problem) })
   .meta({ id: "Run", description: "A manifest. It holds the first 1,000 errors and warnings." });
 
@@ -156,9 +171,8 @@ export const source = z
     output_path: z.string().optional(),
     graph_name: z.string(),
     pipeline: z.string(),
-    configured: z
-      .boolean()
-      .describe("False for one that only a command line named. The daemon cannot run it."),
+    configured: z.boolean().describe("False for one that only the ledger knows."),
+    runnable: z.boolean().describe("False for one that was taken out of the configuration."),
     schedule: z.string().optional(),
     timezone: z.string().optional(),
     next_run_at: time.optional(),
@@ -225,6 +239,14 @@ export const access = z
   })
   .meta({ id: "Access" });
 
+export const removalsQuery = z.strictObject({
+  objects: z.coerce
+    .number()
+    .int()
+    .positive()
+    .describe("How many are held. The run retracts none if more are missing."),
+});
+
 export const accepted = z
   .object({
     source: z.string(),
@@ -236,8 +258,32 @@ export const accepted = z
   })
   .meta({ id: "Accepted" });
 
-export const runsQuery = z.strictObject({ ...ofSource, ...paging });
-export const runPage = z.object({ runs: z.array(runSummary), next });
+export const attempt = z
+  .object({
+    source: z.string(),
+    code: z.string(),
+    message: z.string(),
+    at: time.describe("The last time."),
+    times: count.describe("How often in a row it happened."),
+  })
+  .meta({ id: "Attempt", description: "A run of the daemon's that could not start." });
+
+export const runsQuery = z.strictObject({
+  ...ofSource,
+  status: runSummary.shape.status.optional().describe("Attempts count as failed."),
+  order: orderBy("started", "ms", "quads").default("-started"),
+  ...paging,
+});
+export const runPage = z.object({
+  runs: z.array(runSummary),
+  attempts: z
+    .array(attempt)
+    .optional()
+    .describe(
+      "Those from the time that this page covers. Only in the order of starts, and if there are any.",
+    ),
+  next,
+});
 export const runParams = z.object({ id: z.string().describe("A run's id, or a unique start of it.") });
 
 const fileFacts = {
@@ -267,13 +313,21 @@ export const file = z
   })
   .meta({ id: "File" });
 
+const fileState = z.enum(["failed", "unread", "replaced", "gone"]);
 export const filesQuery = z.strictObject({
   ...ofSource,
-  key: z.string().optional().describe("Only files with a key that contains this, ignoring ASCII case."),
-  order: z.enum(["hash", "path"]).default("hash").describe("By path, each page takes a scan of the objects."),
+  key: keyFilter,
+  state: fileState.optional().describe("Only files in this state."),
+  order: z
+    .enum(["hash", ...orderBy("path", "size", "modified").options])
+    .default("hash")
+    .describe("In any order but by hash, each page takes a scan of the objects."),
   ...paging,
 });
-export const filePage = z.object({ files: z.array(file), next });
+const listed = z
+  .object({ source: z.string(), key: z.string(), modified_at: time, states: z.array(fileState) })
+  .describe("The object that gives it its place, and the file's states. Left out in the order of hashes.");
+export const filePage = z.object({ files: z.array(file.extend({ listed: listed.optional() })), next });
 export const fileParams = z.object({ sha256 });
 
 export const failure = z
@@ -288,8 +342,26 @@ export const failure = z
   })
   .meta({ id: "Failure" });
 
-export const failuresQuery = z.strictObject({ ...ofSource, ...paging });
+export const failuresQuery = z.strictObject({
+  ...ofSource,
+  key: keyFilter,
+  order: orderBy("key", "code", "since").optional(),
+  ...paging,
+});
 export const failurePage = z.object({ failures: z.array(failure), next });
+
+const unread = z
+  .object({
+    source: z.string(),
+    key: z.string(),
+    step: z.string().nullable().describe("Null if no step reads the file."),
+    part: z.string().optional().describe("Left out if the whole file was not read."),
+    code: z.string(),
+    message: z.string(),
+  })
+  .meta({ id: "Unread" });
+export const unreadQuery = failuresQuery.extend({ order: orderBy("key", "code").optional() });
+export const unreadPage = z.object({ unread: z.array(unread), next });
 
 export const hit = z
   .object({

@@ -1,24 +1,53 @@
 // Each source's status from the ledger, combined with its live state in the daemon.
 import type { SourceStatus } from "../../workspace/api.js";
-import { summaryOf } from "../../reports/browse.js";
+import { summaryOf } from "../../reports/run-page.js";
 import type { Manifest } from "../../workspace/manifest.js";
+import { isInventedName } from "../../workspace/choose-source.js";
+import { HttpError } from "../http-error.js";
 import type { Activity, Service } from "../service.js";
 import type { Source, SourceList } from "./types.js";
 
 export async function listSources(service: Service, signal?: AbortSignal): Promise<SourceList> {
   // Live state is read before the ledger, so that a source shown as idle is never shown without its last run.
-  const live = new Map(
-    service.config().sources.map(({ name, schedule, timezone }) => {
-      const timing = schedule === undefined ? {} : { schedule, timezone };
-      return [name, { timing, activity: service.activity(name) }] as const;
-    }),
-  );
+  const activities = service.activities();
+  const configured = new Map(service.config().sources.map((source) => [source.name, source]));
   const status = await service.read("status", undefined, signal);
   const sources = status.sources.map((source) => {
-    const { timing, activity } = live.get(source.name) ?? {};
-    return { ...withActivity(source, activity), ...timing };
+    const { schedule, timezone } = configured.get(source.name) ?? {};
+    return {
+      ...withActivity(source, activities.get(source.name)),
+      ...(schedule !== undefined && { schedule, timezone }),
+    };
   });
   return { ...status, sources };
+}
+
+export async function getSource(service: Service, name: string, signal: AbortSignal): Promise<Source> {
+  const source = (await listSources(service, signal)).sources.find((each) => each.name === name);
+  if (!source) throw new HttpError(404, "unknown_source", `no source is named "${name}"`);
+  return source;
+}
+
+/** Call it before `runNow`, which by itself knows only the configured sources. */
+export async function adoptIfByLocation(service: Service, name: string, signal: AbortSignal): Promise<void> {
+  if (!isInventedName(name) || service.config().sources.some((source) => source.name === name)) return;
+  await getSource(service, name, signal);
+  service.adopt(name);
+}
+
+/** The count shows that the caller knows what it confirms. */
+export async function confirmRemovals(service: Service, name: string, objects: number, signal: AbortSignal) {
+  const { stale, runnable } = await getSource(service, name, signal);
+  const held = stale.find(({ reason }) => reason === "held_removal")?.objects ?? 0;
+  if (held !== objects) {
+    const message = `The number of removals that are held is ${held}, not ${objects}. Look at the source again.`;
+    throw new HttpError(409, "removals_changed", message);
+  }
+  if (runnable) {
+    service.adopt(name);
+    service.confirmRemovals(name, objects);
+  }
+  return service.runNow(name);
 }
 
 function withActivity(source: SourceStatus, activity: Activity | undefined): Source {
@@ -26,6 +55,7 @@ function withActivity(source: SourceStatus, activity: Activity | undefined): Sou
   const last = source.last_run && summaryOf(source.last_run);
   return {
     ...source,
+    runnable: source.configured || isInventedName(source.name),
     running: source.running || running,
     queued,
     next_run_at: nextRunAt?.toISOString(),
@@ -41,11 +71,6 @@ export function withProgress<Run extends Omit<Manifest, "errors" | "warnings">>(
   progress?: Manifest,
 ): Run {
   if (run.status !== "running" || progress?.run_id !== run.run_id || progress.ms < run.ms) return run;
-  const { ms, counts, steps, waiting_for } = progress;
-  return { ...run, ms, counts, steps, waiting_for };
-}
-
-export function progressOf(service: Service, source: string): Manifest | undefined {
-  const configured = service.config().sources.some(({ name }) => name === source);
-  return configured ? service.activity(source).progress : undefined;
+  const { ms, counts, steps, total, waiting_for } = progress;
+  return { ...run, ms, counts, steps, total, waiting_for };
 }

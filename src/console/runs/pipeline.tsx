@@ -1,8 +1,8 @@
 // A run's pipeline as a picture: each step stands one column after the last of those that it follows.
 import type { Run } from "../api.js";
 import { counted, duration, number } from "../format.js";
-import { Wide } from "./frame.js";
-import { Icon } from "./icon.js";
+import { Wide } from "../parts/frame.js";
+import { Icon } from "../parts/icon.js";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y, START] = [196, 92, 44, 18, 120];
 const COUNTS = ["executed", "cached", "skipped", "failed"] as const;
