@@ -17,6 +17,7 @@ const SCRIPTS = [
   "pipeline/process/watchdog",
   "rules/worker",
   "store/embedded/worker",
+  "workspace/hash-thread",
   "queue/timing",
 ];
 

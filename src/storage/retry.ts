@@ -18,14 +18,27 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   await setTimeout(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
 }
 
+const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Until the returned function is called. For each of many requests, a signal's own listeners are too slow. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  let listeners = abortListeners.get(signal);
+  if (!listeners) {
+    const all = (listeners = new Set<() => void>());
+    abortListeners.set(signal, all);
+    setMaxListeners(0, signal);
+    signal.addEventListener("abort", () => all.forEach((each) => each()));
+  }
+  listeners.add(listener);
+  if (signal.aborted) listener();
+  return () => void listeners.delete(listener);
+}
+
 /** Stops waiting for work that takes no signal. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    setMaxListeners(0, signal);
-    signal.addEventListener("abort", abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    const stopListening = onAbort(signal, () => reject(signal.reason as Error));
+    void work.then(resolve, reject).finally(stopListening);
   });
 }
 

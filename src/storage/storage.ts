@@ -47,6 +47,8 @@ export interface Reading {
   metadata: Record<string, string>;
   /** Ends only after all the bytes of that one version, which are `size` if that is given. Otherwise it throws. */
   body: AsyncIterable<Buffer>;
+  /** Nothing else uses the body's chunks, so its consumer may move them to another thread. */
+  givesChunks?: boolean;
 }
 
 /** Which keys a listing covers. */

@@ -18,6 +18,9 @@ import type { Room, Spool } from "./spool.js";
 /** Up to this size, content waits in memory and not in the spool. */
 export const MEMORY_BYTES = 1 << 20;
 
+/** From this size on, a hash is worth the start of a thread. */
+const THREADED_BYTES = 16 << 20;
+
 export interface Place {
   storage: Reader;
   key: string;
@@ -91,8 +94,8 @@ export class Content {
       const { size, sha256 } = this.file;
       if (size > MEMORY_BYTES && !(this.#room ??= await this.spool.reserve(size))) return undefined;
       const reads = this.#readEach(
-        async ({ size: now = size, body }) =>
-          now === size && digest({ size, body: upTo(size, body) }, this.#room),
+        async ({ size: now = size, body, givesChunks }) =>
+          now === size && digest({ size, body: upTo(size, body), givesChunks }, this.#room),
       );
       for await (const read of reads) if (read && read.sha256 === sha256) return read.kept;
       throw this.#unavailable();
@@ -150,12 +153,13 @@ export class Content {
 /** A body of unstated size may have grown to any size. Once it has passed this one, its hash cannot match. */
 async function* upTo(size: number, body: Reading["body"]): Reading["body"] {
   for await (const chunk of body) {
+    size -= chunk.length;
     yield chunk;
-    if ((size -= chunk.length) < 0) return;
+    if (size < 0) return;
   }
 }
 
-export interface Read extends Required<Omit<Reading, "body">> {
+export interface Read extends Required<Omit<Reading, "body" | "givesChunks">> {
   sha256: string;
   content: Content;
 }
@@ -195,6 +199,7 @@ async function take(
     modifiedMs = listed?.modifiedMs ?? UNKNOWN_TIME_MS,
     version = listed?.version,
     metadata,
+    givesChunks,
   } = reading;
   const { size, body, spooled } =
     reading.size === undefined
@@ -203,10 +208,12 @@ async function take(
   // Never wait for room here, since other objects may be waiting for this one's `Turn`. If there is no room, it is
   // read again later.
   const room = keep && size > MEMORY_BYTES && !spooled ? await spool.reserve(size) : undefined;
-  const { sha256, head, tail, kept } = await digest({ size, body }, room).catch(async (error: unknown) => {
-    await (room ?? spooled)?.free();
-    throw error;
-  });
+  const { sha256, head, tail, kept } = await digest({ size, body, givesChunks }, room).catch(
+    async (error: unknown) => {
+      await (room ?? spooled)?.free();
+      throw error;
+    },
+  );
   const path = isWeb(place.storage.root) ? key.split("?", 1)[0]! : key;
   const name = path.slice(path.lastIndexOf("/") + 1);
   const mediaType = mediaTypeOf({ name, size, head, tail, stated: reading.mediaType ?? listed?.mediaType });
@@ -218,17 +225,23 @@ async function take(
 export function hashAt({ storage, key }: Place, signal: AbortSignal): Promise<string | undefined> {
   return storage.read(
     key,
-    async ({ size = Infinity, body }) => (await digest({ size, body })).sha256,
+    async ({ size = Infinity, body, givesChunks }) => (await digest({ size, body, givesChunks })).sha256,
     signal,
   );
 }
 
 /** The bytes are kept in memory if they are few, or else in `room`. */
 export async function digest(
-  { size, body }: { size: number; body: AsyncIterable<Buffer> | Iterable<Buffer> },
+  {
+    size,
+    body,
+    givesChunks,
+  }: { size: number; body: AsyncIterable<Buffer> | Iterable<Buffer>; givesChunks?: boolean },
   room?: Room,
 ): Promise<{ sha256: string; head: Buffer; tail: Buffer; kept?: Kept }> {
   const hash = createHash("sha256");
+  const threaded =
+    givesChunks && size >= THREADED_BYTES ? new (await import("./hashing.js")).ThreadedHash() : undefined;
   const small = size <= MEMORY_BYTES;
   const [first, last] = [[] as Buffer[], [] as Buffer[]];
   let offset = 0;
@@ -236,16 +249,18 @@ export async function digest(
     const file = room && (await open(room.path, "w", 0o600));
     try {
       for await (const chunk of body) {
-        hash.update(chunk);
         if (small || offset < SNIFF_BYTES) first.push(chunk);
         offset += chunk.length;
         if (offset > size - SNIFF_BYTES) last.push(chunk);
         if (file) await file.writeFile(chunk);
+        if (threaded) await threaded.update(chunk, chunk !== first.at(-1) && chunk !== last.at(-1));
+        else hash.update(chunk);
       }
     } finally {
       await file?.close();
     }
   } catch (cause) {
+    await threaded?.digest().catch(() => undefined);
     if (!room || !/^(ENOSPC|EDQUOT)$/.test(codeOf(cause) ?? "")) throw cause;
     throw new QuadmillError(
       "disk_full",
@@ -256,7 +271,7 @@ export async function digest(
   const start = first.length === 1 ? first[0]! : Buffer.concat(first);
   const tail = (small ? start : Buffer.concat(last)).subarray(-SNIFF_BYTES);
   return {
-    sha256: hash.digest("hex"),
+    sha256: threaded ? await threaded.digest() : hash.digest("hex"),
     head: start.subarray(0, SNIFF_BYTES),
     tail,
     kept: small ? start : room,

@@ -4,11 +4,11 @@ import type { S3Config } from "../../config/schema.js";
 import { proxyAdvice } from "../../proxy.js";
 import { encodeName } from "../../rdf/iri.js";
 import { retrying } from "../retry.js";
-import type { SigningClient } from "./client.js";
+import type { Client } from "./client.js";
 import { credentialsOf, type Credentials, type CredentialSource } from "./credentials.js";
 import { networkError, proxyError, replyError, type Reply } from "./errors.js";
 import { isFromGoogle } from "./google.js";
-import { endpointOf, settingsOf, type Settings } from "./settings.js";
+import { bucketUrl, endpointOf, settingsOf, type Settings } from "./settings.js";
 import { parseXml } from "./xml.js";
 
 /** Far above a page of 1,000 of the longest keys. */
@@ -61,7 +61,7 @@ export class Bucket {
   isGoogle = false;
   #settings?: Settings;
   #credentials?: CredentialSource;
-  #client?: Promise<SigningClient>;
+  #client?: Promise<Client>;
   #learntRegion?: string;
 
   constructor(name: string, config: S3Config = {}) {
@@ -81,16 +81,9 @@ export class Bucket {
     return endpointOf(this.settings, this.#region).origin;
   }
 
-  /** The endpoint as requests name it. */
-  get #target(): URL {
-    const url = new URL(this.origin);
-    if (!this.settings.pathStyle) url.hostname = `${this.name}.${url.hostname}`;
-    return url;
-  }
-
   /** The end of a message about a request that may not have arrived. Empty if it went through no proxy. */
   get proxyAdvice(): string {
-    return proxyAdvice(this.#target);
+    return proxyAdvice(bucketUrl(this.settings, this.#region, this.name));
   }
 
   /** The headers of a request that begins an object. S3 refuses them on any other. */
@@ -164,15 +157,13 @@ export class Bucket {
     if (this.config.requester_pays) headers["x-amz-request-payer"] = "requester";
     const client = await (this.#client ??= this.#openClient(region));
     try {
-      return await client.exchange({
+      return await client({
         method,
-        bucketName: this.name,
-        objectName: call.key,
+        key: call.key,
         query: queryOf({ ...call.query, userProject: this.config.billing_project }),
         headers,
         acceptsGzip: call.acceptsGzip,
-        body: body?.open() ?? "",
-        region,
+        body: body?.open(),
         credentials,
         timeoutMs: call.timeoutMs ?? this.settings.timeoutMs,
         signal,
@@ -182,9 +173,8 @@ export class Bucket {
     }
   }
 
-  async #openClient(region: string): Promise<SigningClient> {
-    const [endpoint, target] = [endpointOf(this.settings, region), this.#target];
-    return (await import("./client.js")).SigningClient.open(endpoint, target, this.settings.pathStyle);
+  async #openClient(region: string): Promise<Client> {
+    return (await import("./client.js")).clientFor(bucketUrl(this.settings, region, this.name), region);
   }
 
   async #collect(response: IncomingMessage, call: Call): Promise<Reply> {

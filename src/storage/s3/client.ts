@@ -1,117 +1,84 @@
-// minio addresses and signs our requests. Its own calls are not used: they have no timeout, take no signal,
-// and several lose data (listObjects stops early, listObjectsV2 turns the key "007" into 7, putObject stores
-// a short stream, composeObject writes wrong bytes).
-import { setMaxListeners } from "node:events";
-import http, { type IncomingMessage, type RequestOptions } from "node:http";
-import https from "node:https";
-import type { Readable } from "node:stream";
-import { Client } from "minio";
+// One signed request to a bucket, with a timeout and a signal.
+import http, { type IncomingMessage } from "node:http";
+import { pipeline, type Readable } from "node:stream";
+import { urlToHttpOptions } from "node:url";
+import { encodeKey } from "../../rdf/iri.js";
+import { version } from "../../version.js";
 import { agentFor } from "../agent.js";
+import { onAbort } from "../retry.js";
 import type { Credentials } from "./credentials.js";
 import { needsGoogleSignature, signedForGoogle } from "./google.js";
+import { signedForS3 } from "./signature.js";
 
 export interface Exchange {
   method: string;
-  bucketName: string;
-  objectName?: string;
+  key?: string;
   query: string;
   headers: Record<string, string>;
   acceptsGzip?: boolean;
-  body: Buffer | Readable | "";
-  region: string;
+  body?: Buffer | Readable;
   credentials: Credentials;
   timeoutMs: number;
   signal: AbortSignal;
 }
 
-interface Carried extends Pick<Exchange, "acceptsGzip" | "credentials" | "timeoutMs" | "signal"> {
-  onResponse: (response: IncomingMessage) => void;
-  onError: (error: Error) => void;
-}
+/** Resolves to the response, whatever its status. */
+export type Client = (exchange: Exchange) => Promise<IncomingMessage>;
 
-type Signed = RequestOptions & { method: string; path: string; headers: Record<string, string> };
+/** `target` is the bucket's URL, which has its name in either the host or the path. */
+export async function clientFor(target: URL, region: string): Promise<Client> {
+  const agent = await agentFor(target);
+  const { protocol, hostname: host, port } = urlToHttpOptions(target);
+  const { request } = protocol === "https:" ? (await import("node:https")).default : http;
+  const common = { host: target.host, "user-agent": `quadmill/${version}` };
+  const bucketPath = target.pathname;
+  const keysPath = bucketPath === "/" ? "/" : `${bucketPath}/`;
 
-/** Hands the response past minio, which would drop a 5xx unread and leave its socket taken. */
-function request(options: Signed & { carried: Carried }): http.ClientRequest {
-  const { acceptsGzip, credentials, timeoutMs, signal, onResponse, onError } = options.carried;
-  if (needsGoogleSignature(options.headers)) options.headers = signedForGoogle(options, credentials);
-  // After signing, since Google and Cloudflare rewrite this header before they check the signature.
-  if (acceptsGzip) options.headers["accept-encoding"] = "gzip";
-  options.timeout = timeoutMs;
-  const sent = (options.protocol === "https:" ? https : http).request(options);
-  let response: IncomingMessage | undefined;
-  const fail = (error: Error) => {
-    (response ?? sent).destroy(error);
-    // A request that still waits for its proxy reports nothing by itself.
-    onError(error);
+  return async (exchange) => {
+    const { method, key, query, acceptsGzip, credentials, timeoutMs } = exchange;
+    // Not through a URL, which would resolve the key "a/../b".
+    const path = (key ? keysPath + encodeKey(key) : bucketPath) + (query && `?${query}`);
+    const unsigned = { method, path, headers: { ...common, ...exchange.headers } };
+    const headers = needsGoogleSignature(exchange.headers)
+      ? signedForGoogle(unsigned, credentials)
+      : signedForS3(unsigned, credentials, region);
+    // After signing, since Google and Cloudflare rewrite this header before they check the signature.
+    if (acceptsGzip) headers["accept-encoding"] = "gzip";
+    return await send(
+      request({ protocol, host, port, method, path, headers, agent, timeout: timeoutMs }),
+      exchange,
+    );
   };
-  const stalled = () =>
-    fail(Object.assign(new Error(`no answer for ${timeoutMs / 1000} s`), { code: "ETIMEDOUT" }));
-  const abort = () => fail(new Error("aborted"));
-
-  setMaxListeners(0, signal);
-  signal.addEventListener("abort", abort);
-  if (signal.aborted) abort();
-  sent.once("close", () => signal.removeEventListener("abort", abort));
-  sent.on("timeout", () => response ?? stalled());
-  sent.once("response", (answer) => {
-    response = answer;
-    // Whoever reads the body meets the error then.
-    answer.on("error", () => {});
-    // If bytes are waiting to be read, the reader is slow and not the server, so that is no timeout.
-    answer.on("timeout", () => (answer.readableLength > 0 ? answer.setTimeout(timeoutMs) : stalled()));
-    // A server that refuses an upload early may never take the rest of it.
-    answer.once("end", () => sent.writableFinished || sent.destroy());
-    onResponse(answer);
-  });
-  return sent;
 }
 
-export class SigningClient extends Client {
-  /** `target` is the endpoint as requests name it, which may be with the bucket in its host. */
-  static async open(endpoint: URL, target: URL, pathStyle: boolean): Promise<SigningClient> {
-    return new SigningClient(endpoint, pathStyle, await agentFor(target));
-  }
+function send(sent: http.ClientRequest, { body, timeoutMs, signal }: Exchange): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    let response: IncomingMessage | undefined;
+    const fail = (error: Error) => {
+      (response ?? sent).destroy(error);
+      // A request that still waits for its proxy reports nothing by itself.
+      reject(error);
+    };
+    const stalled = () =>
+      fail(Object.assign(new Error(`no answer for ${timeoutMs / 1000} s`), { code: "ETIMEDOUT" }));
 
-  private constructor(endpoint: URL, pathStyle: boolean, agent: http.Agent) {
-    const useSSL = endpoint.protocol === "https:";
-    super({
-      endPoint: endpoint.hostname.replace(/^\[|\]$/g, ""),
-      port: Number(endpoint.port),
-      useSSL,
-      pathStyle,
-      transport: { request: request as unknown as typeof http.request },
-      transportAgent: agent,
-      retryOptions: { disableRetry: true },
+    sent.on("error", reject);
+    sent.on(
+      "close",
+      onAbort(signal, () => fail(new Error("aborted"))),
+    );
+    sent.on("timeout", () => response ?? stalled());
+    sent.on("response", (answer) => {
+      response = answer;
+      // Whoever reads the body meets the error then.
+      answer.on("error", () => {});
+      // If bytes are waiting to be read, the reader is slow and not the server, so that is no timeout.
+      answer.on("timeout", () => (answer.readableLength > 0 ? answer.setTimeout(timeoutMs) : stalled()));
+      // A server that refuses an upload early may never take the rest of it.
+      if (body) answer.on("end", () => sent.writableFinished || sent.destroy());
+      resolve(answer);
     });
-    this.anonymous = false;
-    // Bodies are covered by a signed Content-MD5, which is checked over HTTPS too.
-    this.enableSHA256 = false;
-  }
-
-  /** Resolves to the response, whatever its status. */
-  exchange(exchange: Exchange): Promise<IncomingMessage> {
-    const { method, bucketName, objectName, query, headers, body, region, ...carried } = exchange;
-    const { credentials } = carried;
-    this.accessKey = credentials.accessKeyId;
-    this.secretKey = credentials.secretAccessKey;
-    this.sessionToken = credentials.sessionToken;
-    return new Promise((onResponse, onError) => {
-      const options = {
-        method,
-        bucketName,
-        objectName,
-        query,
-        headers,
-        carried: { ...carried, onResponse, onError },
-      };
-      this.makeRequestStreamAsync(options, body, "", [], region).catch(onError);
-    });
-  }
-
-  protected override getRequestOptions(options: Parameters<Client["getRequestOptions"]>[0]) {
-    return Object.assign(super.getRequestOptions(options), {
-      carried: (options as { carried?: Carried }).carried,
-    });
-  }
+    if (body === undefined || Buffer.isBuffer(body)) sent.end(body);
+    else pipeline(body, sent, (error) => error && reject(error));
+  });
 }

@@ -21,11 +21,11 @@ function fixed(
   names: string,
 ): CredentialSource | undefined {
   if (!accessKeyId && !secretAccessKey) return undefined;
-  // Given half a pair, minio would go on anonymously and in silence.
   if (!accessKeyId || !secretAccessKey) {
     throw new QuadmillError("no_credentials", `Only one of ${names} is set. Set both.`);
   }
-  return () => ({ accessKeyId, secretAccessKey, sessionToken });
+  const credentials = { accessKeyId, secretAccessKey, sessionToken };
+  return () => credentials;
 }
 
 interface SdkRequest {

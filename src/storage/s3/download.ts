@@ -55,7 +55,10 @@ export async function download(
     if (found?.etag !== bareEtag(headers.etag)) throw broken("it kept changing while it was read");
     const { version, size, modifiedMs } = found;
     const metadata = metadataOf(headers);
-    return { reading: { key, version, size, modifiedMs, metadata, body: body(response, size) }, close };
+    return {
+      reading: { key, version, size, modifiedMs, metadata, body: body(response, size), givesChunks: true },
+      close,
+    };
   } catch (error) {
     close();
     throw error;

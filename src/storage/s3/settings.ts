@@ -38,3 +38,20 @@ export function settingsOf(config: S3Config): Settings {
 export function endpointOf({ endpoint }: Settings, region: string): URL {
   return endpoint ?? new URL(`https://s3.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`);
 }
+
+/** These two stand for AWS as a whole, and not for one region. */
+const ALL_OF_AWS = /^s3\.(amazonaws\.com|cn-north-1\.amazonaws\.com\.cn)$/;
+
+/** A bucket's URL. Its name is in the path if it cannot be in the host, as with a dot that no certificate covers. */
+export function bucketUrl(settings: Settings, region: string, bucket: string): URL {
+  const url = new URL(endpointOf(settings, region));
+  const isAws = ALL_OF_AWS.test(url.hostname);
+  if (isAws) url.hostname = endpointOf({ ...settings, endpoint: undefined }, region).hostname;
+  if ((isAws || !settings.pathStyle) && !(url.protocol === "https:" && bucket.includes("."))) {
+    const named = new URL(url);
+    named.hostname = `${bucket}.${url.hostname}`;
+    if (named.hostname === `${bucket}.${url.hostname}`) return named;
+  }
+  url.pathname = bucket;
+  return url;
+}
