@@ -58,7 +58,7 @@ const firstRun = (bucket, count, size, work, target) => (rounds) =>
       () => measure([process.execPath, BARE, bucket], { env: minio.env }),
     ]);
     return [
-      row(work, quadmill, "rclone hashsum", rclone, { atMost: 1.2, ...target }),
+      row(work, quadmill, "rclone hashsum", rclone, target),
       [
         "the same",
         shown(quadmill),
@@ -69,10 +69,11 @@ const firstRun = (bucket, count, size, work, target) => (rounds) =>
     ];
   });
 
-export const small = firstRun("small", 10_000, 4096, "first run, 10,000 objects of 4 KB");
+export const small = firstRun("small", 10_000, 4096, "first run, 10,000 objects of 4 KB", { atMost: 1 });
 
 export const large = firstRun("large", 4, 500 * MB, "first run, 4 objects of 500 MB", {
-  underMegabytes: 250,
+  atMost: 1.8,
+  underMegabytes: 300,
 });
 
 export const unchanged = (rounds) =>

@@ -11,7 +11,7 @@ import { idle, smallNotes, text } from "./notes.js";
 import { outputs } from "./outputs.js";
 import { resolve } from "./resolve.js";
 import { mariadbRows, postgresRows } from "./rows.js";
-import { help } from "./start-up.js";
+import { help, seven } from "./start-up.js";
 import { embedded, remote } from "./stores.js";
 import { turtle } from "./turtle.js";
 import { vectors } from "./vectors.js";
@@ -26,6 +26,7 @@ const usual = {
   documents,
   scale,
   help,
+  seven,
   turtle,
   remote,
   embedded,
