@@ -10,9 +10,9 @@ process.on("uncaughtException", (error) => {
   process.exit(1);
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+// A command that never finishes has failed.
+process.exitCode = 1;
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     // Commander has already written the help, or what is wrong with the arguments.
     process.exitCode = error.exitCode === 0 ? 0 : 2;
@@ -20,4 +20,4 @@ try {
     report(error, debug());
     process.exitCode = exitCodeOf(error);
   }
-}
+});

@@ -21,6 +21,9 @@ import { readYaml, type YamlFile } from "./yaml-file.js";
 
 export const DEFAULT_FILE = "quadmill.yaml";
 
+/** Zod would first generate code for each schema, which takes longer than the check. */
+const PARSED_ONCE = { error: wording, jitless: true };
+
 /** With no file: ./quadmill.yaml if it is there, else all the defaults. */
 export function loadConfig(file?: string): Config {
   if (file === undefined && !existsSync(DEFAULT_FILE)) {
@@ -45,7 +48,7 @@ export function resolveConfig(input: ConfigInput, baseDir = "."): Config {
 
 /** Checks one source alone, and fills in its defaults. */
 export function resolveSource(input: z.input<typeof sourceSchema>, baseDir: string): SourceConfig {
-  const parsed = sourceSchema.safeParse(input, { error: wording });
+  const parsed = sourceSchema.safeParse(input, PARSED_ONCE);
   const problems = [
     ...schemaProblems(sourceSchema, input, parsed.error?.issues ?? []),
     ...sourceProblems(input),
@@ -55,7 +58,7 @@ export function resolveSource(input: z.input<typeof sourceSchema>, baseDir: stri
 }
 
 function check(data: unknown, baseDir: string, unset: ConfigProblem[], locate?: Config["locate"]): Config {
-  const parsed = configSchema.safeParse(data, { error: wording });
+  const parsed = configSchema.safeParse(data, PARSED_ONCE);
   const found = [
     ...schemaProblems(configSchema, data, parsed.error?.issues ?? []),
     ...sourcesProblems(valueAt(data, ["sources"])),

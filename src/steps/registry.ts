@@ -1,10 +1,8 @@
-import { createRequire } from "node:module";
-import { pathToFileURL } from "node:url";
+import { packageFile } from "../package-file.js";
 import type { Registry } from "../pipeline/define/step.js";
 
 // Steps run in child processes, which load built code even when this file is run from src/.
-const built = (path: string) =>
-  pathToFileURL(createRequire(import.meta.url).resolve(`#dist/steps/${path}`)).href;
+const built = (path: string) => packageFile(`dist/steps/${path}`).href;
 
 export const registry: Registry = {
   text: built("text/step.js"),

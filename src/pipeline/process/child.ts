@@ -2,11 +2,11 @@
 import { fork } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
-import { totalmem } from "node:os";
 import { connect, type Remote } from "../../rpc.js";
 import type { Module } from "../compile/compiled.js";
 import { crashFailure, exitFailure, memoryFailure } from "../failure.js";
 import type { StepFailure } from "../results.js";
+import { CHILD_FLAGS } from "./child-flags.js";
 import { killGroup } from "./kill-group.js";
 import { OVER_MEMORY_FD, type ChildFunctions, type ParentFunctions, type Reply } from "./messages.js";
 import type { BatchedRequest, BatchReply, Described, DescribeRequest, PerformRequest } from "./messages.js";
@@ -29,8 +29,7 @@ export class Child {
       // Its own process group, which the terminal's Ctrl-C does not reach.
       detached: process.platform !== "win32",
       serialization: "advanced",
-      // So that the watchdog's limit is reached before V8's own, which would look like a crash.
-      execArgv: [`--max-old-space-size=${Math.ceil(totalmem() / 2 ** 20)}`],
+      execArgv: CHILD_FLAGS,
     },
   );
   // A process that could not be started has no stdio.

@@ -25,6 +25,6 @@ const optionsSchema = z.strictObject({
 
 /** A caller in JavaScript has no types, and a `dryRun` that was passed over would delete for real. */
 export function checkOptions(options: IngestOptions): void {
-  const { error } = optionsSchema.safeParse(options, { error: wording });
+  const { error } = optionsSchema.safeParse(options, { error: wording, jitless: true });
   if (error) throw refusal(schemaProblems(optionsSchema, options, error.issues));
 }
