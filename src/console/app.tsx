@@ -74,9 +74,11 @@ function Console() {
       <TopBar
         route={route}
         failed={status.data?.sources.reduce((sum, { failed }) => sum + failed, 0) ?? 0}
-        onTime={hasPast(route.page) && !at ? () => setChoosing(!choosing) : undefined}
+        onTime={hasPast(route.page) ? () => setChoosing(!choosing) : undefined}
       />
-      {hasPast(route.page) && (at || choosing) && <PastBar at={at} onClose={() => setChoosing(false)} />}
+      {hasPast(route.page) && (at || choosing) && (
+        <PastBar at={at} isChoosing={choosing} onClose={() => setChoosing(false)} />
+      )}
       <main ref={main} tabIndex={-1}>
         <CurrentPage key={subjectOf(route)} route={route} status={status} />
       </main>

@@ -25,7 +25,15 @@ function pointInWords(point: string, runs: RunSummary[]): string {
 const show = (at?: string) => go(hereWith({ at }));
 
 /** Above a page of the graph: which time it shows, and the way to another. */
-export function PastBar({ at, onClose }: { at?: string; onClose: () => void }) {
+export function PastBar({
+  at,
+  isChoosing,
+  onClose,
+}: {
+  at?: string;
+  isChoosing: boolean;
+  onClose: () => void;
+}) {
   const may = useMay("download");
   const { data, error } = useLoad(
     async (signal) => {
@@ -59,7 +67,7 @@ export function PastBar({ at, onClose }: { at?: string; onClose: () => void }) {
           )}
         </span>
       </p>
-      {may && data?.begins_at && <Choice at={at} beginsAt={data.begins_at} runs={data.runs} />}
+      {may && isChoosing && data?.begins_at && <Choice at={at} beginsAt={data.begins_at} runs={data.runs} />}
       <button onClick={leave}>{at ? "Back to now" : "Close"}</button>
     </section>
   );

@@ -27,7 +27,7 @@ export interface EngineEvents {
 export interface EngineCalls {
   /**
    * Loads the ledger, or applies what was committed since. With `only`, it loads just what that query can touch, and is
-   * stale from then on. If it gives `stale` or fails, replace the worker.
+   * stale from then on, except for another small part of the past. If it gives `stale` or fails, replace the worker.
    */
   catchUp(only?: PreparedQuery): Promise<{ stale: boolean; warning?: string }>;
   query(query: PreparedQuery): string;

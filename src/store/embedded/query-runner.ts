@@ -16,6 +16,8 @@ const PATIENCE_MS = 250;
 const TRIAL_MS = 1000;
 /** How long the second copy of the graph is kept once nothing is held up. */
 const LINGER_MS = 60_000;
+/** How long an engine that answered about the past waits for another such query. */
+const PAST_LINGER_MS = 10_000;
 /** What each spare engine may load, as a share of the store's limit. */
 const SHARES = { copy: 1 / 4, part: 1 / 32 };
 
@@ -51,6 +53,7 @@ export class QueryRunner {
   #heldUp = false;
   #copyFailed = false;
   #linger?: NodeJS.Timeout;
+  #idle?: NodeJS.Timeout;
   #closed = false;
 
   constructor(
@@ -109,7 +112,7 @@ export class QueryRunner {
 
   async close(): Promise<void> {
     this.#closed = true;
-    clearTimeout(this.#linger);
+    [this.#linger, this.#idle].forEach(clearTimeout);
     for (const { reject } of this.#queue) reject(closed());
     await Promise.all([this.#main, this.#copy, this.#part].map(({ slot }) => slot.stop()));
   }
@@ -172,6 +175,7 @@ export class QueryRunner {
       this.#dispatch();
     };
     waiting.lanes.add(this.#main);
+    clearTimeout(this.#idle);
     try {
       await slot.catchUp(waiting.query);
       if (waiting.settled.aborted) return;
@@ -186,8 +190,9 @@ export class QueryRunner {
       if (!slot.loaded && /^query_|^result_/.test(codeOf(error) ?? "")) holdUp();
     } finally {
       timers.forEach(clearTimeout);
-      // No other query can use what was loaded for this one.
-      if (waiting.query.asOf !== undefined) await slot.stop();
+      // No other query can use what was loaded for this one. But a page of the console asks several, which share the thread.
+      if (waiting.query.asOf !== undefined)
+        this.#idle = setTimeout(() => void slot.stop(), PAST_LINGER_MS).unref();
     }
   }
 

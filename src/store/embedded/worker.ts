@@ -15,10 +15,15 @@ import type { EngineCalls, EngineEvents, EngineSetup } from "./engine.js";
 import { Mirror } from "./mirror.js";
 import { isWhole, quadsOfPart } from "./part.js";
 
+/** Starting a thread takes longer than loading a small part of the past. One serves for such parts up to this share of the limit. */
+const REUSE_SHARE = 1 / 16;
+
 const { dataDir, limits, sizeLimit } = workerData as EngineSetup;
 let mirror: Mirror | undefined;
 let loadedForOneQuery = false;
 let usable = true;
+/** Oxigraph may still hold all of this, although only the last load is used. */
+const everLoaded = { quads: 0, chars: 0 };
 
 // Oxigraph prints a stack trace before it crashes. The caller gets an error instead.
 console.error = () => undefined;
@@ -30,7 +35,8 @@ const events = connect<EngineEvents>(parentPort!, {
 } satisfies EngineCalls);
 
 async function catchUp(only?: PreparedQuery): ReturnType<EngineCalls["catchUp"]> {
-  if (loadedForOneQuery) return { stale: true };
+  const hasRoom = only?.asOf !== undefined && fullness(everLoaded, sizeLimit) < REUSE_SHARE;
+  if (loadedForOneQuery && !hasRoom) return { stale: true };
   loadedForOneQuery = only !== undefined;
   const reads = only && (await import("../query-reads.js")).readsOfQuery(only);
   let view: GraphView | undefined;
@@ -77,6 +83,8 @@ function* withinLimit(batches: Iterable<string[]>): Generator<string[]> {
     void events.progress.asEvent({ stage: "read", quads: size.quads });
     yield lines;
   }
+  everLoaded.quads += size.quads;
+  everLoaded.chars += size.chars;
 }
 
 function* reported(batches: Iterable<string[]>): Generator<string[]> {
