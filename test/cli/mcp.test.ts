@@ -57,7 +57,7 @@ test("an assistant can learn the vocabulary, query, search and read, and change 
 
   for (const [name, args, cause] of [
     ["sparql", { query: "DROP ALL" }, /Update is refused/],
-    ["sparql", { query: "SELECT {" }, /not valid/],
+    ["sparql", { query: "SELECT {" }, /not valid: line 1, column 1: .* Add variables/],
     ["read_text", { file: "quadmill.yaml" }, /quadmill\.yaml/],
     ["search", { text: "pilot", limit: 0 }, /limit/],
   ]) {

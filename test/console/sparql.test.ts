@@ -33,6 +33,7 @@ async function write(page: Page, text: string) {
 describeWith(["chromium"], "the SPARQL page", () => {
   const open = useChromium();
 
+  // These follow one daemon from before its first run until it is given tokens.
   describe("on the embedded store", () => {
     let daemon;
     beforeAll(async () => void (daemon = await serveConsole({ history: "1d" })));

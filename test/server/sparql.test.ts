@@ -90,6 +90,11 @@ test("an update is refused however it is sent, and changes nothing", async () =>
   expect((await server.ask(NAMES)).body).toContain("b.txt");
 });
 
+test("a mistake's place is given for programs too", async () => {
+  const { body } = await server.ask("SELECT ?a\n  , ?b { ?a doc:name ?b }");
+  expect(JSON.parse(body)).toMatchObject({ line: 2, column: 3, message: expect.stringContaining("comma") });
+});
+
 test.each([
   ["/sparql?query=SELECT+%7B", {}, 400, "invalid_query"],
   ["/sparql?query=ASK%7B%7D&default-graph-uri=a+b", {}, 400, "invalid_graph"],

@@ -325,6 +325,7 @@ describeWith(["oxigraph"], "a remote store behind a faulty network", () => {
     leaving.abort({ code: "left" });
     const codes = await Promise.all(answers.map((answer) => answer.catch(({ code }) => code)));
     expect(codes).toEqual(["query_timeout", "left", "store_busy"]);
+    await expect(answers[0]).rejects.toThrow("may still be running the query");
   });
 
   test("publishing stops when it is asked to", async () => {
