@@ -9,7 +9,7 @@ import { PAST } from "./migration-3-history.js";
 import { OUTPUTS } from "./migration-3-outputs.js";
 import { REFUSALS } from "./migration-3-refusals.js";
 import { SETTLED_PAGES } from "./migration-3-rows.js";
-import { BASES } from "./migration-4-parts.js";
+import { BASES, HASHES_AS_BYTES } from "./migration-4-parts.js";
 import { GROWTH } from "./migration-4-growth.js";
 import { VECTOR_INDEXES } from "./migration-4-vectors.js";
 
@@ -211,5 +211,5 @@ export const MIGRATIONS: readonly string[] = [
   `,
   IDENTITIES_AND_VERSIONS + RESOLVED_ENTITIES + RULES + UNREAD + MEMBERS + HISTORY,
   OUTPUTS + PAST + CURSORS + REFUSALS + SETTLED_PAGES,
-  BASES + VECTOR_INDEXES + GROWTH,
+  BASES + HASHES_AS_BYTES + VECTOR_INDEXES + GROWTH,
 ];

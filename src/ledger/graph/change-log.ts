@@ -9,7 +9,7 @@ const ENTRY_CHARS = 2_000_000;
 const KEPT_ENTRIES = 500;
 const KEPT_BYTES = 32_000_000;
 /** Between runs it is less. Catching up with a large share of the graph is little quicker than loading all of it. */
-const IDLE_BYTES = `max(2e6, min(${KEPT_BYTES}, (SELECT chars FROM ledger) / 100))`;
+const IDLE_BYTES = `max(1e6, min(${KEPT_BYTES}, (SELECT chars FROM ledger) / 100))`;
 const ENTRY_BYTES = "ifnull(length(added), 0) + ifnull(length(removed), 0) + ifnull(length(files), 0)";
 
 export class ChangeLog {
@@ -154,7 +154,8 @@ export class ChangeWriter {
     const pending = this.#pending;
     const added = Array.isArray(pending) ? pending : [];
     const removed: string[] = [];
-    if (!Array.isArray(pending)) for (const [nquad, sign] of pending) (sign > 0 ? added : removed).push(nquad);
+    if (!Array.isArray(pending))
+      for (const [nquad, sign] of pending) (sign > 0 ? added : removed).push(nquad);
     if (added.length + removed.length + files.length === 0) return;
     this.db.run(
       "INSERT INTO changes (token, run, time_ms, added, removed, files) VALUES (?, ?, ?, ?, ?, ?)",

@@ -17,7 +17,9 @@ export function eraseRecords(db: Database, forgotten: Forgotten): void {
     eraseProblems(db, sourceId, keys);
   }
   // What a run that was cut short computed is otherwise kept for the run that resumes it.
-  db.run("UPDATE results SET idle_since = -idle_since WHERE idle_since > 0 AND is_erased(about)");
+  db.run(
+    "UPDATE results SET idle_since = -idle_since WHERE idle_since > 0 AND is_erased(lower(hex(file_sha256)))",
+  );
   db.run("UPDATE events SET before = NULL WHERE is_erased(before)");
   db.run("UPDATE events SET after = NULL WHERE is_erased(after)");
   db.run("DELETE FROM events WHERE before IS NULL AND after IS NULL");

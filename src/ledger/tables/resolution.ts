@@ -143,7 +143,7 @@ export class Resolution {
   /** The results of resolve steps that the file has in the graph, in an order that history does not change. */
   evidenceResults(graphId: number, sha256: string): number[] {
     return this.db.values(
-      `SELECT result_id FROM fragments JOIN results ON results.id = result_id JOIN resolve_steps USING (node) ${FILE} ORDER BY value_hash`,
+      `SELECT result_id FROM fragments JOIN results ON results.id = result_id JOIN resolve_steps USING (node) ${FILE} ORDER BY value_sha256`,
       graphId,
       sha256,
     );

@@ -63,7 +63,7 @@ interface Row {
   idle_since: number | null;
   statements: number;
   failure: string | null;
-  value_hash: string | null;
+  value_sha256: Buffer | null;
   unread: string | null;
 }
 
@@ -209,9 +209,9 @@ export class Results {
     const { node, valueHash, expiresAtMs, failure, unread } = result;
     const createdAtMs = Date.now();
     const { id } = this.db.run(
-      `INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ${NEWEST_RUN}, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ${NEWEST_RUN}, ?, ?, ?, ?, unhex(?), unhex(?))`,
       [key, node, createdAtMs, expiresAtMs ?? null, count, toJson(failure)],
-      [valueHash ?? null, Number(hasChunks), toJson(unread), sha256],
+      [Number(hasChunks), toJson(unread), valueHash ?? null, sha256],
     );
     return { id, node, createdAtMs, statementCount: count, expiresAtMs, valueHash, failure, unread };
   }
@@ -227,7 +227,7 @@ export class Results {
       createdAtMs: row.created_ms,
       statementCount: row.statements,
       expiresAtMs: row.expires_ms ?? undefined,
-      valueHash: row.value_hash ?? undefined,
+      valueHash: row.value_sha256?.toString("hex"),
       failure: fromJson(row.failure),
       unread: fromJson(row.unread),
     };
