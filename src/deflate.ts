@@ -9,7 +9,7 @@ const STORED_CHARS = 200;
 /** Whatever the text repeats of `dictionary` takes almost no room. It can be unpacked only with the same one. */
 export function pack(text: string, { dictionary }: { dictionary?: Buffer } = {}): Buffer {
   if (text.length > STORED_CHARS)
-    return deflateRawSync(text, { level: text.length > WINDOW_CHARS ? 1 : 4, dictionary });
+    return deflateRawSync(text, { level: text.length > WINDOW_CHARS ? 1 : 6, dictionary });
   // RFC 1951, section 3.2.4: one last block, which is not compressed.
   const block = Buffer.from(`\x01\0\0\0\0${text}`);
   block.writeUInt16LE(block.length - 5, 1);

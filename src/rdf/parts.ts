@@ -24,7 +24,8 @@ const USUAL_TERMS = [rdf("type"), ...["Chunk", "isChunkOf", "chunk_index", "cont
  * Chunks repeat their file's text, in their value and again in their quads. So a result may have a _base_: the value
  * of the step before it, against which its value and its quads about nodes are packed.
  */
-export const dictionaryOf = (base: string): Buffer => Buffer.from(base + USUAL_TERMS);
+export const dictionaryOf = (base: string, sha256: string): Buffer =>
+  Buffer.from(base + USUAL_TERMS + nodePrefix(sha256));
 
 /** For a result that is small enough to have one part of each kind. */
 export function packParts(
@@ -33,7 +34,7 @@ export function packParts(
   base?: string,
 ): PackedParts {
   const prefix = nodePrefix(sha256);
-  const dictionary = base === undefined ? undefined : dictionaryOf(base);
+  const dictionary = base === undefined ? undefined : dictionaryOf(base, sha256);
   const nodes = statements.filter((statement) => isAboutNode(statement, prefix));
   const shared = statements.filter((statement) => !isAboutNode(statement, prefix));
   return {

@@ -39,14 +39,14 @@ test("a note's text is stored once, and its chunks are whole in every later read
 test("a result outlives the one that it was packed against, which leaves nothing behind", async () => {
   const { results, db } = ledgerIn(scratch());
   const [shared, secret] = [noise(1, 600), noise(2, 600)];
-  const base = await results.put("base", "0", { node: "n", value: shared + secret });
-  const statements = [[`<urn:sha256:0#a> <urn:p> "${shared}"`]];
+  const base = await results.put("base", "ab", { node: "n", value: shared + secret });
+  const statements = [[`<urn:sha256:ab#a> <urn:p> "${shared}"`]];
   const fields = { node: "n", value: shared, statements, base: { id: base.id, value: shared + secret } };
-  const kept = await results.put("kept", "0", fields);
+  const kept = await results.put("kept", "ab", fields);
   db.run("UPDATE results SET idle_since = NULL WHERE id = ?", kept.id);
   results.collect();
   // Its base has gone before it is stored.
-  const late = await results.put("late", "0", fields);
+  const late = await results.put("late", "ab", fields);
   db.run("UPDATE results SET idle_since = NULL");
   results.collect();
 

@@ -59,12 +59,13 @@ export function addPart(
 
 /** One query reads the part with its base, since another process may drop the base and pack the part again. */
 function textOf(db: Database, id: number): string | undefined {
-  const row = db.get<{ data: Buffer; base: Buffer | null }>(
-    `SELECT data, (SELECT data FROM parts WHERE result_id = p.base_id AND kind = 'value') AS base
-     FROM parts p WHERE id = ?`,
+  const row = db.get<{ data: Buffer; base: Buffer | null; sha256: string }>(
+    `SELECT p.data, b.data AS base, lower(hex(r.file_sha256)) AS sha256 FROM parts p
+     LEFT JOIN parts b ON b.result_id = p.base_id AND b.kind = 'value' LEFT JOIN results r ON r.id = p.base_id
+     WHERE p.id = ?`,
     id,
   );
-  return row && unpack(row.data, row.base ? { dictionary: dictionaryOf(unpack(row.base)) } : {});
+  return row && unpack(row.data, row.base ? { dictionary: dictionaryOf(unpack(row.base), row.sha256) } : {});
 }
 
 /** A result's parts of these kinds, in order. With a range of ids, only those are read. */
