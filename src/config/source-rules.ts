@@ -88,13 +88,14 @@ export function sourceProblems(source: unknown): ConfigProblem[] {
 
 export function sourcesProblems(sources: unknown): ConfigProblem[] {
   if (!Array.isArray(sources)) return [];
-  const names = sources.map((source) => valueAt(source, ["name"]));
+  const names = new Set<string>();
   return sources.flatMap((source, index) => {
     const problems = sourceProblems(source);
-    const name = names[index];
-    if (typeof name === "string" && names.indexOf(name) < index) {
+    const name = valueAt(source, ["name"]);
+    if (typeof name === "string" && names.has(name)) {
       problems.push({ path: ["name"], message: `an earlier source is also named ${JSON.stringify(name)}` });
     }
+    if (typeof name === "string") names.add(name);
     return problems.map(({ path, message }) => ({ path: ["sources", index, ...path], message }));
   });
 }
