@@ -32,6 +32,12 @@ function missingDot(reader: Reader): never {
   const { previous } = reader;
   if (!reader.onNewLine) failOnHabit(reader);
   if (previous.text === ";") reader.fail('";" must be followed by a property. Change it to ".".', previous);
+  const third = tokenAt(reader.text, reader.following.end);
+  if (reader.isKind("name", "iri") && [".", ";", "}"].includes(third.text))
+    reader.fail(
+      `a ";" is missing after ${shown(previous)}. Add it, since a property of the same subject follows.`,
+      previous,
+    );
   reader.fail(
     `a dot is missing after ${shown(previous)}. End a triple pattern with ".", or with ";" if the next has the same subject.`,
     previous,
@@ -41,7 +47,10 @@ function missingDot(reader: Reader): never {
 function stray(reader: Reader, open: Token): never {
   const { key } = reader;
   if (reader.isKind("end"))
-    reader.fail('it ends before this "{" is closed. Add "}" after its last pattern.', open);
+    reader.fail(
+      'it ends before this "{" is closed. Add "}" at the end, or after an inner group that lacks it.',
+      open,
+    );
   if (MODIFIERS.includes(key)) {
     if (isClosedLater(reader)) reader.fail(`${key} goes outside the braces. Move it after the "}".`);
     reader.fail(`this "{" is not closed. Add "}" before ${key}.`, open);

@@ -60,9 +60,16 @@ export function failOnHabit(reader: Reader): void {
   }
   if (!reader.touches || token === previous) return;
   if (previous.kind === "string" && reader.isKind("word", "name", "string"))
-    reader.fail(`the string ends at ${shown(previous)}. Put \\ before a quote inside a string.`, previous);
+    reader.fail(
+      `the string ends at ${shown(previous)}. Close it earlier, or put \\ before a quote inside it.`,
+      previous,
+    );
   if (previous.kind === "variable" && /^-\p{L}/u.test(rest))
     reader.fail(`a variable's name cannot have "-". Write "_" instead.`);
+  if (previous.kind === "string" && rest.startsWith("^"))
+    reader.fail('a datatype follows two carets, as in "1"^^xsd:integer.');
+  if (previous.kind === "variable" && /^\.\p{L}/u.test(rest))
+    reader.fail("a variable has no fields. Reach a value with a triple pattern, such as ?x doc:name ?name.");
   if (previous.kind === "number" && /^-\d\d-\d\d/.test(rest))
     reader.fail('a date needs quotes and a type, as in "2026-03-01"^^xsd:date.', previous);
   if (previous.kind === "name" && /^[/(@&+'%~]/.test(rest))

@@ -110,8 +110,19 @@ const startsPattern = (reader: Reader) => reader.isKind("variable", "name", "iri
 
 function column(reader: Reader): Column {
   if (reader.isKind("variable")) return { target: reader.next() };
-  const [open, uses] = [reader.next(), noUses()];
+  const [before, open, uses] = [keyOf(reader.previous), reader.next(), noUses()];
   expression(reader, uses);
+  if (reader.isKind("variable")) reader.fail(`AS is missing. Write AS ${reader.token.text}.`);
+  if (
+    reader.is(")") &&
+    before === "DISTINCT" &&
+    uses.variables[0]?.start === open.end &&
+    uses.variables[0].end === reader.token.start
+  )
+    reader.fail(
+      `DISTINCT is not a function. Write DISTINCT ${reader.previous.text}, with no brackets.`,
+      open,
+    );
   if (reader.is(")")) {
     const inner = reader.quote(open).slice(1);
     reader.fail(
@@ -129,6 +140,8 @@ function badColumn(reader: Reader, last?: Token): never {
   const first = reader.token;
   if (reader.is(",")) reader.fail("only spaces go between the variables of SELECT. Remove this comma.");
   if (reader.is("AS") && last) reader.fail(`renaming needs round brackets. Write (${last.text} AS ?name).`);
+  if (reader.is("+", "/", "||") && last)
+    reader.fail("a selected expression needs round brackets and a name. Write (… AS ?name).");
   if (reader.is("DISTINCT")) reader.fail("DISTINCT goes straight after SELECT. Move it there.");
   if (last && (reader.is("*") || last.text === "*") && reader.isKind("variable", "mark") && !reader.is(")"))
     reader.fail('select either "*" or variables, and then write the pattern in braces: { … }.');
@@ -256,6 +269,8 @@ function leftOver(reader: Reader): never {
     reader.fail(
       `${key} is out of place. The order is GROUP BY, HAVING, ORDER BY, LIMIT, OFFSET, and each comes once.`,
     );
+  if (key === "WHERE")
+    reader.fail("WHERE comes once, before the braces. For a condition, write FILTER(…) inside them.");
   if (key === "FROM") reader.fail("FROM goes before WHERE. Move it there.");
   if (key === "UNION")
     reader.fail("UNION goes inside the query's braces. Write WHERE { { … } UNION { … } }.");

@@ -93,6 +93,8 @@ export function variable(reader: Reader): Token {
 export function bareWord(reader: Reader): never {
   failOnHabit(reader);
   const word = shown(reader.token);
+  if (reader.previous.kind === "name" && reader.previous.text.endsWith(":"))
+    reader.fail(`no space follows a prefix. Write ${shown(reader.previous)}${word}.`);
   if (word === "A") reader.fail('"a", which stands for rdf:type, must be in lower case.');
   reader.fail(
     `${word} alone means nothing. Write ?${word} for a variable, "${word}" for text, or prefix:${word} for an IRI.`,

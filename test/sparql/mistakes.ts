@@ -1,7 +1,7 @@
 /** Queries with one mistake each. What should be marked is between ⟦ and ⟧, and the text is a part of the cure. */
 export const MISTAKES: [marked: string, cure: string][] = [
   ["SELECT ?n {\n  ?f a ⟦doc:File⟧\n  ?f doc:name ?n\n}", "a dot is missing after doc:File"],
-  ['SELECT * { ?f doc:name "😀é" . ?f doc:path ⟦?p⟧\r\n doc:name ?n }', 'or with ";"'],
+  ['SELECT * { ?f doc:name "😀é" . ?f doc:path ⟦?p⟧\r\n doc:name ?n }', 'a ";" is missing after ?p'],
   ['SELECT * { ?f doc:name ?n FILTER(?n ⟦==⟧ "a") }', 'a single "="'],
   ["SELECT ?f⟦,⟧ ?n { ?f doc:name ?n }", "Remove this comma"],
   ["SELECT ⟦COUNT⟧(?f) { ?f a doc:File }", "Write (COUNT(?f) AS ?count)"],
@@ -19,7 +19,7 @@ export const MISTAKES: [marked: string, cure: string][] = [
   ["SELECT * { ?f doc:name ⟦“⟧a.txt” }", "curly quotes"],
   ['SELECT * { ?f doc:name ⟦"a.txt” }⟧', "A curly quote does not end it"],
   ['SELECT * {\n ?f doc:name ⟦"a.txt .⟧\n}', 'not closed. Add "'],
-  ["SELECT * { ?f doc:name ⟦'O'⟧Brien' }", "Put \\ before a quote"],
+  ["SELECT * { ?f doc:name ⟦'O'⟧Brien' }", "put \\ before a quote"],
   ['SELECT * { ?f doc:name ?n FILTER REGEX(?n, "a⟦\\.⟧txt") }', "Double the backslash"],
   ["SELECT * { ?f⟦\u00a0⟧a ?t }", "U+00A0"],
   ["SELECT * { ?f ⟦foaf:name⟧ ?n }", "PREFIX foaf: <http://xmlns.com/foaf/0.1/>"],
@@ -80,6 +80,13 @@ export const MISTAKES: [marked: string, cure: string][] = [
   ["SELECT * { ?f a ?t } ORDER BY ⟦1⟧", "not their positions"],
   ["CONSTRUCT WHERE { ?f a ?t ⟦FILTER⟧(?t) }", "CONSTRUCT { … } WHERE { … }"],
   ["SELECT * { ?f rdf:rest⟦{⟧2} ?t }", "cannot count"],
+  ["SELECT (COUNT(?f) ⟦?n⟧) { ?f a ?t }", "Write AS ?n"],
+  ["SELECT DISTINCT⟦(⟧?f) { ?f a ?t }", "Write DISTINCT ?f"],
+  ["SELECT ?a ⟦+⟧ ?b { ?a ?p ?b }", "(… AS ?name)"],
+  ["SELECT * { ?f doc: ⟦name⟧ ?n }", "Write doc:name"],
+  ['SELECT * { ?f ?p "1"⟦^⟧xsd:int }', "two carets"],
+  ["SELECT * { ?f a ?t FILTER(?f⟦.⟧size > 1) }", "no fields"],
+  ["SELECT * { ?f a ?t } ⟦WHERE⟧ ?t = 1", "FILTER(…) inside"],
   ["SELECT * { ?f a ?t } LIMIT 5⟦,⟧ 10", "OFFSET"],
 ];
 
