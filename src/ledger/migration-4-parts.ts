@@ -7,7 +7,7 @@ export const BASES = `
 
 export const HASHES_AS_BYTES = `
   ALTER TABLE results ADD COLUMN value_sha256 BLOB;
-  -- The file or member that the result is about. Null for a result from format 1.
+  -- The file or member that the result is about. Null for a result from before format 3.
   ALTER TABLE results ADD COLUMN file_sha256 BLOB;
   UPDATE results SET value_sha256 = unhex(value_hash), file_sha256 = unhex(about), value_hash = NULL, about = NULL;
   ALTER TABLE results DROP COLUMN value_hash;

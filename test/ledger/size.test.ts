@@ -55,6 +55,17 @@ test("a result outlives the one that it was packed against, which leaves nothing
     expect([results.value(result), [...results.statements(result)]]).toEqual([shared, statements]);
 });
 
+test("a result is whole if its base is from a format that did not note the file", async () => {
+  const folder = scratch();
+  const { results, db } = ledgerIn(folder);
+  const [sha256, value] = ["ab".repeat(32), noise(1, 600)];
+  const { id } = await results.put("base", sha256, { node: "n", value });
+  db.run("UPDATE results SET file_sha256 = NULL");
+  const statements = [[`<urn:sha256:${sha256}#a> <urn:p> "${value}"`]];
+  const result = await results.put("next", sha256, { node: "n", statements, base: { id, value } });
+  expect([...ledgerIn(folder).results.statements(result)]).toEqual(statements);
+});
+
 test("the ledger's file shrinks when its files leave", async () => {
   const files = Object.fromEntries([0, 1, 2, 3, 4, 5].map((n) => [`in/${n}.txt`, noise(n, 500_000)]));
   const { ingest, remove, dir } = await project(files, { sources: [{ pipeline: "default" }] });

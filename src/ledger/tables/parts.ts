@@ -61,7 +61,7 @@ export function addPart(
 function textOf(db: Database, id: number): string | undefined {
   const row = db.get<{ data: Buffer; base: Buffer | null; sha256: string }>(
     `SELECT p.data, b.data AS base, lower(hex(r.file_sha256)) AS sha256 FROM parts p
-     LEFT JOIN parts b ON b.result_id = p.base_id AND b.kind = 'value' LEFT JOIN results r ON r.id = p.base_id
+     LEFT JOIN parts b ON b.result_id = p.base_id AND b.kind = 'value' LEFT JOIN results r ON r.id = p.result_id
      WHERE p.id = ?`,
     id,
   );
