@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FolderStorage } from "../../src/storage/folder/folder-storage.js";
-import { readSmallFile } from "../../src/storage/folder/small-files.js";
+import { SmallFiles } from "../../src/storage/folder/small-files.js";
 import { scratch } from "../support/scratch.js";
 
 const { signal } = new AbortController();
@@ -16,26 +17,35 @@ function diskTakes(ms: number) {
   onTestFinished(() => clock.mockRestore());
 }
 
-function warmUp(path: string) {
-  diskTakes(0);
-  while (!readSmallFile(path));
-}
+/** Reads until a file comes without the threads. */
+const warmUp = (files: SmallFiles, path: string) =>
+  vi.waitUntil(() => Array.from({ length: 101 }, () => files.read(path)).some(Boolean), { timeout: 30_000 });
 
-test("on a quick disk, every kind of entry is read as it is listed", async () => {
+const onLinux = test.runIf(process.platform === "linux");
+
+onLinux("on a quick disk, every kind of entry is read as it is listed", async () => {
   const folder = scratch(FILES);
   execFileSync("mkfifo", [join(folder, "pipe")]);
-  warmUp(join(folder, "small"));
+  symlinkSync("small", join(folder, "link"));
+  diskTakes(0);
+  const direct = vi.spyOn(SmallFiles.prototype, "read");
+  onTestFinished(() => direct.mockRestore());
   const storage = new FolderStorage(folder);
   const read = (key) =>
     storage.read(key, async ({ body, version }) => [String(await buffer(body)), version], signal);
-  for (const [key, text] of Object.entries(FILES))
+  await read("small");
+  await warmUp(direct.mock.contexts[0], join(folder, "small"));
+
+  for (const [key, text] of Object.entries({ ...FILES, link: "small" }))
     expect(await read(key)).toEqual([text, (await storage.stat(key, signal)).version]);
   for (const key of ["folder", "pipe", "missing"]) expect(await read(key)).toBeUndefined();
 });
 
-test("a disk that proves slow is left to the threads", () => {
-  const path = join(scratch(FILES), "small");
-  warmUp(path);
+onLinux("a disk that proves slow is left to the threads", async () => {
+  const folder = scratch(FILES);
+  const [files, path] = [new SmallFiles(folder), join(folder, "small")];
+  diskTakes(0);
+  await warmUp(files, path);
   diskTakes(5);
-  expect(Array.from({ length: 100 }, () => readSmallFile(path)).filter(Boolean)).toHaveLength(12);
+  expect(Array.from({ length: 100 }, () => files.read(path)).filter(Boolean)).toHaveLength(12);
 });

@@ -6,7 +6,7 @@ import { PermanentError } from "../../errors.js";
 import { Fault, type Opened } from "../retry.js";
 import type { Listed } from "../storage.js";
 import { folderError, ifAbsent } from "./errors.js";
-import { readSmallFile } from "./small-files.js";
+import type { SmallFiles } from "./small-files.js";
 
 const CHUNK_BYTES = 256 * 1024;
 export const MAX_NAME_BYTES = 255;
@@ -56,8 +56,13 @@ async function* only(bytes: Buffer) {
 }
 
 /** Undefined if there is no regular file at `path`. */
-export async function openFile(path: string, key: string, signal: AbortSignal): Promise<Opened | undefined> {
-  const small = readSmallFile(path);
+export async function openFile(
+  path: string,
+  key: string,
+  signal: AbortSignal,
+  smallFiles?: SmallFiles,
+): Promise<Opened | undefined> {
+  const small = smallFiles?.read(path);
   if (small && versionOf(small.before) === versionOf(small.after)) {
     const reading = Object.assign(listedOf(key, small.before), { metadata: {}, body: only(small.bytes) });
     return { reading, close: () => undefined };

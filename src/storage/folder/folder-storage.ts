@@ -19,6 +19,7 @@ import { folderError, ifAbsent } from "./errors.js";
 import { openFile, pathOf } from "./files.js";
 import { sweep } from "./holding.js";
 import { openFolderRemover } from "./remover.js";
+import { SmallFiles } from "./small-files.js";
 import { describe, FOLDER_NAMING, walk } from "./walk.js";
 import { Writer } from "./writer.js";
 
@@ -39,12 +40,14 @@ export class FolderStorage implements ArchiveStorage {
   readonly folder: string;
   readonly #options: FolderOptions;
   readonly #writer: Writer;
+  readonly #smallFiles: SmallFiles;
 
   constructor(folder: string, options: FolderOptions = {}) {
     this.folder = withSlash(folder);
     this.root = folderRoot(folder);
     this.#options = options;
     this.#writer = new Writer(this.folder);
+    this.#smallFiles = new SmallFiles(this.folder);
   }
 
   async *list(scope: Scope, signal: AbortSignal): AsyncGenerator<Listed[]> {
@@ -70,7 +73,7 @@ export class FolderStorage implements ArchiveStorage {
 
   read<T>(key: string, consume: (reading: Reading) => Promise<T>, signal: AbortSignal) {
     const open = async () => {
-      const opened = await openFile(pathOf(this.folder, key), key, signal);
+      const opened = await openFile(pathOf(this.folder, key), key, signal, this.#smallFiles);
       const why = opened ? undefined : (await this.stat(key, signal))?.unreadable;
       if (why) throw new QuadmillError("storage_failed", `${this.folder}${key}: cannot read: ${why}.`);
       return opened;
