@@ -14,6 +14,8 @@ const BATCH_TASKS = 64;
 const BATCH_MS = 10;
 /** A step that usually takes longer than this gains nothing. */
 const SLOW_MS = 500;
+/** What a step counts as after a batch could not serve it. Some 50 quick tasks bring it under SLOW_MS again. */
+const UNSUITED_MS = 3e7;
 /** No step in a batch has a shorter timeout than this, so each has kept to its own. */
 const BATCH_TIMEOUT_MS = 10_000;
 
@@ -31,7 +33,7 @@ export type WithChild = (
 
 export class Batcher {
   readonly #queue = new Set<Waiting>();
-  /** A moving average. It is Infinity for a step that a batch does not suit. */
+  /** A moving average, in or out of a batch. */
   readonly #usualMs = new WeakMap<CompiledStep, number>();
   #awaitsChild = false;
 
@@ -64,6 +66,12 @@ export class Batcher {
       this.#queue.add(waiting);
       void this.#dispatch();
     });
+  }
+
+  noteTime(step: CompiledStep, ms: number): void {
+    const usualMs = this.#usualMs.get(step);
+    // The first time includes loading code and models, which says nothing of the next.
+    this.#usualMs.set(step, usualMs === undefined ? BATCH_MS : 0.8 * usualMs + 0.2 * ms);
   }
 
   async #dispatch(): Promise<void> {
@@ -108,12 +116,10 @@ export class Batcher {
       if (reply === undefined) {
         this.#queue.add(waiting);
       } else if (typeof reply === "string") {
-        if (reply !== "lost") this.#usualMs.set(step, Infinity);
+        if (reply !== "lost") this.#usualMs.set(step, UNSUITED_MS);
         waiting.end(undefined);
       } else {
-        // The first time includes loading code and models, which says nothing of the next.
-        const ms = this.#usualMs.get(step);
-        this.#usualMs.set(step, ms === undefined ? BATCH_MS : 0.8 * ms + 0.2 * reply.ms);
+        this.noteTime(step, reply.ms);
         waiting.end({ ...reply, statements: reply.statements && [reply.statements] });
       }
     }

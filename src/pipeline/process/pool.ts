@@ -139,10 +139,12 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
       const { code } = task.step;
       const isSmall = "module" in code && batcher.suits(task, code.module);
       const batched = isSmall ? await batcher.execute(task, code.module, signal) : undefined;
-      return (
-        batched ??
-        track(withLinkedAbort([signal, closing.signal], (linked) => executeAlone(task, linked.signal)))
+      if (batched) return batched;
+      const attempt = await track(
+        withLinkedAbort([signal, closing.signal], (linked) => executeAlone(task, linked.signal)),
       );
+      batcher.noteTime(task.step, attempt.ms);
+      return attempt;
     },
 
     async standBy(steps) {
