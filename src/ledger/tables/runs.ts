@@ -61,6 +61,13 @@ export class Runs {
     this.db.run("UPDATE sources SET last_success_ms = ? WHERE id = ?", Date.now(), sourceId);
   }
 
+  /** Whether the source's newest run was cut short, or is still going. */
+  isUnfinished(sourceId: number): boolean {
+    const sql = `SELECT running OR manifest ->> 'status' = 'failed' FROM runs
+      WHERE source_id = ? AND manifest IS NOT NULL ORDER BY id DESC LIMIT 1`;
+    return this.db.value(sql, sourceId) === 1;
+  }
+
   running(): StoredRun[] {
     return this.db.all("SELECT id, source_id AS sourceId, running, manifest FROM runs WHERE running");
   }

@@ -37,7 +37,8 @@ export function hintsOf(
       stored.only === null &&
       isDeepStrictEqual(filtersOf(stored.settings), filtersOf(scope)) &&
       ledger.sources.profiles(stored.id).every(({ id }) => id === current?.id);
-    if (stored.rebuilding || !isAsBefore) return undefined;
+    // A run that ends well drops what an unfinished one had computed, so it must first have used all of that.
+    if (stored.rebuilding || !isAsBefore || ledger.runs.isUnfinished(stored.id)) return undefined;
   }
   return [...new Set(keys)].filter(inScope(scope, connectorOf(input.root)));
 }
