@@ -1,5 +1,6 @@
 // SQLite keeps the pages that deleted rows leave. This gives them back to the file system.
 import { statfsSync } from "node:fs";
+import { messageOf } from "../errors.js";
 import type { Database } from "./database.js";
 
 /** Less than this is soon used again. */
@@ -8,8 +9,19 @@ const KEPT_SHARE = 0.02;
 /** Other writers wait for no more than this many pages to move. */
 const PAGES_AT_ONCE = 5000;
 
-/** Call it outside a transaction. */
-export function giveBackFreeSpace(db: Database): void {
+const failed = new WeakSet<Database>();
+
+/** Call it outside a transaction. It never throws, and after a failure leaves this connection alone. */
+export function giveBackFreeSpace(db: Database, warn?: (message: string) => void): void {
+  try {
+    if (!failed.has(db)) shrink(db);
+  } catch (error) {
+    failed.add(db);
+    warn?.(`The ledger could not give its free space back: ${messageOf(error)}. Nothing is lost.`);
+  }
+}
+
+function shrink(db: Database): void {
   const { sqlite } = db;
   const pragma = (name: string) => sqlite.pragma(name, { simple: true }) as number;
   const [free, pages, pageBytes] = [pragma("freelist_count"), pragma("page_count"), pragma("page_size")];

@@ -5,7 +5,7 @@ import type { Survey } from "./context.js";
 
 /** After both of these, a page's edits have been committed. If a step is slower, the next run remembers the page. */
 const SETTLING_KEYS = 4000;
-const SETTLING_MS = 600;
+const SETTLING_MS = 1400;
 
 interface Seen {
   hasStall(key: string): boolean;

@@ -5,10 +5,13 @@ import { correctionsOf } from "../history/corrections.js";
 import { packLines, unpackLines } from "../packing.js";
 
 const ENTRY_CHARS = 2_000_000;
-/** This much of the log is kept during a run, so that the embedded store or a restored server can catch up from it. */
+/** This much of the log is kept, so that the embedded store or a restored server can catch up from it. */
 const KEPT_ENTRIES = 500;
 const KEPT_BYTES = 32_000_000;
-/** Between runs it is less. Catching up with a large share of the graph is little quicker than loading all of it. */
+/**
+ * The embedded store needs less between runs: catching up with a large share of the graph is little quicker than loading
+ * all of it. A server that is restored needs all that it can get, since only the log says what was retracted.
+ */
 const IDLE_BYTES = `max(1e6, min(${KEPT_BYTES}, (SELECT chars FROM ledger) / 100))`;
 const ENTRY_BYTES = "ifnull(length(added), 0) + ifnull(length(removed), 0) + ifnull(length(files), 0)";
 
@@ -100,7 +103,8 @@ export class ChangeLog {
          SELECT seq, sum(bytes) OVER (ORDER BY seq DESC) AS total FROM (
            SELECT seq, ${ENTRY_BYTES} AS bytes
            FROM changes ORDER BY seq DESC LIMIT ${KEPT_ENTRIES}))
-       WHERE total <= iif(EXISTS (SELECT 1 FROM runs WHERE running), ${KEPT_BYTES}, ${IDLE_BYTES})`,
+       WHERE total <= iif(EXISTS (SELECT 1 FROM runs WHERE running UNION ALL SELECT 1 FROM followers),
+         ${KEPT_BYTES}, ${IDLE_BYTES})`,
     );
     const slowest = this.db.value<number | null>("SELECT min(seq) FROM followers");
     const earliest = this.db.value<number | null>("SELECT min(seq) FROM history_commits");

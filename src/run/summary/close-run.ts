@@ -51,9 +51,6 @@ export function closeRun(workspace: Workspace, run: RunContext, runId: number): 
     summary.cutShort(error);
     summary.finish();
   }
-  try {
-    giveBackFreeSpace(ledger.db);
-  } catch {
-    // The run is on record, and the next one tries again.
-  }
+  // Whoever stopped a run does not want to wait for this.
+  if (summary.manifest.status !== "failed") giveBackFreeSpace(ledger.db, workspace.warn);
 }
