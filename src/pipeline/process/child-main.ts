@@ -1,5 +1,6 @@
 // The program that a child process runs.
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { packageFile } from "../../package-file.js";
 import { packParts } from "../../rdf/parts.js";
@@ -96,6 +97,14 @@ function limitMemory(bytes: number): void {
     Atomics.notify(limitKiB, 0);
 }
 
+const LARGE_FILE_BYTES = 1_000_000;
+
+/**
+ * V8 lets a heap grow to four times what is alive before it collects it, so a step that streams a large file would
+ * mostly hold garbage. 0 leaves the choice to V8.
+ */
+const limitHeapGrowth = (percent: number) => setFlagsFromString(`--heap-growing-percent=${percent}`);
+
 async function performStep(request: PerformRequest): Promise<Performed> {
   const run = await prepare(request);
   let content: ReturnType<Host["content"]> | undefined;
@@ -110,7 +119,10 @@ async function performStep(request: PerformRequest): Promise<Performed> {
   };
   void parent.started.asEvent();
   limitMemory(request.maxMemoryBytes);
+  const isLarge = request.invocation.file.size > LARGE_FILE_BYTES;
+  if (isLarge) limitHeapGrowth(40);
   const performed = await run(host, new AbortController().signal);
+  if (isLarge) limitHeapGrowth(0);
   returned = true;
   limitMemory(0);
   return performed;

@@ -41,7 +41,6 @@ export const tableParams = z.strictObject({
     .optional(),
   quotes: z.boolean().default(true),
   encoding: z.string().optional(),
-  // A CSV file is read as one string, and V8's longest has 536 million characters.
   max_size: size.default("500MB"),
   max_unpacked_size: size.default("1GB"),
   max_quads: maxQuads,
