@@ -13,6 +13,7 @@ import { resolve } from "./resolve.js";
 import { mariadbRows, postgresRows } from "./rows.js";
 import { help, seven } from "./start-up.js";
 import { embedded, remote } from "./stores.js";
+import { mapping, tables, tablesAsText } from "./tables.js";
 import { turtle } from "./turtle.js";
 import { vectors } from "./vectors.js";
 
@@ -28,6 +29,9 @@ const usual = {
   help,
   seven,
   turtle,
+  tables,
+  tablesAsText,
+  mapping,
   remote,
   embedded,
   lookup,
