@@ -14,6 +14,7 @@ import { runChangePage, runFactPage } from "../reports/run-changes.js";
 import { runPage, tallyOfRun } from "../reports/run-page.js";
 import { open, type OpenOptions } from "../library/open.js";
 import { countSource, status } from "../reports/status.js";
+import type { Manifest } from "../workspace/manifest.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { Reports } from "../server/service.js";
 import { readAttempts } from "./attempts.js";
@@ -40,19 +41,21 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
     return counts;
   };
 
+  const withTally = (run: Manifest) => ({ ...run, changes: tallyOfRun(workspace, run) });
+
   return {
     status() {
       const all = status(workspace, countWithCache);
-      const sources = all.sources.map((source) => {
-        const { last_run: run } = source;
-        return { ...source, last_run: run && { ...run, changes: tallyOfRun(workspace, run) } };
-      });
+      const sources = all.sources.map((each) => ({
+        ...each,
+        last_run: each.last_run && withTally(each.last_run),
+      }));
       return { ...all, sources };
     },
     runs: (paging) => runPage(workspace, paging, readAttempts(workspace.dataDir)),
     runChanges: (query) => runChangePage(workspace, query),
     runFacts: (query) => runFactPage(workspace, query),
-    run: (id) => manifestById(workspace, id),
+    run: (id) => withTally(manifestById(workspace, id)),
     files: (paging) => filePage(workspace, paging),
     file: (sha256) => fileEntry(workspace, sha256),
     assertions: (query) => whoAsserts(workspace, query, query),

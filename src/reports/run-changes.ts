@@ -105,9 +105,10 @@ const spelled = (term: string) => (term.includes("%") ? unescape(term) : term);
 const BOOKKEEPING = new Set(
   [doc("Chunk"), qm("Mention"), qm("Object"), rdf("Statement")].map((iri) => `<${iri}>`),
 );
+const FILE_OR_REPORT = /^<urn:(sha256:\w+>|quadmill:rule:[^#]+#(report>|result\/|shape\/))/;
 const OWN_PROPERTIES = [PREFIXES.doc, PREFIXES.qm, schema("mentions>")].map((start) => `<${start}`);
 
-/** Facts are what files say of the world: not provenance, nor what describes files, passages and evidence. */
+/** Facts are what files say of the world: not provenance, a rule's report, or what describes files and passages. */
 function factsAmong(nquads: string[], provenance: string): (nquad: string) => boolean {
   const type = `<${rdf("type")}>`;
   const bookkeeping = new Set<string>();
@@ -118,7 +119,7 @@ function factsAmong(nquads: string[], provenance: string): (nquad: string) => bo
   return (nquad) => {
     const { triple, graph } = splitNquad(nquad);
     const [subject, predicate] = splitTriple(triple);
-    if (graph === provenance || bookkeeping.has(subject) || /^<urn:sha256:\w+>$/.test(subject)) return false;
+    if (graph === provenance || bookkeeping.has(subject) || FILE_OR_REPORT.test(subject)) return false;
     return !OWN_PROPERTIES.some((start) => predicate.startsWith(start));
   };
 }

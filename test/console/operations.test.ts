@@ -104,7 +104,8 @@ describeWith(["chromium", "minio"], "the console's sources, runs, failures and f
 
   test("an output that fails says why, and a rule leads to its violations", async () => {
     const page = await open(daemon.url, "", PHONE);
-    await textOf(card(page, "Outputs")).toMatch(/hook webhook Failed .*400/);
+    await textOf(card(page, "Outputs")).toMatch(/hook webhook Failed \d+ changes/);
+    await textOf(page.getByRole("alert")).toMatch(/"hook".*400/);
     await fitsPhone(page);
     hookStatus = 200;
     await runNow(page, "moved");
@@ -164,6 +165,7 @@ describeWith(["chromium", "minio"], "the console's sources, runs, failures and f
     await runNow(page, "notes");
     await textOf(card(page, "notes")).toContain("Last run: 2 added, 1 changed, 1 removed, 4 unchanged");
     await card(page, "notes").getByRole("link", { name: "Last run" }).click();
+    await textOf(card(page, "Counts")).toContain("Added 2 Changed 1 Removed 1");
     const [files, facts] = ["Files changed", "Facts changed"].map((name) =>
       card(page, name).locator("tbody"),
     );

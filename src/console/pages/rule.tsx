@@ -3,7 +3,7 @@ import type { SourceList } from "../api.js";
 import { counted, number } from "../format.js";
 import { ref, type Row, select } from "../graph/sparql.js";
 import { loadThings, type Things } from "../graph/things.js";
-import { inWords } from "../graph/vocabulary.js";
+import { inWords, tail } from "../graph/vocabulary.js";
 import { Card, Empty, Heading, Loaded, Problem } from "../parts/frame.js";
 import { Pager, TextFilter } from "../parts/list.js";
 import { IfWhole, useGraph } from "../parts/live-graph.js";
@@ -89,8 +89,15 @@ const columnsOf = (things: Things): Column<Row>[] => [
   },
 ];
 
+/** What a column is filtered and sorted by. The end of an IRI stands for a name, since only one page's are loaded. */
+function textOf(row: Row, name: string): string {
+  const term = row[name];
+  if (name === "message") return problemOf(row);
+  if (term?.type !== "uri") return term?.value ?? "";
+  return name === "path" ? inWords(term.value) : `${tail(term.value)} ${term.value}`;
+}
+
 function chosen(results: Row[], contains: string, sorted: string): Row[] {
-  const textOf = (row: Row, name: string) => (name === "message" ? problemOf(row) : (row[name]?.value ?? ""));
   const [by, sign] = sorted.startsWith("-") ? [sorted.slice(1), -1] : [sorted, 1];
   const collator = new Intl.Collator("en", { numeric: true });
   return results

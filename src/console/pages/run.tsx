@@ -15,23 +15,26 @@ import { Progress, RunStatus } from "../runs/run-status.js";
 import { HeldRemovals } from "../runs/troubles.js";
 import { useLoad } from "../use-load.js";
 
-/** Those after the first five show only when they are not 0. */
-const COUNTS: [keyof Run["counts"], string][] = [
-  ["listed", "Listed"],
-  ["ingested", "Ingested"],
-  ["unchanged", "Unchanged"],
-  ["failed", "Failed"],
-  ["quads_added", "Quads added"],
-  ["quads_removed", "Quads removed"],
-  ["duplicates", "Already known"],
-  ["updated", "Updated"],
-  ["unread", "Not wholly read"],
-  ["skipped", "Skipped"],
-  ["cold", "In cold storage"],
-  ["retracted", "Retracted"],
-  ["gone", "Gone"],
-  ["deleted", "Deleted"],
-];
+/** Once a run has ended, an edit is one key changed, and not one object ingested and one retracted. */
+function figuresOf({ counts, changes }: Run): [string, number][] {
+  const { ingested, duplicates, retracted } = counts;
+  const hasChanges = changes && Object.values(changes).some(Boolean);
+  const always = { Listed: counts.listed, Unchanged: counts.unchanged, Failed: counts.failed };
+  const ifAny = {
+    ...(hasChanges
+      ? { Added: changes.added, Changed: changes.changed, Removed: changes.removed }
+      : { Ingested: ingested, "Already known": duplicates, Retracted: retracted }),
+    Updated: counts.updated,
+    "Not wholly read": counts.unread ?? 0,
+    Skipped: counts.skipped,
+    "In cold storage": counts.cold ?? 0,
+    "Kept as gone": counts.gone,
+    Deleted: counts.deleted,
+    "Quads added": counts.quads_added,
+    "Quads removed": counts.quads_removed,
+  };
+  return [...Object.entries(always), ...Object.entries(ifAny).filter(([, count]) => count > 0)];
+}
 
 export function RunPage({ id, status }: ListProps & { id: string }) {
   const load = useLoad(
@@ -68,9 +71,9 @@ function Manifest({ run, status }: ListProps & { run: Run }) {
       >
         {!hasEnded && <Progress {...run} />}
         <dl class="figures">
-          {COUNTS.filter(([name], index) => index < 5 || counts[name]).map(([name, label]) => (
-            <Figure key={name} label={label}>
-              {number(counts[name] ?? 0)}
+          {figuresOf(run).map(([label, count]) => (
+            <Figure key={label} label={label}>
+              {number(count)}
             </Figure>
           ))}
           <Figure label="Read">{bytes(counts.bytes_read)}</Figure>

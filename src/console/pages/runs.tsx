@@ -20,16 +20,20 @@ const COLUMNS: Column<Row>[] = [
   {
     title: "Started",
     sort: "-started",
-    cell: (row) =>
-      isRun(row) ? (
-        <a href={href("run", { id: row.run_id })}>
-          <Time iso={row.started_at} />
-        </a>
-      ) : (
-        <Time iso={row.at} />
-      ),
+    cell: (row) => (
+      <>
+        {isRun(row) ? (
+          <a href={href("run", { id: row.run_id })}>
+            <Time iso={row.started_at} />
+          </a>
+        ) : (
+          <Time iso={row.at} />
+        )}
+        <p class="if-narrow">{row.source}</p>
+      </>
+    ),
   },
-  { title: "Source", look: "name", cell: (row) => <bdi>{row.source}</bdi> },
+  { title: "Source", look: "name optional", cell: (row) => <bdi>{row.source}</bdi> },
   {
     title: "Status",
     cell: (row) => (

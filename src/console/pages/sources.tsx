@@ -31,6 +31,9 @@ export function SourcesPage({ status }: { status: Load<SourceList> }) {
       <Loaded load={status}>
         {({ sources, outputs, rules }) => (
           <>
+            {[...(outputs ?? []), ...(rules ?? [])].map(
+              ({ error }) => error && <Problem error={new Error(error.message)} />,
+            )}
             {sources.length === 0 && (
               <Empty icon="sources" title="No sources yet">
                 Add one under <code>sources</code> in the configuration, and send the daemon SIGHUP. Or run{" "}

@@ -3,7 +3,6 @@ import { api, type FactChange, type Run } from "../api.js";
 import { shortened } from "../format.js";
 import { isIri, type Term } from "../graph/sparql.js";
 import { loadThings, type Things } from "../graph/things.js";
-import { inWords } from "../graph/vocabulary.js";
 import { RequestError } from "../http.js";
 import { Card, Loaded } from "../parts/frame.js";
 import { Choice, Pager, TextFilter } from "../parts/list.js";
@@ -28,14 +27,25 @@ function termOf(object: string): Term {
 
 const columnsOf = (things: Things): Column<FactChange>[] => [
   { title: "Change", look: "narrow", cell: Change },
-  { title: "Subject", cell: ({ subject }) => <ThingLink thing={things(subject)} /> },
-  { title: "Property", cell: ({ predicate }) => <span title={predicate}>{inWords(predicate)}</span> },
-  { title: "Value", cell: ({ object }) => <Value term={termOf(object)} things={things} /> },
+  {
+    title: "Fact",
+    cell: ({ subject, predicate, object }) => (
+      <div class="beside">
+        <ThingLink thing={things(subject)} />
+        <span class="muted" title={predicate}>
+          {things(predicate).words}
+        </span>
+        <Value term={termOf(object)} things={things} />
+      </div>
+    ),
+  },
 ];
 
 async function loadFacts(runId: string, query: Record<string, string | undefined>, signal: AbortSignal) {
   const page = await api.runFacts(runId, { ...query, limit: "25" }, signal);
-  const iris = page.facts.flatMap(({ subject, object }) => [subject, object]).filter(isIri);
+  const iris = page.facts
+    .flatMap(({ subject, predicate, object }) => [subject, predicate, object])
+    .filter(isIri);
   // A store that is down leaves things unnamed, and hides no fact.
   const things = await loadThings(iris, signal).catch(() => loadThings([], signal));
   return { ...page, things };

@@ -1,5 +1,5 @@
 import type { SourceList } from "../api.js";
-import { capitalised, counted, duration } from "../format.js";
+import { counted, duration } from "../format.js";
 import { Card } from "../parts/frame.js";
 import { type Column, Table } from "../parts/table.js";
 import { Badge } from "./run-status.js";
@@ -26,14 +26,10 @@ const COLUMNS: Column<Output>[] = [
   { title: "State", cell: ({ state }) => <Badge look={STATES[state][1]}>{STATES[state][0]}</Badge> },
   {
     title: "Waiting",
-    cell: ({ backlog, lag_seconds, error }) => (
-      <>
-        {backlog > 0
-          ? `${counted(backlog, "change")}, the oldest for ${duration(lag_seconds * 1000)}`
-          : "nothing"}
-        {error && <p class="bad">{capitalised(error.message)}</p>}
-      </>
-    ),
+    cell: ({ backlog, lag_seconds }) =>
+      backlog > 0
+        ? `${counted(backlog, "change")}, the oldest for ${duration(lag_seconds * 1000)}`
+        : "nothing",
   },
 ];
 

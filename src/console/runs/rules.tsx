@@ -28,15 +28,7 @@ function Gave({ name, triples, violations }: Pick<Rule, "name" | "triples" | "vi
 const NOW: Column<Rule>[] = [
   { title: "Rule", cell: Name },
   { title: "State", cell: RuleState },
-  {
-    title: "Result",
-    cell: (rule) => (
-      <>
-        <Gave {...rule} />
-        {rule.error && <p class="bad">{capitalised(rule.error.message)}</p>}
-      </>
-    ),
-  },
+  { title: "Result", cell: Gave },
 ];
 
 export const Rules = ({ rules }: { rules: Rule[] }) => (

@@ -15,7 +15,7 @@ export function LastAttempt({ source: { name, last_error: error, running } }: Pi
   if (!error || running) return null;
   return (
     <Notice look="bad" role="alert">
-      The last attempt to run <bdi>{name}</bdi>, <Time iso={error.at} />, failed. {capitalised(error.message)}
+      The last attempt to run <b>{name}</b>, <Time iso={error.at} />, failed. {capitalised(error.message)}
     </Notice>
   );
 }
@@ -35,8 +35,8 @@ export function HeldRemovals({ source: { name, stale, runnable, running }, onSta
   );
   return (
     <Notice look="warn" action={confirm}>
-      {counted(held, "object")} of <bdi>{name}</bdi> went missing at once, which may be a mistake, so the
-      graph still has them. If they were moved or removed on purpose, confirm it. If not, put them back.
+      {counted(held, "object")} of <b>{name}</b> went missing at once, which may be a mistake, so the graph
+      still has them. If they were moved or removed on purpose, confirm it. If not, put them back.
     </Notice>
   );
 }

@@ -160,7 +160,7 @@ export const runSummary = z
   .meta({ id: "RunSummary" });
 
 export const run = runSummary
-  .omit({ error: true, changes: true })
+  .omit({ error: true })
   .extend({ errors: z.array(problem), warnings: z.array(problem) })
   .meta({ id: "Run", description: "A manifest. It holds the first 1,000 errors and warnings." });
 
