@@ -11,7 +11,7 @@ const MIN_SHARE_CHANGED = 0.05;
 /** Counts a folder or a bucket with a second listing. Listing any other source would be reading it. */
 export class TotalCounter {
   readonly #stopping = new AbortController();
-  #counting?: Promise<void>;
+  #hasBegun = false;
   #total?: number;
 
   constructor(
@@ -24,9 +24,11 @@ export class TotalCounter {
     const { settings, input, hints } = this.source;
     if (hints) return undefined;
     const isHeldBack = listed - unchanged >= Math.max(settings.concurrency, listed * MIN_SHARE_CHANGED);
-    // The run's own listing reports any trouble.
-    if (isHeldBack && ms > AFTER_MS && canBeArchive(input.root))
-      this.#counting ??= this.#count().catch(() => undefined);
+    if (!this.#hasBegun && isHeldBack && ms > AFTER_MS && canBeArchive(input.root)) {
+      this.#hasBegun = true;
+      // The run's own listing reports any trouble.
+      this.#count().catch(() => undefined);
+    }
     return this.#total && Math.max(this.#total, listed);
   }
 

@@ -70,7 +70,9 @@ export function withProgress<Run extends Omit<Manifest, "errors" | "warnings">>(
   run: Run,
   progress?: Manifest,
 ): Run {
-  if (run.status !== "running" || progress?.run_id !== run.run_id || progress.ms < run.ms) return run;
+  if (run.status !== "running" || progress?.run_id !== run.run_id) return run;
+  // The ledger may have the later counts, but it never has the total.
+  if (progress.ms < run.ms) return { ...run, total: progress.total };
   const { ms, counts, steps, total, waiting_for } = progress;
   return { ...run, ms, counts, steps, total, waiting_for };
 }
