@@ -21,6 +21,8 @@ const MAX_CHARS = 300;
 const TYPE = rdf("type");
 /** A step whose own nodes start with one of these reads text: it gives passages, mentions or statements. */
 const OF_TEXT = new Set([doc("Chunk"), qm("Mention"), rdf("Statement"), schema("mentions")]);
+/** A list's cells are no resources to a reader. */
+const OF_LISTS = new Set([rdf("first"), rdf("rest")]);
 
 export interface ResourceQuery {
   sha256: string;
@@ -63,7 +65,7 @@ export function resourcePage(workspace: Workspace, query: ResourceQuery): Resour
   const { kind, limit, resource } = query;
   return db.read(() => {
     const sha256 = oneFile(workspace, query.sha256);
-    const { rows, truncated } = survey(dataOf(db, sha256), query);
+    const { rows, truncated } = survey(db, sha256, query);
     const chosen = rows.filter(({ kinds, matches }) => matches && (!kind || kinds.includes(kind)));
     if (query.sort) chosen.sort(bySortKey(query.descending ? -1 : 1));
     const place = resource ? chosen.findIndex(({ iri }) => iri === resource) : 0;
@@ -83,7 +85,7 @@ export function resourcePage(workspace: Workspace, query: ResourceQuery): Resour
 type Said = [subject: string, property: string, object: string];
 
 /** What steps say of other things than the file and its text. The object is as N-Triples writes it. */
-function* dataOf(db: Database, sha256: string): Generator<Said> {
+function* dataOf(db: Database, sha256: string, onCut?: () => void): Generator<Said> {
   const file = fileIri(sha256);
   const textSteps = new Set<string>();
   let count = 0;
@@ -93,18 +95,18 @@ function* dataOf(db: Database, sha256: string): Generator<Said> {
     const [subject, property] = [s.slice(1, -1), p.slice(1, -1)];
     const isOwn = subject.startsWith(`${file}#`);
     if (isOwn && OF_TEXT.has(property === TYPE ? object.slice(1, -1) : property)) textSteps.add(step);
-    else if (subject !== file) yield [subject, property, object];
-    if (++count > MAX_TRIPLES) return;
+    else if (subject !== file && !OF_LISTS.has(property)) yield [subject, property, object];
+    if (++count > MAX_TRIPLES) return void onCut?.();
   }
 }
 
-function survey(triples: Iterable<Said>, { contains = "", sort }: ResourceQuery) {
+function survey(db: Database, sha256: string, { contains = "", sort }: ResourceQuery) {
   const wanted = nameKey(contains);
   const rows = new Map<string, Row>();
-  let [read, truncated] = [0, false];
-  for (const [iri, property, object] of triples) {
+  let truncated = false;
+  for (const [iri, property, object] of dataOf(db, sha256, () => (truncated = true))) {
     let row = rows.get(iri);
-    truncated = ++read > MAX_TRIPLES || (!row && rows.size === MAX_RESOURCES);
+    truncated = !row && rows.size === MAX_RESOURCES;
     if (truncated) break;
     if (!row) rows.set(iri, (row = { iri, kinds: [], matches: !wanted || iri === contains }));
     if (property === TYPE && !row.kinds.includes(termOf(object).value)) row.kinds.push(termOf(object).value);

@@ -107,7 +107,7 @@ describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
     const page = await open(daemon.url, "search", { viewport: { width: 375, height: 500 } });
     await link(card(page, "Most mentioned"), "Globex Corp").click();
     const job = card(page, "Facts").getByRole("listitem").filter({ hasText: "Maria Lopez works for" });
-    await textOf(job).toMatch(/as chief executive since 2019 .* confidence \d+%/);
+    await textOf(job).toMatch(/as chief executive since 2019 .*confidence \d+%/);
     await textOf(card(page, "Facts that have ended")).toMatch(
       /Tom Lund works for Globex Corp as chairman until 2018/,
     );

@@ -4,8 +4,7 @@ import { type Group, isDetail, isTie, MAX_GROUPS } from "../graph/resource.js";
 import type { Term } from "../graph/sparql.js";
 import { compact } from "../graph/vocabulary.js";
 import { Card } from "../parts/frame.js";
-import { Chips, Value } from "../parts/thing.js";
-import { href } from "../route.js";
+import { Chips, KindLink, Value } from "../parts/thing.js";
 import { More, type ResourceProps } from "./facts.js";
 
 /** Quadmill's own properties. What a document says about itself is shown before these. */
@@ -22,8 +21,7 @@ export function Details({ resource: { groups, things }, onMore }: ResourceProps)
   details.sort((a, b) => Number(OURS.test(a.path)) - Number(OURS.test(b.path)));
 
   function show(term: Term, { path }: Group) {
-    if (path === "rdf:type")
-      return <a href={href("kind", { iri: term.value })}>{capitalised(things(term.value).words)}</a>;
+    if (path === "rdf:type") return <KindLink kind={things(term.value)} />;
     if (path === "doc:file_size_bytes") return <span title={term.value}>{bytes(Number(term.value))}</span>;
     if (path === "doc:modified_time") return <span title={term.value}>{fullTime(term.value)}</span>;
     return <Value term={term} things={things} />;

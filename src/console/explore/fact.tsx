@@ -92,14 +92,14 @@ function Quotation({ quote, circumstances }: { quote: Quote; circumstances?: boo
   const { text, chunk, file, page, confidence } = quote;
   return (
     <blockquote>
-      <q dir="auto">{text}</q>{" "}
+      <q dir="auto">{text.replace(/^#+ /, "")}</q>{" "}
       <a href={passageHref(file.iri, chunk, { mark: text })} title="Read it in its file">
         <bdi>{file.name}</bdi>
         {page && `, page ${page}`}
       </a>{" "}
       {confidence !== undefined && (
-        <span class="confidence">· confidence {Math.round(confidence * 100)}% </span>
-      )}
+        <span class="confidence">(confidence {Math.round(confidence * 100)}%)</span>
+      )}{" "}
       {circumstances && <Circumstances {...quote} />}
       <FileBadge iri={file.iri} />
     </blockquote>

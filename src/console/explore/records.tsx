@@ -3,11 +3,12 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { api, type ResourcePage } from "../api.js";
 import { capitalised, number } from "../format.js";
 import { loadThings, type Things } from "../graph/things.js";
+import { compact } from "../graph/vocabulary.js";
 import { Card, Loaded } from "../parts/frame.js";
 import { Choice, Pager, TextFilter } from "../parts/list.js";
 import { useGraph } from "../parts/live-graph.js";
 import { type Column, Table } from "../parts/table.js";
-import { ThingLink, Value } from "../parts/thing.js";
+import { KindLink, ThingLink, Value } from "../parts/thing.js";
 import { hasReturned } from "../place.js";
 import { param } from "../route.js";
 import { extentOf } from "./paging.js";
@@ -35,7 +36,11 @@ function columnsOf({ properties, resources }: ResourcePage, things: Things, chos
       return [
         values.map((term) => (
           <div>
-            <Value term={term} things={things} />
+            {compact(property) === "rdf:type" ? (
+              <KindLink kind={things(term.value)} />
+            ) : (
+              <Value term={term} things={things} />
+            )}
           </div>
         )),
         count > values.length && <span class="muted">and {number(count - values.length)} more</span>,
@@ -54,7 +59,7 @@ function columnsOf({ properties, resources }: ResourcePage, things: Things, chos
 }
 
 export function Records({ sha256 }: { sha256: string }) {
-  const [kind, contains, sort, after, row] = ["kind", "filter", "sort", "after", "row"].map(param);
+  const [kind, contains, sort, after, row] = ["kind", "value", "sort", "after", "row"].map(param);
   const query = {
     ...{ kind, contains, after, resource: row },
     sort: sort?.replace(/^-/, ""),
@@ -72,9 +77,9 @@ export function Records({ sha256 }: { sha256: string }) {
     ({ iri, count }) => [iri, `${capitalised(data.things(iri).words)} (${number(count)})`] as const,
   );
   const aside = [
-    data && extentOf(data.start, data.resources.length, data.total),
+    data && data.total > 0 && extentOf(data.start, data.resources.length, data.total),
     kinds && kinds.length > 1 && <Choice name="kind" label="Kind" options={[["", "All kinds"], ...kinds]} />,
-    <TextFilter name="filter" label="Filter by value" />,
+    <TextFilter name="value" label="Filter by value" />,
   ];
   return (
     <Card title="Resources" aside={aside}>

@@ -97,6 +97,8 @@ export async function loadThings(iris: string[], signal: AbortSignal): Promise<T
     if (name?.trim()) return name;
     if (iri.startsWith("urn:quadmill:genid:"))
       return `Unnamed ${valuesOf(own, "rdf:first").length > 0 ? "list" : (kind ?? "record")} in ${fileName}`;
+    const relative = /^quadmill:\/\/file\/\w+\/#?(.+)/.exec(iri)?.[1];
+    if (relative) return relative;
     // The end of a web address or of a hash says too little.
     return compact(iri) !== iri || iri.startsWith("urn:quadmill:entity:") ? tail(iri) : iri;
   }

@@ -1,9 +1,11 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { capitalised, shortened } from "../format.js";
+import type { List } from "../graph/lists.js";
 import type { Term } from "../graph/sparql.js";
 import type { Thing, Things } from "../graph/things.js";
 import { compact } from "../graph/vocabulary.js";
-import { resourceHref } from "../route.js";
+import { href, resourceHref } from "../route.js";
 import { Icon } from "./icon.js";
 
 export const ThingLink = ({
@@ -35,18 +37,36 @@ export function Value({ term, things, nested }: { term: Term; things: Things; ne
   if (term.type !== "uri") return <Literal term={term} />;
   if (compact(term.value) === "rdf:nil") return <span class="muted">an empty list</span>;
   const thing = things(term.value);
-  if (!thing.list || nested) return <ThingLink thing={thing} />;
+  return thing.list && !nested ? <Items list={thing.list} things={things} /> : <ThingLink thing={thing} />;
+}
+
+const FIRST_ITEMS = 6;
+
+function Items({ list: { items, more }, things }: { list: List; things: Things }) {
+  const [whole, setWhole] = useState(items.length <= FIRST_ITEMS);
   return (
     <ol class="items">
-      {thing.list.items.map((item) => (
+      {(whole ? items : items.slice(0, FIRST_ITEMS)).map((item) => (
         <li>
           <Value term={item} things={things} nested />
         </li>
       ))}
-      {thing.list.more && <li class="muted">and more</li>}
+      {whole ? (
+        more && <li class="muted">and more</li>
+      ) : (
+        <li>
+          <button class="link" onClick={() => setWhole(true)}>
+            Show more
+          </button>
+        </li>
+      )}
     </ol>
   );
 }
+
+export const KindLink = ({ kind }: { kind: Thing }) => (
+  <a href={href("kind", { iri: kind.iri })}>{capitalised(kind.words)}</a>
+);
 
 export function Literal({ term }: { term: Term }) {
   // SPARQL 1.2 servers may answer with a triple as a value.
