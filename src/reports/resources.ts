@@ -11,8 +11,8 @@ import type { Workspace } from "../workspace/workspace.js";
 import { numberIn } from "./paging.js";
 
 /** These bound the time and the memory of a page, whatever the file's size. */
-const MAX_TRIPLES = 3_000_000;
-const MAX_RESOURCES = 500_000;
+const MAX_TRIPLES = 2_000_000;
+const MAX_RESOURCES = 250_000;
 const MAX_KINDS = 200;
 const MAX_COLUMNS = 40;
 const MAX_VALUES = 5;
@@ -58,6 +58,8 @@ interface Row {
   kinds: string[];
   matches: boolean;
   sortKey?: string;
+  /** How many of the file's triples must be read to have all of its own. */
+  end: number;
 }
 
 export function resourcePage(workspace: Workspace, query: ResourceQuery): ResourcePage {
@@ -70,13 +72,13 @@ export function resourcePage(workspace: Workspace, query: ResourceQuery): Resour
     if (query.sort) chosen.sort(bySortKey(query.descending ? -1 : 1));
     const place = resource ? chosen.findIndex(({ iri }) => iri === resource) : 0;
     const start = numberIn(query.after) ?? Math.floor(Math.max(place, 0) / limit) * limit;
-    const page = chosen.slice(start, start + limit).map(({ iri }) => iri);
+    const page = chosen.slice(start, start + limit);
     return {
       total: chosen.length,
       start,
       truncated,
       kinds: countKinds(rows),
-      ...fill(page.length > 0 ? dataOf(db, sha256) : [], page),
+      ...fill(dataOf(db, sha256), page),
       next: start + limit < chosen.length ? String(start + limit) : undefined,
     };
   });
@@ -86,31 +88,39 @@ type Said = [subject: string, property: string, object: string];
 
 /** What steps say of other things than the file and its text. The object is as N-Triples writes it. */
 function* dataOf(db: Database, sha256: string, onCut?: () => void): Generator<Said> {
-  const file = fileIri(sha256);
+  const [file, nodes] = [fileIri(sha256), `${fileIri(sha256)}#`];
   const textSteps = new Set<string>();
   let count = 0;
   for (const { triple, step } of assertedBy(db, sha256)) {
     if (step === undefined || textSteps.has(step)) continue;
     const [s, p, object] = splitTriple(triple);
     const [subject, property] = [s.slice(1, -1), p.slice(1, -1)];
-    const isOwn = subject.startsWith(`${file}#`);
+    const isOwn = subject.startsWith(nodes);
     if (isOwn && OF_TEXT.has(property === TYPE ? object.slice(1, -1) : property)) textSteps.add(step);
     else if (subject !== file && !OF_LISTS.has(property)) yield [subject, property, object];
     if (++count > MAX_TRIPLES) return void onCut?.();
   }
 }
 
+/** A piece of a string keeps the whole of it in memory, which here is a batch of triples. */
+const copyOf = (text: string) => Buffer.from(text).toString();
+
 function survey(db: Database, sha256: string, { contains = "", sort }: ResourceQuery) {
   const wanted = nameKey(contains);
   const rows = new Map<string, Row>();
-  let truncated = false;
+  let [read, truncated] = [0, false];
   for (const [iri, property, object] of dataOf(db, sha256, () => (truncated = true))) {
     let row = rows.get(iri);
     truncated = !row && rows.size === MAX_RESOURCES;
     if (truncated) break;
-    if (!row) rows.set(iri, (row = { iri, kinds: [], matches: !wanted || iri === contains }));
-    if (property === TYPE && !row.kinds.includes(termOf(object).value)) row.kinds.push(termOf(object).value);
-    if (property === sort) row.sortKey ??= termOf(object).value.slice(0, MAX_CHARS);
+    if (!row) {
+      row = { iri: copyOf(iri), kinds: [], matches: !wanted || iri === contains, end: 0 };
+      rows.set(row.iri, row);
+    }
+    row.end = ++read;
+    if (property === TYPE && !row.kinds.includes(termOf(object).value))
+      row.kinds.push(copyOf(termOf(object).value));
+    if (property === sort) row.sortKey ??= copyOf(termOf(object).value.slice(0, MAX_CHARS));
     row.matches ||= nameKey(termOf(object).value).includes(wanted);
   }
   return { rows: [...rows.values()], truncated };
@@ -142,10 +152,12 @@ function countKinds(rows: Row[]): ResourcePage["kinds"] {
 }
 
 /** The columns are the properties that these rows have, in the file's order. */
-function fill(triples: Iterable<Said>, page: string[]): Pick<ResourcePage, "properties" | "resources"> {
-  const rows = new Map(page.map((iri) => [iri, new Map<string, Set<string>>()]));
+function fill(triples: Iterable<Said>, page: Row[]): Pick<ResourcePage, "properties" | "resources"> {
+  const rows = new Map(page.map(({ iri }) => [iri, new Map<string, Set<string>>()]));
   const used = new Set<string>();
+  let left = Math.max(0, ...page.map(({ end }) => end));
   for (const [iri, property, object] of triples) {
+    if (left-- === 0) break;
     const row = rows.get(iri);
     if (!row) continue;
     used.add(property);

@@ -73,13 +73,23 @@ interface Wanted {
   limit: number;
 }
 
-const FILTERS = { current: "FILTER (!?ended)", ended: "FILTER (?ended)", all: "" };
+const FILTERS = { current: "FILTER (!BOUND(?ending))", ended: "FILTER BOUND(?ending)", all: "" };
+
+/** Virtuoso fails on EXISTS outside a filter, so these are joined. */
+const CIRCUMSTANCES = [
+  "qm:ended ?ends",
+  "schema:roleName ?role",
+  "schema:startDate ?from",
+  "schema:endDate ?until",
+]
+  .map((part) => `OPTIONAL { ?statement ${part} }`)
+  .join(" ");
 
 /** Three digits, lowest for the statement to quote: it agrees on whether the fact has ended, and has a role and a date. */
 const RANK = [
-  "?ended = EXISTS { ?statement qm:ended true }",
-  "EXISTS { ?statement schema:roleName ?role }",
-  "EXISTS { ?statement schema:startDate ?from } || EXISTS { ?statement schema:endDate ?until }",
+  "(BOUND(?ending) && BOUND(?ends)) || (!BOUND(?ending) && !BOUND(?ends))",
+  "BOUND(?role)",
+  "BOUND(?from) || BOUND(?until)",
 ].map((test) => `IF(${test}, "0", "1")`);
 
 /** The facts of the statements that match any of the patterns. Those with most passages come first. */
@@ -91,11 +101,12 @@ export async function backedFacts(
     (pattern) =>
       `{ ${pattern} . ?statement rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o ; qm:chunk ?chunk }`,
   );
-  const rows = await select<"s" | "p" | "o" | "ended" | "first" | "count">(
-    `SELECT ?s ?p ?o ?ended (MIN(?ranked) AS ?first) (COUNT(DISTINCT ?statement) AS ?count) { ${branches.join(" UNION ")}
-      BIND (EXISTS { ${endedFacts("?s", "?p", "?o")} } AS ?ended) ${FILTERS[which]}
+  const rows = await select<"s" | "p" | "o" | "endings" | "first" | "count">(
+    `SELECT ?s ?p ?o (COUNT(?ending) AS ?endings) (MIN(?ranked) AS ?first) (COUNT(DISTINCT ?statement) AS ?count) {
+      ${branches.join(" UNION ")}
+      OPTIONAL { ${endedFacts("?s", "?p", "?o")} } ${CIRCUMSTANCES} ${FILTERS[which]}
       BIND (CONCAT(${RANK.join(", ")}, STR(?statement)) AS ?ranked) }
-    GROUP BY ?s ?p ?o ?ended ORDER BY DESC(?count) ?s ?p ?o LIMIT ${limit}`,
+    GROUP BY ?s ?p ?o ORDER BY DESC(?count) ?s ?p ?o LIMIT ${limit}`,
     signal,
   );
   const terms = rows.flatMap(({ s, p, o }) => [s, p, o]).filter(({ type }) => type === "uri");
@@ -109,11 +120,11 @@ export async function backedFacts(
       signal,
     ),
   ]);
-  const facts = rows.map(({ s, p, o, ended, count }, index) => ({
+  const facts = rows.map(({ s, p, o, endings, count }, index) => ({
     subject: s,
     property: p.value,
     object: o,
-    backing: { quote: quotes[index]!, count: Number(count.value), ended: isTrue(ended.value) },
+    backing: { quote: quotes[index]!, count: Number(count.value), ended: Number(endings.value) > 0 },
   }));
   return { facts, things };
 }

@@ -37,8 +37,7 @@ const TIES = [
   "qm:chunk",
   "owl:sameAs",
 ];
-const IS_OURS =
-  "EXISTS { { ?v doc:isChunkOf ?file } UNION { ?v qm:chunk ?chunk } UNION { ?v qm:mergeReason ?reason } }";
+const OURS = "{ ?v doc:isChunkOf ?ours } UNION { ?v qm:chunk ?ours } UNION { ?v qm:mergeReason ?ours }";
 
 export const isTie = ({ path }: Group) => path.startsWith("~");
 
@@ -55,7 +54,8 @@ export async function loadResource(
   const counts = await select<"p" | "way" | "count">(
     `SELECT ?p ?way (COUNT(DISTINCT ?v) AS ?count) {
       { ${current([it, "?p", "?v"])} BIND ("" AS ?way) }
-      UNION { ${current(["?v", "?p", it])} BIND (IF(?p IN (${TIES.join()}) && ${IS_OURS}, "~", "^") AS ?way) }
+      UNION { ${current(["?v", "?p", it])} OPTIONAL { ${OURS} }
+        BIND (IF(?p IN (${TIES.join()}) && BOUND(?ours), "~", "^") AS ?way) }
     } GROUP BY ?p ?way ORDER BY ?way ?p LIMIT ${MAX_GROUPS}`,
     signal,
   );
@@ -74,7 +74,8 @@ export async function loadResource(
     if (isTie(group)) return [];
     const property = ref(group.property);
     const pattern = current(group.incoming ? ["?v", property, it] : [it, property, "?v"]);
-    const untied = group.incoming && TIES.includes(compact(group.property)) ? `FILTER NOT ${IS_OURS}` : "";
+    const untied =
+      group.incoming && TIES.includes(compact(group.property)) ? `FILTER NOT EXISTS { ${OURS} }` : "";
     const limit = limits.get(group.path) ?? FIRST_VALUES;
     // The reader's language must be among the first few.
     const order =

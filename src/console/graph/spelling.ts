@@ -17,9 +17,7 @@ export const LETTER = "0-9A-Za-zÀ-ÖØ-öø-ʯ\u0300-ԯḀ-ῼ";
 
 /** For each plain letter, and for "ss", "ae" and "oe", the letters that fold to it. */
 const WRITTEN = Map.groupBy(
-  Array.from({ length: 0x2000 }, (_, code) => String.fromCharCode(code)).filter((char) =>
-    new RegExp(`(?=\\p{L})[${LETTER}]`, "u").test(char),
-  ),
+  String.fromCharCode(...Array(0x2000).keys()).match(new RegExp(`(?=\\p{L})[${LETTER}]`, "gu"))!,
   fold,
 );
 

@@ -57,7 +57,7 @@ export const resourcePage = z.object({
   start: z.int().describe("How many of those come before this page."),
   truncated: z
     .boolean()
-    .describe("The file has more than the 3 million triples or 500,000 resources that were read."),
+    .describe("The file has more than the 2 million triples or 250,000 resources that were read."),
   kinds: z.array(z.object({ iri: z.string(), count: z.int() })).describe("Of all its resources."),
   properties: z.array(z.string()).describe("The first 40 that this page's resources have."),
   resources: z.array(z.object({ iri: z.string(), cells: z.array(cell).describe("One for each property.") })),
