@@ -1,17 +1,14 @@
 import { createHash } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { resolveConfig } from "../../src/config/load.js";
-import { startDaemon } from "../../src/daemon/daemon.js";
-import { until } from "../cli/project.js";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { zipOf } from "../support/containers.js";
 import { describeWith } from "../support/needs.js";
 import { writeFiles } from "../support/scratch.js";
 import { startOxigraph } from "../support/sparql-servers.js";
 import { card, eventually, resource, search, tab, textOf, title, useChromium } from "./browser.js";
+import { serveConsole } from "./served.js";
 
 const many = (count: number, make: (n: number) => string) =>
   Array.from({ length: count }, (_, n) => make(n)).join("\n");
@@ -58,28 +55,11 @@ async function filter(page: Page, label: string, text: string) {
   await page.keyboard.press("Enter");
 }
 
-async function start(files: Record<string, string | Buffer>, settings: object) {
-  const folder = mkdtempSync(join(tmpdir(), "quadmill-test-"));
-  writeFiles(folder, files);
-  const config = { data_dir: "ledger", server: { port: 0 }, processes: 1, ...settings };
-  const { url, service, stop } = await startDaemon(() => resolveConfig(config, folder));
-  return {
-    url,
-    folder,
-    async run(source: string) {
-      service.runNow(source);
-      await until(() => !service.activity(source).running && !service.activity(source).queued);
-    },
-    stop: () => stop().then(() => rmSync(folder, { recursive: true, force: true })),
-  };
-}
-
 describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
   const open = useChromium();
-  let daemon: Awaited<ReturnType<typeof start>>;
+  let daemon: Awaited<ReturnType<typeof serveConsole>>;
 
   beforeAll(async () => {
-    vi.spyOn(process.stderr, "write").mockReturnValue(true);
     const text = [
       { id: "base", type: "pipeline:knowledge" },
       { id: "resolve", type: "resolve", after: ["base.relations"], params: { decisions: "decisions.csv" } },
@@ -89,19 +69,16 @@ describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
       { id: "table", type: "table", include: ["*.csv"] },
     ];
     const kept = { on_removed: "keep", on_replaced: "keep", settle: 0 };
-    daemon = await start(
-      { ...FILES, "data/box.zip": zipOf({ "b.txt": "The second, and longer.", "a.txt": "The first." }) },
+    daemon = await serveConsole(
       {
         sources: ["text", "data"].map((name) => ({ name, input_path: name, pipeline: `${name}s`, ...kept })),
         pipelines: { texts: { steps: text }, datas: { steps: data } },
       },
+      { ...FILES, "data/box.zip": zipOf({ "b.txt": "The second, and longer.", "a.txt": "The first." }) },
     );
     await Promise.all([daemon.run("text"), daemon.run("data")]);
   });
-  afterAll(async () => {
-    await daemon.stop();
-    vi.restoreAllMocks();
-  });
+  afterAll(() => daemon.stop());
 
   test("a fact and a hit open their file at the words, and Back returns", async () => {
     const page = await open(daemon.url, "search", { viewport: { width: 375, height: 500 } });
@@ -156,6 +133,7 @@ describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
     await page.goto(`${daemon.url}/#/${resource("urn:x:zoe")}`);
     await card(page, "Facts").getByRole("button", { name: "Source" }).first().click();
     await link(card(page, "Facts"), "things.ttl").click();
+    await textOf(records).toContain("1 to 50 of 102");
     await records.getByLabel("Kind").selectOption({ label: "Human (3)" });
     await textOf(rows(page, "Resources").locator("td:first-child")).toBe("Zoë Müller Matt Tate Élodie Roy");
 
@@ -254,13 +232,9 @@ describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
   test("a SPARQL server that was wiped or has stopped is not taken for an empty graph", async () => {
     const server = await startOxigraph();
     onTestFinished(() => server.stop());
-    const sources = [{ name: "in", input_path: "in", settle: 0 }];
-    const remote = await start(
-      { "in/things.ttl": FILES["data/things.ttl"] },
-      { sources, store: server.store },
-    );
+    const remote = await serveConsole({ store: server.store });
     onTestFinished(() => remote.stop());
-    await remote.run("in");
+    await remote.ingest(FILES["data/things.ttl"]);
     await server.wipe();
 
     const page = await open(remote.url, "search");

@@ -19,21 +19,27 @@ export const staff = (job: string) =>
   ].join("\n");
 
 /** A daemon in this process, for several tests to share. Its source "in" has not run yet. */
-export async function serveConsole(settings = {}) {
+export async function serveConsole(settings = {}, files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "quadmill-test-"));
+  writeFiles(folder, files);
   const log = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   const sources = [{ name: "in", input_path: "in", settle: 0 }];
   let server = {};
   const daemon = await startDaemon(() =>
     resolveConfig({ data_dir: "data", sources, ...settings, server: { port: 0, ...server } }, folder),
   );
+  async function run(source: string) {
+    daemon.service.runNow(source);
+    await until(() => !daemon.service.activity(source).running && !daemon.service.activity(source).queued);
+  }
   return {
     url: daemon.url,
+    folder,
+    run,
     /** Writes staff.ttl, and resolves once a run has read it. */
     async ingest(turtle: string) {
       writeFiles(folder, { "in/staff.ttl": turtle });
-      daemon.service.runNow("in");
-      await until(() => !daemon.service.activity("in").running && !daemon.service.activity("in").queued);
+      await run("in");
     },
     reloadWith: (next: object) => ((server = next), daemon.reload()),
     async stop() {

@@ -1,9 +1,8 @@
 // Whether a file's words can be taken as current. The graph does not know of failures, so the daemon is asked.
-import type { ComponentChildren } from "preact";
 import { api, type FileState } from "../api.js";
 import { capitalised } from "../format.js";
 import { hashIn } from "../graph/vocabulary.js";
-import { Icon } from "../parts/icon.js";
+import { Notice } from "../parts/frame.js";
 import { useGraph } from "../parts/live-graph.js";
 import { href, pointShown, resourceHref } from "../route.js";
 
@@ -38,13 +37,6 @@ export function FileBadge({ iri }: { iri: string }) {
   return file?.failures.length ? <span class="badge bad">Failed</span> : null;
 }
 
-const Notice = ({ look, children }: { look: "warn" | "bad"; children: ComponentChildren }) => (
-  <div class={`notice ${look}`} role="note">
-    <Icon name="failures" />
-    <span>{children}</span>
-  </div>
-);
-
 export function FileNotices({ iri }: { iri: string }) {
   const file = useFileState(iri);
   if (!file) return null;
@@ -53,7 +45,7 @@ export function FileNotices({ iri }: { iri: string }) {
   return (
     <>
       {state === "replaced" && (
-        <Notice look="warn">
+        <Notice look="warn" role="note">
           {it} was replaced by{" "}
           {replaced_by ? (
             <a href={resourceHref(replaced_by)}>a newer version</a>
@@ -64,10 +56,12 @@ export function FileNotices({ iri }: { iri: string }) {
         </Notice>
       )}
       {state === "gone" && (
-        <Notice look="warn">{it} was removed from its source. The graph keeps what it said.</Notice>
+        <Notice look="warn" role="note">
+          {it} was removed from its source. The graph keeps what it said.
+        </Notice>
       )}
       {failures.map(({ key, step, message }) => (
-        <Notice look="bad">
+        <Notice look="bad" role="note">
           <strong>
             {key ? <bdi>{key}</bdi> : it} failed{step && ` in the step ${step}`}.
           </strong>{" "}
@@ -75,7 +69,7 @@ export function FileNotices({ iri }: { iri: string }) {
         </Notice>
       ))}
       {unread.length > 0 && (
-        <Notice look="warn">
+        <Notice look="warn" role="note">
           <strong>
             {it} was not read{unread.every(({ part }) => part) && " in full"}.
           </strong>

@@ -45,7 +45,7 @@ export const Empty = ({ icon, title, children }: Parent & { icon: IconName; titl
 );
 
 export const Notice = (
-  props: Parent & { look: "warn" | "bad"; role?: "alert"; action?: ComponentChildren },
+  props: Parent & { look: "warn" | "bad"; role?: "alert" | "note"; action?: ComponentChildren },
 ) => (
   <div class={`notice ${props.look}`} role={props.role}>
     <Icon name="failures" />

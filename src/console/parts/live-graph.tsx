@@ -5,7 +5,7 @@ import { useContext, useRef } from "preact/hooks";
 import { api, type SourceList, type StoreState } from "../api.js";
 import { href } from "../route.js";
 import { useLoad } from "../use-load.js";
-import { Icon } from "./icon.js";
+import { Notice } from "./frame.js";
 
 const Live = createContext({ revision: 0, isWhole: true });
 
@@ -58,15 +58,14 @@ const WORDS: Partial<Record<StoreState["state"], string>> = {
 };
 
 const StoreNotice = ({ store: { state, error } }: { store: StoreState }) => (
-  <div class={`notice ${state === "behind" ? "warn" : "bad"}`} role="status" aria-label="Store">
-    <Icon name="failures" />
-    <span>
+  <div role="status" aria-label="Store">
+    <Notice look={state === "behind" ? "warn" : "bad"}>
       {WORDS[state]}{" "}
       {error?.message ?? (
         <>
           A run of <a href={href("sources")}>any source</a> sends what is missing.
         </>
       )}
-    </span>
+    </Notice>
   </div>
 );
