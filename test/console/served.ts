@@ -30,7 +30,10 @@ export async function serveConsole(settings = {}, files = {}) {
   );
   async function run(source: string) {
     daemon.service.runNow(source);
-    await until(() => !daemon.service.activity(source).running && !daemon.service.activity(source).queued);
+    await until(() => {
+      const { running, queued } = daemon.service.activities().get(source)!;
+      return !running && !queued;
+    });
   }
   return {
     url: daemon.url,
