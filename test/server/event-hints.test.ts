@@ -135,5 +135,25 @@ describeWith(["minio"], "event hints", () => {
       expect(
         (await mill.ingest({ ...hints, processor_iri: "urn:other", ...changed })).hinted_keys,
       ).toBeUndefined();
+
+    await minio.client.setBucketVersioning(bucket, { Status: "Enabled" });
+    await Promise.all(["drop/a", "drop/b"].map((key) => put(key)));
+    const emptying = {
+      input_path: `s3://${bucket}/drop/`,
+      output_path: `${cwd}/archive`,
+      pipeline: "none",
+      delete_from_input: true,
+    };
+    expect((await mill.ingest({ ...emptying, keys: ["a"] })).counts).toMatchObject({
+      ingested: 1,
+      deleted: 1,
+    });
+    // The event of our own deletion.
+    expect((await mill.ingest({ ...emptying, keys: ["a"] })).counts).toMatchObject({
+      listed: 0,
+      gone: 0,
+      retracted: 0,
+    });
+    expect((await mill.ingest(emptying)).counts).toMatchObject({ listed: 1, deleted: 1 });
   });
 });
