@@ -9,14 +9,11 @@ import { type Ask, selector } from "../lookup/select.js";
 import type { QueryRequest } from "../store/store.js";
 import { streamAnswer } from "../store/stream-answer.js";
 import { download } from "./download.js";
-import { forgetFile, forgetSource } from "../maintenance/forget.js";
 import { changes } from "../reports/changes.js";
 import { diff, manifestById, manifestsOf, sourceIdOf } from "../reports/history.js";
 import { awaitChanges } from "../run/await-changes.js";
 import { ingest } from "../run/ingest.js";
 import { failures, status, unreadFiles } from "../reports/status.js";
-import { validate } from "../maintenance/validate.js";
-import { verify } from "../maintenance/verify.js";
 import { closedRefusal, Workspace } from "../workspace/workspace.js";
 
 /** The keys of the configuration file. A pipeline may also come from the builder. */
@@ -63,7 +60,7 @@ export async function open(
 
   return {
     config,
-    validate: () => validate(workspace),
+    validate: async () => (await import("../maintenance/validate.js")).validate(workspace),
     ingest: (options = {}) => tracked((signal) => ingest(workspace, { ...options, signal }), options.signal),
     rebuild: (options = {}) =>
       tracked((signal) => ingest(workspace, { ...options, signal }, { rebuild: true }), options.signal),
@@ -115,13 +112,17 @@ export async function open(
     runs: ({ source, limit = 20 } = {}) => manifestsOf(workspace, sourceIdOf(workspace, source), limit),
     run: (runId) => manifestById(workspace, runId),
     diff: (options = {}) => diff(workspace, options),
-    verify: (options = {}) => verify(workspace, options, linked(options.signal, closing.signal)),
+    async *verify(options = {}) {
+      const { verify } = await import("../maintenance/verify.js");
+      yield* verify(workspace, options, linked(options.signal, closing.signal));
+    },
     forget: (what) =>
-      tracked(() =>
-        "file" in what
+      tracked(async () => {
+        const { forgetFile, forgetSource } = await import("../maintenance/forget.js");
+        return "file" in what
           ? forgetFile(workspace, what.file, closing.signal)
-          : forgetSource(workspace, what.source, closing.signal),
-      ),
+          : forgetSource(workspace, what.source, closing.signal);
+      }),
     feedOutputs: () => tracked((signal) => workspace.catchUpOutputs(signal)),
     awaitChanges: (source) => tracked((signal) => awaitChanges(workspace, source, signal)),
     backup: (path) => tracked(() => backUp(workspace.ledger.db, resolve(path))),
