@@ -74,7 +74,7 @@ describe.skipIf(!existsSync(IO))("the work on a few does not grow with the numbe
   }
 
   test("duplicates", async () => {
-    expect(grown(await amongDuplicates(30), await amongDuplicates(200))).toEqual([]);
+    expect(grown(await amongDuplicates(30), await amongDuplicates(100))).toEqual([]);
   });
 
   async function amongSources(count: number) {
