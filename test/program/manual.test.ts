@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { open } from "../../src/index.js";
@@ -23,7 +23,7 @@ function withExamples(files = {}) {
   return cwd;
 }
 
-test("every link in the manual leads somewhere, and the README lists every page", () => {
+test("every link in the manual leads somewhere, and its index lists every page", () => {
   const anchorsOf = (page) =>
     [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
@@ -40,7 +40,10 @@ test("every link in the manual leads somewhere, and the README lists every page"
       .map(([link]) => `${page}: ${link}`),
   );
   expect(broken).toEqual([]);
-  expect(pages.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`))).toEqual([]);
+  const index = "docs/README.md";
+  expect(textOf("README.md")).toContain(`(${index})`);
+  const unlisted = pages.filter((page) => !textOf(index).includes(`(${relative("docs", page)})`));
+  expect(unlisted).toEqual([index]);
 });
 
 test("the README's example prints the answer that the README shows", () => {
