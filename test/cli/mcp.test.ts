@@ -2,7 +2,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
 import { entry, quadmill } from "../support/cli.js";
-import { scratch } from "../support/scratch.js";
+import { zipOf } from "../support/containers.js";
+import { scratch, writeFiles } from "../support/scratch.js";
 import { project } from "./project.js";
 
 const LONG = Array.from({ length: 3000 }, (_, n) => `Line ${n} of the ship's log 🚢.`).join("\n\n");
@@ -63,6 +64,14 @@ test("an assistant can learn the vocabulary, query, search and read, and change 
   ]) {
     expect(await call(name, args)).toEqual({ isError: true, texts: [expect.stringMatching(cause)] });
   }
+
+  writeFiles(cwd, { "in/tides.zip": zipOf({ "may.txt": "High water is at noon." }) });
+  await run("ingest");
+  const [advice] = await answer("read_text", { file: "in/tides.zip" });
+  const [members] = await answer("sparql", { query: /^SELECT .*/m.exec(advice)[0] });
+  const member = /urn:sha256:\w+/.exec(members)[0];
+  expect(await answer("read_text", { file: member })).toEqual(["High water is at noon."]);
+
   expect(await answer("sparql", { query: "ASK { ?file a doc:File }" })).toEqual(["true"]);
   expect(await answer("sparql", { query: "ASK { ?file a doc:File }", graph: "urn:other" })).toEqual([
     "false",

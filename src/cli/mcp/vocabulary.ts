@@ -45,7 +45,11 @@ export async function describeGraph(
     "Prefixes, declared for every query": Object.entries(PREFIXES)
       .map(([prefix, base]) => `${prefix}: <${base}>`)
       .join("\n"),
-    Sources: ["name\tfiles\tpipeline\tgraph", ...sources].join("\n"),
+    Sources: [
+      "name\tfiles\tpipeline\tgraph",
+      ...sources,
+      "A ZIP or TAR file counts as one here. In the graph, each of its members is a doc:File too.",
+    ].join("\n"),
     Graphs:
       "A query sees the sources' graphs as its default graph. Which run and step made what is in another graph, named by adding /provenance.",
     "The commonest classes": await census("?s a ?term"),
