@@ -8,7 +8,7 @@ import { Card, Loaded } from "../parts/frame.js";
 import { Choice, Pager, TextFilter } from "../parts/list.js";
 import { type Column, Table } from "../parts/table.js";
 import { ThingLink, Value } from "../parts/thing.js";
-import { param } from "../route.js";
+import { href, param } from "../route.js";
 import { useLoad } from "../use-load.js";
 import { Change } from "./changed-files.js";
 
@@ -87,6 +87,11 @@ export function ChangedFacts({ run: { run_id } }: { run: Run }) {
         }
       </Loaded>
       <Pager name="facts_after" next={load.data?.next} />
+      {load.data && (
+        <footer>
+          <a href={href("search", { at: run_id })}>Explore the graph as this run left it</a>
+        </footer>
+      )}
     </Card>
   );
 }
