@@ -14,7 +14,7 @@ describeWith(["firefox-esr"], "the console in Firefox", () => {
     const pages = {
       sources: "Succeeded",
       files: "staff.ttl",
-      runs: "1 ingested",
+      runs: "1 added",
       "search?q=107": "Person 107",
       [resource("urn:staff:100")]: "Engineer",
       [`sparql?${new URLSearchParams({ query: "SELECT ?a, ?b { ?a schema:jobTitle ?b }" })}`]:

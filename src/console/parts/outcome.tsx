@@ -1,5 +1,5 @@
 // What became of a query that the user ran: it is running, was cancelled, failed, or has its answer.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api.js";
 import { RequestError } from "../http.js";
 import { useLoad } from "../use-load.js";
@@ -47,7 +47,7 @@ export function Outcome({ sent: { query, at, id }, showRefusal }: Props) {
   // A server that was wiped answers as if the graph were empty. The past is read from the ledger, and not from it.
   const { data: store } = useLoad(async (signal) => (at ? undefined : api.store(signal)), [Boolean(answer)]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!isNew || cancelled) return;
     // A quick refusal should not have taken the reader away from the editor first.
     if (busy) {
