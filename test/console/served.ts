@@ -19,25 +19,30 @@ export const staff = (job: string) =>
   ].join("\n");
 
 /** A daemon in this process, for several tests to share. Its source "in" has not run yet. */
-export async function serveConsole(settings = {}) {
+export async function serveConsole(settings = {}, files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "quadmill-test-"));
+  writeFiles(folder, files);
   const log = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   const sources = [{ name: "in", input_path: "in", settle: 0 }];
   let server = {};
   const daemon = await startDaemon(() =>
     resolveConfig({ data_dir: "data", sources, ...settings, server: { port: 0, ...server } }, folder),
   );
+  async function run(source: string) {
+    daemon.service.runNow(source);
+    await until(() => {
+      const { running, queued } = daemon.service.activities().get(source)!;
+      return !running && !queued;
+    });
+  }
   return {
     url: daemon.url,
+    folder,
+    run,
     /** Writes staff.ttl, and resolves once a run has read it. */
     async ingest(turtle: string) {
       writeFiles(folder, { "in/staff.ttl": turtle });
-      const source = `${daemon.url}/api/sources/in`;
-      await fetch(`${source}/runs`, { method: "POST" });
-      await until(async () => {
-        const { running, queued } = await (await fetch(source)).json();
-        return !running && !queued;
-      });
+      await run("in");
     },
     reloadWith: (next: object) => ((server = next), daemon.reload()),
     async stop() {
