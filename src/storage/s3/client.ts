@@ -1,14 +1,19 @@
-// One signed request to a bucket, with a timeout and a signal.
+// One request to a bucket, with a timeout and a signal. minio signs it. Its own calls are not used: they have no timeout,
+// take no signal, and several lose data (listObjects stops early, listObjectsV2 turns the key "007" into 7, putObject
+// stores a short stream, composeObject writes wrong bytes).
 import http, { type IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
+import { signV4 } from "minio/dist/esm/signing.mjs";
 import { encodeKey } from "../../rdf/iri.js";
 import { version } from "../../version.js";
 import { agentFor } from "../agent.js";
 import { onAbort } from "../retry.js";
 import type { Credentials } from "./credentials.js";
 import { needsGoogleSignature, signedForGoogle } from "./google.js";
-import { signedForS3 } from "./signature.js";
+
+/** Bodies are covered by a signed Content-MD5, which is checked over HTTPS too. */
+const PAYLOAD = "UNSIGNED-PAYLOAD";
 
 export interface Exchange {
   method: string;
@@ -38,7 +43,7 @@ export async function clientFor(target: URL, region: string): Promise<Client> {
     const { method, key, query, acceptsGzip, credentials, timeoutMs } = exchange;
     // Not through a URL, which would resolve the key "a/../b".
     const path = (key ? keysPath + encodeKey(key) : bucketPath) + (query && `?${query}`);
-    const unsigned = { method, path, headers: { ...common, ...exchange.headers } };
+    const unsigned = { protocol: target.protocol, method, path, headers: { ...common, ...exchange.headers } };
     const headers = needsGoogleSignature(exchange.headers)
       ? signedForGoogle(unsigned, credentials)
       : signedForS3(unsigned, credentials, region);
@@ -49,6 +54,23 @@ export async function clientFor(target: URL, region: string): Promise<Client> {
       exchange,
     );
   };
+}
+
+/** The headers to send in place of the request's. */
+function signedForS3(
+  request: { protocol: string; method: string; path: string; headers: Record<string, string> },
+  { accessKeyId, secretAccessKey, sessionToken }: Credentials,
+  region: string,
+): Record<string, string> {
+  const now = new Date();
+  const headers: Record<string, string> = {
+    ...request.headers,
+    "x-amz-date": now.toISOString().replace(/[-:]|\.\d+/g, ""),
+    "x-amz-content-sha256": PAYLOAD,
+  };
+  if (sessionToken) headers["x-amz-security-token"] = sessionToken;
+  headers.authorization = signV4({ ...request, headers }, accessKeyId, secretAccessKey, region, now, PAYLOAD);
+  return headers;
 }
 
 function send(sent: http.ClientRequest, { body, timeoutMs, signal }: Exchange): Promise<IncomingMessage> {
