@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Ledger } from "../../src/ledger/ledger.js";
 import { open } from "../../src/index.js";
 import { keysInEvents } from "../../src/storage/s3/events.js";
 import { project, until } from "../cli/project.js";
@@ -131,6 +132,11 @@ describeWith(["minio"], "event hints", () => {
     onTestFinished(() => mill.close());
     const hints = { keys: ["unannounced", "a.tmp"] };
     expect((await mill.ingest(hints)).hinted_keys).toBe(1);
+    // As a run that was killed leaves it.
+    const ledger = Ledger.open(`${cwd}/.quadmill`);
+    ledger.db.run("UPDATE runs SET running = 1 WHERE id = (SELECT max(id) FROM runs)");
+    ledger.close();
+    expect((await mill.ingest(hints)).hinted_keys).toBeUndefined();
     for (const changed of [{ processor_iri: "urn:other" }, { exclude: [] }])
       expect(
         (await mill.ingest({ ...hints, processor_iri: "urn:other", ...changed })).hinted_keys,
