@@ -15,10 +15,6 @@ export interface Weights {
 /** Of a file in the package's models/. */
 export const modelUrl = (name: string): URL => packageFile(`models/${name}`);
 
-/** Where a feature's row starts in `values`. */
-export const rowOf = ({ values, columns }: Weights, feature: number): number =>
-  (feature & (values.length / columns - 1)) * columns;
-
 /** The score of each class. */
 export function scoresOf({ values, columns, scale }: Weights, features: ArrayLike<number>): number[] {
   const scores = new Array<number>(columns).fill(0);
