@@ -55,7 +55,7 @@ async function filter(page: Page, label: string, text: string) {
   await page.keyboard.press("Enter");
 }
 
-describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
+describeWith(["chromium"], "exploring in the console", () => {
   const open = useChromium();
   let daemon: Awaited<ReturnType<typeof serveConsole>>;
 
@@ -228,6 +228,10 @@ describeWith(["chromium", "oxigraph"], "exploring in the console", () => {
     await page.goto(`${daemon.url}/#/${resource("urn:quadmill:entity:Organization:imf")}`);
     await title(page).toBe("IMF");
   });
+});
+
+describeWith(["chromium", "oxigraph"], "exploring a graph on a SPARQL server", () => {
+  const open = useChromium();
 
   test("a SPARQL server that was wiped or has stopped is not taken for an empty graph", async () => {
     const server = await startOxigraph();

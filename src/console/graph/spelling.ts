@@ -13,7 +13,7 @@ export const fold = (text: string) =>
     .normalize("NFC");
 
 /** Latin, Greek and Cyrillic. Other scripts may have no spaces, so a word may start and end anywhere in them. */
-export const LETTER = "0-9A-Za-zÀ-ÖØ-öø-ʯ\u0300-ԯḀ-ῼ";
+export const LETTER = "\u0300-ԯ0-9A-Za-zÀ-ÖØ-öø-ʯḀ-ῼ";
 
 /** For each plain letter, and for "ss", "ae" and "oe", the letters that fold to it. */
 const WRITTEN = Map.groupBy(
