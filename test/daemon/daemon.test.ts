@@ -77,7 +77,7 @@ test("`query` asks the daemon of its own data folder, and no other", async () =>
   expect([own.stdout, other.stdout]).toEqual(["name\r\na.txt\r\n", "name\r\n"]);
   expect(bad).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/^quadmill: The query is not valid.*\n$/),
+    stderr: expect.stringMatching(/^quadmill: The query is not valid.*\n.*SELECT \{\n.*\^\n$/),
   });
   const asked = daemon.logs().filter(({ route }) => route === "/sparql");
   expect(asked.map(({ status }) => status).sort()).toEqual([200, 400]);

@@ -128,7 +128,7 @@ test("files say whether they are current and what failed, and a text describes n
   ]);
   expect((await call("/api/file-states?sha256=12")).status).toBe(400);
   expect(await get(`/api/files/${text}/resources`)).toMatchObject({ total: 0, resources: [] });
-  expect(await get("/api/store")).toEqual({ state: "current" });
+  expect(await get("/api/store")).toEqual({ state: "current", remote: false });
 });
 
 test("a run has its pipeline's shape and each step's counts", async () => {

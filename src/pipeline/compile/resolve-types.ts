@@ -1,6 +1,6 @@
 // Finds the code and the description for each step's `type`.
 import { messageOf } from "../../errors.js";
-import type { Child } from "../process/child.js";
+import { Child } from "../process/child.js";
 import type { CompiledStep } from "./compiled.js";
 import { asDefinition, describe, type Description } from "../define/describe.js";
 import type { DeclaredStep, AddProblem } from "./flatten.js";
@@ -34,7 +34,6 @@ export async function resolveTypes(
       const description = await describe(asDefinition(exported, role), params, baseDir);
       return { code: { module: { location } }, version: description.version ?? "1", description };
     }
-    const { Child } = await import("../process/child.js");
     if (!child?.alive) child = new Child();
     const found = await child.describe({ type, role, params, baseDir });
     if (found) {
