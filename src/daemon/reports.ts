@@ -15,6 +15,8 @@ import { runPage, tallyOfRun } from "../reports/run-page.js";
 import { open, type OpenOptions } from "../library/open.js";
 import { countSource, status } from "../reports/status.js";
 import type { Manifest } from "../workspace/manifest.js";
+import { whyNotRunnable } from "../workspace/choose-source.js";
+import { SourceList } from "../workspace/source-list.js";
 import { Workspace } from "../workspace/workspace.js";
 import type { Reports } from "../server/service.js";
 import { readAttempts } from "./attempts.js";
@@ -50,7 +52,18 @@ export function openReports(config: Config, askFirst?: OpenOptions["askFirst"]):
         ...each,
         last_run: each.last_run && withTally(each.last_run),
       }));
-      return { ...all, sources };
+      const notRunnable = new Map(
+        SourceList.of(workspace).unconfigured.map(({ settings }) => [
+          settings.name,
+          whyNotRunnable(settings),
+        ]),
+      );
+      return {
+        ...all,
+        sources: sources.map((each) =>
+          each.configured ? each : { ...each, not_runnable: notRunnable.get(each.name) },
+        ),
+      };
     },
     runs: (paging) => runPage(workspace, paging, readAttempts(workspace.dataDir)),
     runChanges: (query) => runChangePage(workspace, query),

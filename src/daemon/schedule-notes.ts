@@ -8,11 +8,17 @@ const noteSchema = z.object({
   due: z.number().optional(),
   /** A run that was requested over HTTP and has not finished. */
   owed: z.enum(["run", "retry"]).optional(),
+  /** It was ingested by its location and then run here, so its note is kept although it is not configured. */
+  adopted: z.literal(true).optional(),
   /** Why the last attempt left no manifest. */
   error: z.object({ code: z.string(), message: z.string(), at: z.string() }).optional(),
 });
 
 export type Note = z.infer<typeof noteSchema>;
+
+/** An attempt's error is out of date once a later run has started, such as one from the command line. */
+export const currentError = (error: Note["error"], lastRun?: { started_at: string }): Note["error"] =>
+  error && error.at >= (lastRun?.started_at ?? "") ? error : undefined;
 
 const fileIn = (dataDir: string) => join(dataDir, "schedule.json");
 
@@ -22,6 +28,8 @@ export function readNotes(dataDir: string): Map<string, Note> {
 }
 
 export function writeNotes(dataDir: string, notes: Map<string, Note>): void {
-  const entries = [...notes].map(([name, { due, owed, error }]) => [name, { due, owed, error }] as const);
+  const entries = [...notes].map(
+    ([name, { due, owed, adopted, error }]) => [name, { due, owed, adopted, error }] as const,
+  );
   writeJson(fileIn(dataDir), Object.fromEntries(entries));
 }

@@ -6,7 +6,6 @@ import { nextTick } from "../config/schedule.js";
 import type { SourceConfig } from "../config/schema.js";
 import { codeOf, messageOf, Refusal } from "../errors.js";
 import type { Activity } from "../server/service.js";
-import { isInventedName } from "../workspace/choose-source.js";
 import { follow } from "./follow.js";
 import { readNotes, writeNotes, type Note } from "./schedule-notes.js";
 import { startTicker } from "./ticker.js";
@@ -85,12 +84,13 @@ export class Scheduler {
       state.stopTicker?.();
       state.source = state.stopTicker = state.next = state.keys = undefined;
     }
-    for (const [name, state] of this.#states) if (isInventedName(name)) state.source = unscheduled(name);
+    for (const [name, state] of this.#states) if (state.adopted) state.source = unscheduled(name);
     for (const source of sources) {
       const { name, schedule, timezone } = source;
       const state = this.#states.get(name) ?? { wanted: false };
       this.#states.set(name, state);
       state.source = source;
+      state.adopted = undefined;
       let missed = false;
       if (schedule !== undefined) {
         state.stopTicker = startTicker(schedule, timezone, () => this.#want(name, state));
@@ -123,7 +123,8 @@ export class Scheduler {
 
   /** Lets a source that was ingested by its location run on request. */
   adopt(name: string): void {
-    if (!this.#states.has(name)) this.#states.set(name, { source: unscheduled(name), wanted: false });
+    if (!this.#states.has(name))
+      this.#states.set(name, { source: unscheduled(name), adopted: true, wanted: false });
   }
 
   names(): string[] {

@@ -36,7 +36,9 @@ export interface Activity {
 
 /** What the API reports from the ledger. Their cost grows with the ledger, so another process makes them. */
 export interface Reports {
-  status(nothing?: undefined): Status;
+  status(nothing?: undefined): Omit<Status, "sources"> & {
+    sources: (Status["sources"][number] & { not_runnable?: string })[];
+  };
   runs(paging: RunPaging): RunPage;
   runChanges(query: RunChangePaging): RunChangePage;
   runFacts(query: RunFactPaging): RunFactPage;

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { resolveSource } from "../config/load.js";
 import { DEFAULT_GRAPH, type SourceConfig, sourceSchema } from "../config/schema.js";
-import { SOURCE_KINDS } from "../config/source-kinds.js";
+import { kindOf, SOURCE_KINDS } from "../config/source-kinds.js";
 import { Refusal } from "../errors.js";
 import type { Settings, StoredSource } from "../ledger/tables/sources.js";
 import type { SourceChoice } from "./api.js";
@@ -101,8 +101,15 @@ function inventName(settings: SourceConfig): string {
     .slice(0, 8)}`;
 }
 
-/** Whether a source was first ingested by its location, and so never had a place in the configuration. */
-export const isInventedName = (name: string): boolean => /-[0-9a-f]{8}$/.test(name);
+/** Why a source that is not configured cannot be run with just the settings that the ledger keeps. */
+export function whyNotRunnable(settings: SourceConfig): string | undefined {
+  if (settings.name !== inventName(settings))
+    return "It is not in the configuration. Put it there to run it.";
+  // Without its password, a site could answer every page with its login form.
+  if (!kindOf(settings.input_path).verbatim)
+    return 'Any password or token that came with its location was not stored. Put it in the configuration, or use "quadmill ingest" again.';
+  return undefined;
+}
 
 const namesOf = (sources: readonly ListedSource[]) => sources.map(({ settings }) => settings.name).join(", ");
 

@@ -2,7 +2,7 @@ import { nextTick } from "../../config/schedule.js";
 import type { OutputStatus } from "../../outputs/status-api.js";
 import type { SourceConfig } from "../../config/schema.js";
 import { findDaemon } from "../../daemon/client.js";
-import { readNotes, type Note } from "../../daemon/schedule-notes.js";
+import { currentError, readNotes, type Note } from "../../daemon/schedule-notes.js";
 import { Refusal } from "../../errors.js";
 import { unreadText } from "../../pipeline/define/unread.js";
 import { COLD_OBJECT } from "../../storage/cold.js";
@@ -74,7 +74,7 @@ export async function run(flags: GlobalFlags & { source?: string; json?: boolean
 
 /** A run that the daemon could not start has no manifest, so its error comes from the daemon. */
 function withError(source: SourceStatus, { error }: Note = {}): Scheduled {
-  return error && error.at >= (source.last_run?.started_at ?? "") ? { ...source, last_error: error } : source;
+  return { ...source, last_error: currentError(error, source.last_run) };
 }
 
 function withSchedule(source: SourceStatus, settings?: SourceConfig): Scheduled {

@@ -6,7 +6,7 @@ import { Card, Empty, Heading, Loaded, Time } from "../parts/frame.js";
 import { Choice, type ListProps, Pager, SourceFilter, TextFilter, useList } from "../parts/list.js";
 import { href, param } from "../route.js";
 import { SourceStatus } from "../runs/run-status.js";
-import { HeldRemovals, LastAttempt, NOT_RUNNABLE } from "../runs/troubles.js";
+import { HeldRemovals, LastAttempt } from "../runs/troubles.js";
 
 interface Problems {
   problems: (Failure | Unread)[];
@@ -105,7 +105,7 @@ export function FailuresPage({ status }: ListProps) {
 }
 
 function Retry({ source, onStarted }: { source?: Source; onStarted: () => void }) {
-  if (!source?.runnable) return <>{source && NOT_RUNNABLE}</>;
+  if (!source?.runnable) return <>{source?.not_runnable}</>;
   return (
     <>
       {source.running && <SourceStatus {...source} />}

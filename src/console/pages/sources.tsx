@@ -7,7 +7,7 @@ import { href, param } from "../route.js";
 import { Outputs } from "../runs/outputs.js";
 import { Rules } from "../runs/rules.js";
 import { outcome, Progress, SourceStatus } from "../runs/run-status.js";
-import { HeldRemovals, LastAttempt, NOT_RUNNABLE, Stale } from "../runs/troubles.js";
+import { HeldRemovals, LastAttempt, Stale } from "../runs/troubles.js";
 import type { Load } from "../use-load.js";
 
 /** Up to this many need no filter. */
@@ -74,7 +74,7 @@ function SourceCard({ source, onStarted }: { source: Source; onStarted: () => vo
               Run now
             </Action>
           ) : (
-            NOT_RUNNABLE
+            source.not_runnable
           )}
         </div>
       </header>

@@ -9,8 +9,6 @@ interface Props {
   onStarted: () => void;
 }
 
-export const NOT_RUNNABLE = "No longer in the configuration. Put it back there to run it.";
-
 export function LastAttempt({ source: { name, last_error: error, running } }: Pick<Props, "source">) {
   if (!error || running) return null;
   return (

@@ -2,7 +2,7 @@
 import type { SourceStatus } from "../../workspace/api.js";
 import { summaryOf } from "../../reports/run-page.js";
 import type { Manifest } from "../../workspace/manifest.js";
-import { isInventedName } from "../../workspace/choose-source.js";
+import { currentError } from "../../daemon/schedule-notes.js";
 import { HttpError } from "../http-error.js";
 import type { Activity, Service } from "../service.js";
 import type { Source, SourceList } from "./types.js";
@@ -30,38 +30,40 @@ export async function getSource(service: Service, name: string, signal: AbortSig
 
 /** Call it before `runNow`, which by itself knows only the configured sources. */
 export async function adoptIfByLocation(service: Service, name: string, signal: AbortSignal): Promise<void> {
-  if (!isInventedName(name) || service.config().sources.some((source) => source.name === name)) return;
-  await getSource(service, name, signal);
+  if (service.config().sources.some((source) => source.name === name)) return;
+  const { not_runnable } = await getSource(service, name, signal);
+  if (not_runnable)
+    throw new HttpError(404, "unknown_source", `The daemon cannot run "${name}". ${not_runnable}`);
   service.adopt(name);
 }
 
 /** The count shows that the caller knows what it confirms. */
 export async function confirmRemovals(service: Service, name: string, objects: number, signal: AbortSignal) {
-  const { stale, runnable } = await getSource(service, name, signal);
+  const { stale } = await getSource(service, name, signal);
   const held = stale.find(({ reason }) => reason === "held_removal")?.objects ?? 0;
   if (held !== objects) {
     const message = `The number of removals that are held is ${held}, not ${objects}. Look at the source again.`;
     throw new HttpError(409, "removals_changed", message);
   }
-  if (runnable) {
-    service.adopt(name);
-    service.confirmRemovals(name, objects);
-  }
+  await adoptIfByLocation(service, name, signal);
+  service.confirmRemovals(name, objects);
   return service.runNow(name);
 }
 
-function withActivity(source: SourceStatus, activity: Activity | undefined): Source {
+function withActivity(
+  source: SourceStatus & Pick<Source, "not_runnable">,
+  activity: Activity | undefined,
+): Source {
   const { running = false, queued = false, nextRunAt, progress, error } = activity ?? {};
   const last = source.last_run && summaryOf(source.last_run);
   return {
     ...source,
-    runnable: source.configured || isInventedName(source.name),
+    runnable: source.not_runnable === undefined,
     running: source.running || running,
     queued,
     next_run_at: nextRunAt?.toISOString(),
     last_run: last && withProgress(last, progress),
-    // The error is out of date once a later run has started, such as one from the command line.
-    last_error: error && error.at >= (last?.started_at ?? "") ? error : undefined,
+    last_error: currentError(error, last),
   };
 }
 
