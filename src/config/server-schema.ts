@@ -20,7 +20,13 @@ export const serverSchema = z
     /** Allows everything. */
     token: token.optional(),
     /** Each allows only what its `can` lists. */
-    tokens: z.array(namedToken).optional(),
+    tokens: z
+      .array(namedToken)
+      .min(1, {
+        error:
+          'expected at least one token. To revoke the last one, give it a new value. To do without these tokens, remove "tokens"',
+      })
+      .optional(),
     /** Other origins whose pages may read answers. */
     cors_origins: z
       .array(

@@ -140,6 +140,12 @@ test("every route lets in exactly the tokens that have what it needs", async () 
   }
 });
 
+test("confirming a mass removal needs read as well as run", async () => {
+  const statusFor = async (name: string) =>
+    (await send("/api/sources/docs/removals?objects=1", tokenOf(name), { method: "POST" })).status;
+  expect(await Promise.all(["run", "read", "read+run"].map(statusFor))).toEqual([403, 403, 409]);
+});
+
 test("whatever changes something needs run, and only routes without data need less than read", () => {
   const urls = (chosen) => [...new Set(routes.filter(chosen).map(({ url }) => url))];
   expect(urls(({ method, needs }) => !["GET", "HEAD"].includes(method) && needs !== "run")).toEqual([
@@ -204,7 +210,8 @@ test("tokens must differ, a mistake never quotes one, and any of them lets the d
   expect(refusal({ tokens: [one, one] })).toMatch(/another token has this name\n.*has the same token/);
   expect(refusal({ tokens: [{ ...one, can: ["write"] }] })).toMatch(/expected "read" or "download" or "run"/);
   expect(() => checkExposure(configWith({ host: "0.0.0.0", tokens: [one] }).server)).not.toThrow();
-  expect(() => checkExposure(configWith({ host: "0.0.0.0", tokens: [] }).server)).toThrow("must be set");
+  expect(refusal({ tokens: [] })).toMatch(/tokens: .*To revoke the last one/);
+  expect(() => checkExposure(configWith({ host: "0.0.0.0" }).server)).toThrow("must be set");
 });
 
 test("a reload revokes and changes tokens, and the log has their names only", async () => {

@@ -1,5 +1,6 @@
 // /api. docs/api.md describes it.
 import type { FastifyInstance } from "fastify";
+import { demand } from "../access.js";
 import type { Service } from "../service.js";
 import { ACCESS_ROUTE } from "./access.js";
 import { ASSERTION_ROUTES } from "./assertions.js";
@@ -73,15 +74,20 @@ const ROUTES = [
       method: "POST",
       path: "/api/sources/{name}/removals",
       needs: "run",
-      summary: "Run a source now, and let it retract the objects that are held back as a mass removal",
+      summary:
+        "Run a source now, and let it retract the objects that are held back as a mass removal. Needs read too",
       params: schemas.sourceParams,
       query: schemas.removalsQuery,
       body: schemas.accepted,
     },
-    async ({ service, params, query, signal }) => ({
-      source: params.name,
-      status: await confirmRemovals(service, params.name, query.objects, signal),
-    }),
+    async ({ service, params, query, reply, signal }) => {
+      // A webhook's token must neither learn the count nor empty the graph.
+      demand(reply, "read");
+      return {
+        source: params.name,
+        status: await confirmRemovals(service, params.name, query.objects, signal),
+      };
+    },
   ),
   route(
     {
