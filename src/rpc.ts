@@ -16,6 +16,7 @@ interface PackedError {
   message: string;
   stack?: string;
   code?: string;
+  cause?: string;
   /** Set only for a QuadmillError. */
   permanent?: boolean;
 }
@@ -30,7 +31,8 @@ interface Message {
 /**
  * Serves `local` to the other side, and returns the other side's functions.
  *
- * - A thrown error keeps its message, stack and `code`. One of errors.ts also keeps its class and `permanent`.
+ * - A thrown error keeps its message, stack and `code`. One of errors.ts also keeps its class and `permanent`,
+ *   and its `cause` if that is text, such as a store's own words.
  * - Calls never time out. Once the other side has ended, pending and later calls reject, and events are dropped.
  * - They reject with what `ended` resolves to. Pass it to say why the other side ended. By default the error
  *   has the code "disconnected".
@@ -86,13 +88,17 @@ function packError(error: unknown): PackedError {
   if (!(error instanceof QuadmillError)) return packed;
   // A subclass that errors.ts does not have arrives as its nearest ancestor there.
   const base = [Refusal, PermanentError].find((type) => error instanceof type) ?? QuadmillError;
-  return { ...packed, name: base.name, permanent: error.permanent };
+  const cause = typeof error.cause === "string" ? error.cause : undefined;
+  return { ...packed, name: base.name, permanent: error.permanent, cause };
 }
 
-function unpackError({ name, message, stack, code, permanent }: PackedError): Error {
+function unpackError({ name, message, stack, code, permanent, cause }: PackedError): Error {
   if (code === undefined || permanent === undefined)
     return Object.assign(new Error(message), { name, stack }, code && { code });
   const Class = [Refusal, PermanentError].find((type) => type.name === name);
-  const error = Class ? new Class(code, message) : new QuadmillError(code, message, { permanent });
+  const options = cause === undefined ? {} : { cause };
+  const error = Class
+    ? new Class(code, message, options)
+    : new QuadmillError(code, message, { ...options, permanent });
   return Object.assign(error, { stack });
 }

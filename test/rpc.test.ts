@@ -12,7 +12,7 @@ function pair<Functions extends object>(functions: Functions, ended?: Promise<Er
 }
 
 test.each([
-  new Refusal("refused", "no"),
+  new Refusal("refused", "no", { cause: "the store's words" }),
   new PermanentError("corrupt", "bad"),
   new QuadmillError("busy", "later"),
   new QuadmillError("gone", "never", { permanent: true }),
@@ -22,6 +22,7 @@ test.each([
   const caught = await remote.fail().catch((caught) => caught);
   expect(caught.constructor).toBe(error.constructor);
   expect(caught).toMatchObject({ ...error, message: error.message, stack: error.stack });
+  expect(caught.cause).toBe(error.cause);
 });
 
 test("a result that cannot be sent rejects the call", async () => {

@@ -4,17 +4,16 @@ import { group, MODIFIERS, values } from "./groups.js";
 import { failOnHabit, nearest, unexpected } from "./habits.js";
 import { keyOf, nameOf, type Reader, type Scope } from "./reader.js";
 import { takeIri, takeLiteral, variable } from "./terms.js";
-import { shown, type Token } from "./tokens.js";
+import { shown, type Token, UPDATE_KEYWORDS } from "./tokens.js";
 import { PATTERN_KEYWORDS } from "./triples.js";
 
 const FORMS = ["SELECT", "ASK", "CONSTRUCT", "DESCRIBE"];
-const UPDATES = ["INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"];
 
 export function query(reader: Reader): void {
   prologue(reader);
   if (reader.is("SELECT")) select(reader);
   else {
-    if (reader.is(...UPDATES))
+    if (reader.is(...UPDATE_KEYWORDS))
       reader.fail("updates are refused: the graph follows the files. Change the files instead.");
     if (reader.isKind("end") && reader.previous === reader.token)
       reader.fail("it is empty. Try SELECT * { ?s ?p ?o } LIMIT 10.");

@@ -50,3 +50,17 @@ export function shown({ kind, text }: Token): string {
   const short = line === text ? text : `${line}…`;
   return kind === "mark" ? `"${short}"` : short;
 }
+
+/** An update starts with one of these. */
+export const UPDATE_KEYWORDS = [
+  "INSERT",
+  "DELETE",
+  "LOAD",
+  "CLEAR",
+  "DROP",
+  "CREATE",
+  "ADD",
+  "MOVE",
+  "COPY",
+  "WITH",
+];

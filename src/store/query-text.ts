@@ -3,7 +3,7 @@ import { Refusal } from "../errors.js";
 import { iriProblem } from "../rdf/iri-check.js";
 import { PREFIXES } from "../rdf/vocabulary.js";
 import { findMistake, mistakeText } from "../sparql/mistake.js";
-import { COMMENT, IRI, STRING } from "../sparql/tokens.js";
+import { COMMENT, IRI, STRING, UPDATE_KEYWORDS } from "../sparql/tokens.js";
 import type { QueryAnswer, QueryRequest } from "./store.js";
 
 export interface Dataset {
@@ -37,7 +37,6 @@ const TOKEN = new RegExp(
 export const BASE_IRI = "quadmill://query/";
 
 const FORMS = ["select", "ask", "construct", "describe"] as const;
-const UPDATE = /^(?:insert|delete|load|clear|drop|create|add|move|copy|with)$/i;
 const MAX_QUERY_CHARS = 2_000_000;
 
 export function prepareQuery(request: QueryRequest): PreparedQuery {
@@ -47,7 +46,7 @@ export function prepareQuery(request: QueryRequest): PreparedQuery {
   const sparql = request.sparql.replace(/^\ufeff/, "").toWellFormed();
   const tokens = (sparql.match(TOKEN) ?? []).filter((token) => !token.startsWith("#"));
   const { declared, keyword } = readPrologue(tokens);
-  if (UPDATE.test(keyword)) {
+  if (UPDATE_KEYWORDS.includes(keyword.toUpperCase())) {
     throw new Refusal(
       "update_refused",
       "SPARQL Update is refused: the graph follows the files. Change the files, or use `quadmill forget`.",
@@ -106,9 +105,14 @@ export function mistakeIn(sparql: string): string | undefined {
   return mistake && mistakeText(mistake);
 }
 
-/** For a query that a store has refused. The store's own complaint is given only if no mistake is found. */
-export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery): Refusal {
-  return invalidQuery(mistakeIn(text.slice(shift)) ?? plainComplaint(complaint, shift), complaint);
+/**
+ * For a query that a store has refused. The store's own complaint is given if no mistake is found, and after the
+ * mistake if the store `failed`, since the failure may have another cause.
+ */
+export function rejectedQuery(complaint: string, { text, shift }: PreparedQuery, failed = false): Refusal {
+  const [mistake, words] = [mistakeIn(text.slice(shift)), plainComplaint(complaint, shift)];
+  const failure = failed ? ` The server answered 500${words ? `: ${words}` : "."}` : "";
+  return invalidQuery(mistake ? mistake + failure : words, complaint);
 }
 
 /** On one line, with the column corrected to match the user's own text. */

@@ -27,7 +27,7 @@ export interface QueryOptions {
   accept: string;
   signal: AbortSignal;
   /** Set for a user's query: makes the error for a 400 from the server's text. Only `signal` then limits the time. */
-  rejected?: (complaint: string) => Error;
+  rejected?: (complaint: string, was500?: boolean) => Error;
   /** Whether a 500 with this text is the query's fault too. */
   rejectedAs500?: (complaint: string) => boolean;
 }
@@ -188,7 +188,7 @@ export class Endpoint {
           .slice(0, 400)
       : "";
     end();
-    if (response.status === 500 && rejected && options.rejectedAs500?.(words)) throw rejected(words);
+    if (response.status === 500 && rejected && options.rejectedAs500?.(words)) throw rejected(words, true);
     const key = target === this.#update ? "update_url" : "query_url";
     const { code, message } = statusError(response.status, target.shown, key, words);
     throw new QuadmillError(code, PROXY_STATUSES.includes(response.status) ? message + byProxy : message);

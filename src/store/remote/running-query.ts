@@ -78,7 +78,7 @@ export class RunningQuery {
     const form = new URLSearchParams({ query: query.text });
     for (const graph of new Set(dataset?.defaultGraphs)) form.append("default-graph-uri", graph);
     for (const graph of new Set(dataset?.namedGraphs)) form.append("named-graph-uri", graph);
-    const rejected = (complaint: string) => rejectedQuery(complaint, query);
+    const rejected = (complaint: string, was500?: boolean) => rejectedQuery(complaint, query, was500);
     const reply = await this.#timed(
       endpoint.query(form, { accept: query.mediaType, signal: this.signal, rejected, rejectedAs500 }),
     );
