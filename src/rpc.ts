@@ -96,9 +96,8 @@ function unpackError({ name, message, stack, code, permanent, cause }: PackedErr
   if (code === undefined || permanent === undefined)
     return Object.assign(new Error(message), { name, stack }, code && { code });
   const Class = [Refusal, PermanentError].find((type) => type.name === name);
-  const options = cause === undefined ? {} : { cause };
   const error = Class
-    ? new Class(code, message, options)
-    : new QuadmillError(code, message, { ...options, permanent });
+    ? new Class(code, message, { cause })
+    : new QuadmillError(code, message, { cause, permanent });
   return Object.assign(error, { stack });
 }

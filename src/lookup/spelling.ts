@@ -1,26 +1,8 @@
 // When two spellings are one name. SPARQL cannot strip accents, so a pattern finds candidates and `nameKey` decides.
-import { foldName } from "../steps/entities/entity.js";
-
-/** Letters that Unicode does not take apart. */
-const PLAIN: Record<string, string> = {
-  ø: "o",
-  ł: "l",
-  đ: "d",
-  ð: "d",
-  ħ: "h",
-  æ: "ae",
-  œ: "oe",
-  þ: "th",
-  ς: "σ",
-};
+import { foldName, foldText } from "../fold.js";
 
 /** The same for spellings that differ only in case, accents, spacing, or the dots of "Inc.". */
-export const nameKey = (name: string): string =>
-  foldName(name)
-    .normalize("NFD")
-    .replace(/[\u0300-\u036f]|\s/g, "")
-    .replace(/[øłđðħæœþς]/g, (letter) => PLAIN[letter]!)
-    .normalize("NFC");
+export const nameKey = (name: string): string => foldText(foldName(name)).replace(/\s/g, "");
 
 /** Latin, Greek and Cyrillic; punctuation and letter-like signs; ligatures; full-width and half-width forms. */
 const BLOCKS = [

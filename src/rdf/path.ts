@@ -8,12 +8,3 @@ export const pathOf = (location: string): string =>
 
 /** The last part of a key. That of a web page may end in "/". */
 export const nameOfKey = (key: string): string => key.split("/").findLast(Boolean) ?? key;
-
-/** For filters: the same for texts that differ only in case, in accents, or in how these are encoded. */
-export const foldKey = (text: string): string =>
-  text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .toUpperCase()
-    .toLowerCase()
-    .replaceAll("ς", "σ");

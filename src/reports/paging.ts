@@ -1,6 +1,6 @@
 // What the paged reports share. A page may take a scan of the ledger, so make none on a thread that serves requests.
 import { Refusal } from "../errors.js";
-import { foldKey } from "../rdf/path.js";
+import { foldText } from "../fold.js";
 
 export interface Paging {
   source?: string;
@@ -26,8 +26,8 @@ export const directionOf = <Name extends string>(order: Order<Name>) => ({
 
 /** Whether a text has `part` in it, ignoring case and accents. */
 export function containing(part = ""): (text: string) => boolean {
-  const wanted = foldKey(part.trim());
-  return (text) => wanted === "" || foldKey(text).includes(wanted);
+  const wanted = foldText(part.trim());
+  return (text) => wanted === "" || foldText(text).includes(wanted);
 }
 
 export interface Choosing<Item> {

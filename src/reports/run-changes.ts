@@ -4,7 +4,7 @@ import { beforeHistory, startOf } from "../ledger/history/points.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { KeyChangeKind } from "../ledger/tables/runs.js";
 import { fileIri, provenanceGraph } from "../rdf/iri.js";
-import { foldKey } from "../rdf/path.js";
+import { foldText } from "../fold.js";
 import { splitNquad, splitTriple } from "../rdf/statement.js";
 import { doc, PREFIXES, qm, rdf, schema } from "../rdf/vocabulary.js";
 import type { QuadChange } from "../workspace/changes-api.js";
@@ -29,7 +29,7 @@ export function runChangePage(workspace: Workspace, query: RunChangePaging) {
   const run = findRun(workspace, id);
   const counts = tallyOfRun(workspace, manifestOf(workspace, run)) ?? ledger.runs.tally(run.id);
   return ledger.db.read(() => {
-    const only = { change, key: foldKey(key.trim()), descending: order === "-key" };
+    const only = { change, key: foldText(key.trim()), descending: order === "-key" };
     const found = ledger.runs.changesOf(run.id, only, { offset, limit: limit + 1 });
     const changes = found.slice(0, limit).map(({ change, key, before, after }) => {
       const sha256 = (after ?? before)!;

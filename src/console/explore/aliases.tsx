@@ -1,4 +1,5 @@
 // What `resolve` merged into a resource, why, and how to overrule it.
+import { foldName } from "../../fold.js";
 import { properties, ref, select } from "../graph/sparql.js";
 import type { Thing } from "../graph/things.js";
 import { Card, Problem } from "../parts/frame.js";
@@ -36,14 +37,7 @@ const Decision = ({ cells }: { cells: string[] }) => (
 );
 
 /** Decisions do not tell these apart, and refuse a row that says that they differ. */
-const isOneName = (a: string, b: string) => {
-  const key = (name: string) =>
-    name
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/[.,\s]/g, "");
-  return key(a) === key(b);
-};
+const isOneName = (a: string, b: string) => foldName(a) === foldName(b);
 
 export function Aliases({ thing: { iri, name } }: { thing: Thing }) {
   const { data = [], error } = useGraph((signal) => loadAliases(iri, signal));
@@ -71,7 +65,8 @@ export function Aliases({ thing: { iri, name } }: { thing: Thing }) {
         <li class="muted">
           <small>
             Add such a line to the file that the param <code>decisions</code> of the step <code>resolve</code>{" "}
-            names, and run the source. To join another name: <Decision cells={["Other name", name, "same"]} />
+            names, and run the source. If that file has another delimiter than the comma, use that one. To
+            join another name: <Decision cells={["Other name", name, "same"]} />
           </small>
         </li>
       </ul>

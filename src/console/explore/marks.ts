@@ -1,5 +1,6 @@
 // Which words of a text stand out. Each pattern has one group, around the whole match.
-import { fold, LETTER, lettersPattern, wordsOf } from "../graph/spelling.js";
+import { foldText } from "../../fold.js";
+import { LETTER, lettersPattern, wordsOf } from "../graph/spelling.js";
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
@@ -11,7 +12,7 @@ function anyOf(patterns: string[]): RegExp | undefined {
 
 /** Whatever its case, accents and spacing. */
 const loosely = (phrase: string) =>
-  fold(phrase).replace(/[\p{L}\p{N}]+|\s+|./gu, (part) =>
+  foldText(phrase).replace(/[\p{L}\p{N}]+|\s+|./gu, (part) =>
     /^\s/.test(part) ? "\\s+" : /^[\p{L}\p{N}]/u.test(part) ? lettersPattern(part) : escaped(part),
   );
 

@@ -1,7 +1,7 @@
 // A passage's text, which is Markdown. Headings and tables lose their marks; all else, HTML too, shows as it is.
 import type { ComponentChildren } from "preact";
+import { foldText } from "../../fold.js";
 import type { Thing } from "../graph/things.js";
-import { fold } from "../graph/spelling.js";
 import { resourceHref } from "../route.js";
 import { phraseMarks } from "./marks.js";
 
@@ -17,7 +17,7 @@ export interface Marks {
   things?: Thing[];
 }
 
-const keyOf = (name: string) => fold(name).replace(/\s+/g, " ");
+const keyOf = (name: string) => foldText(name).replace(/\s+/g, " ");
 
 /** Gives the text with each match of the pattern's group passed to `match`, and what lies between to `rest`. */
 const split = (

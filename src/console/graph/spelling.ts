@@ -1,24 +1,14 @@
 // Words, whatever their case and accents. The patterns here mean the same to JavaScript and to SPARQL's REGEX, and
 // contain no quote or backslash, so a query can have them as they are.
-
-/** Letters that Unicode does not take apart. */
-const PLAIN: Record<string, string> = { ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", ß: "ss", æ: "ae", œ: "oe" };
-
-export const fold = (text: string) =>
-  text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .toLowerCase()
-    .replace(/[øłđıςßæœ]/g, (letter) => PLAIN[letter]!)
-    .normalize("NFC");
+import { foldText } from "../../fold.js";
 
 /** Latin, Greek and Cyrillic. Other scripts may have no spaces, so a word may start and end anywhere in them. */
 export const LETTER = "\u0300-ԯ0-9A-Za-zÀ-ÖØ-öø-ʯḀ-ῼ";
 
-/** For each plain letter, and for "ss", "ae" and "oe", the letters that fold to it. */
+/** For each plain letter, and for "ss", "ae", "oe" and "th", the letters that fold to it. */
 const WRITTEN = Map.groupBy(
   String.fromCharCode(...Array(0x2000).keys()).match(new RegExp(`(?=\\p{L})[${LETTER}]`, "gu"))!,
-  fold,
+  foldText,
 );
 
 export const spellingsOf = (letter: string) =>
@@ -27,7 +17,7 @@ export const spellingsOf = (letter: string) =>
 /** Matches the letters and digits of a folded text, with `between` after all but the last. */
 export function lettersPattern(letters: string, between = ""): string {
   const one = (letter: string) => `[${spellingsOf(letter)}][\u0300-\u036f]*`;
-  const parts = (letters.match(/ss|ae|oe|./gu) ?? []).map((part) => {
+  const parts = (letters.match(/ss|ae|oe|th|./gu) ?? []).map((part) => {
     const apart = [...part].map(one).join(between);
     return [...part].length > 1 ? `(?:${apart}|${one(part)})` : apart;
   });
@@ -40,7 +30,7 @@ const COMMON =
 
 /** Folded. "AT&T" and "U.S." are one word each. */
 export const allWordsOf = (text: string): string[] => [
-  ...new Set(fold(text).match(/\p{L}(?:\.\p{L}(?!\p{L}))+|[\p{L}\p{M}\p{N}]+(?:&[\p{L}\p{N}]+)*/gu)),
+  ...new Set(foldText(text).match(/\p{L}(?:\.\p{L}(?!\p{L}))+|[\p{L}\p{M}\p{N}]+(?:&[\p{L}\p{N}]+)*/gu)),
 ];
 
 /** The words that matter. */

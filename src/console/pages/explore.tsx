@@ -1,7 +1,7 @@
+import { foldText } from "../../fold.js";
 import { extentOf, startOfPage } from "../explore/paging.js";
 import { capitalised, number } from "../format.js";
 import { type Counted, kinds, mostMentioned } from "../graph/browse.js";
-import { fold } from "../graph/spelling.js";
 import { compact, lookOf } from "../graph/vocabulary.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
 import { Icon } from "../parts/icon.js";
@@ -48,8 +48,10 @@ export function ExplorePage() {
 }
 
 function Kinds({ found, more }: { found: Counted[]; more: boolean }) {
-  const [contains, start] = [fold(param("filter") ?? ""), startOfPage()];
-  const chosen = found.filter(({ thing }) => fold(`${thing.words} ${compact(thing.iri)}`).includes(contains));
+  const [contains, start] = [foldText(param("filter") ?? ""), startOfPage()];
+  const chosen = found.filter(({ thing }) =>
+    foldText(`${thing.words} ${compact(thing.iri)}`).includes(contains),
+  );
   if (param("sort") === "name") chosen.sort((a, b) => a.thing.words.localeCompare(b.thing.words));
   const shown = chosen.slice(start, start + PAGE_KINDS);
   return (

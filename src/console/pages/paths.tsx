@@ -1,11 +1,11 @@
 // How two things are connected.
+import { foldText } from "../../fold.js";
 import { api } from "../api.js";
 import { FactItem } from "../explore/fact.js";
 import { counted } from "../format.js";
 import { named } from "../graph/browse.js";
 import { backedFacts, type Fact, factKey } from "../graph/evidence.js";
 import { ref } from "../graph/sparql.js";
-import { fold } from "../graph/spelling.js";
 import { loadThings, type Thing } from "../graph/things.js";
 import { Card, Empty, Heading, Loaded } from "../parts/frame.js";
 import { Icon } from "../parts/icon.js";
@@ -20,7 +20,9 @@ const MAX_PATHS = 10;
 /** `chosen` is set if the text is the IRI of a thing, or the name of only one. */
 async function loadEnd(text: string | undefined, signal: AbortSignal) {
   const found = text ? await named(text, 12, signal) : [];
-  const exact = found.filter(({ iri, names }) => iri === text || names.map(fold).includes(fold(text ?? "")));
+  const exact = found.filter(
+    ({ iri, names }) => iri === text || names.map(foldText).includes(foldText(text ?? "")),
+  );
   const [chosen, another] = exact.length > 0 ? exact : found;
   return { text, found, chosen: another ? undefined : chosen };
 }

@@ -1,5 +1,5 @@
 // The distinct files of objects and members, filtered and ordered for a list.
-import { foldKey } from "../../rdf/path.js";
+import { foldText } from "../../fold.js";
 import type { Database } from "../database.js";
 
 export interface FileFilter {
@@ -39,7 +39,7 @@ const chosen = (key: string, { state }: FileFilter) =>
 
 const valuesOf = ({ sourceId, key }: FileFilter) => ({
   sourceId: sourceId ?? null,
-  key: key === undefined ? null : foldKey(key.trim()),
+  key: key === undefined ? null : foldText(key.trim()),
 });
 
 export class FileList {

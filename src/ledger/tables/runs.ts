@@ -120,7 +120,7 @@ export class Runs {
     )!;
   }
 
-  /** Those keys, in order. `key` is part of one, as `foldKey` gives it. */
+  /** Those keys, in order. `key` is part of one, as `foldText` gives it. */
   changesOf(
     runId: number,
     only: { change?: KeyChangeKind; key: string; descending: boolean },

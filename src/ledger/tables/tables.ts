@@ -1,4 +1,4 @@
-import { foldKey } from "../../rdf/path.js";
+import { foldText } from "../../fold.js";
 import { Answers } from "./answers.js";
 import { Archives } from "./archives.js";
 import { ChangeLog } from "../graph/change-log.js";
@@ -43,7 +43,7 @@ export class Tables {
   readonly departures: Departures;
 
   constructor(readonly db: Database) {
-    db.sqlite.function("fold_key", { deterministic: true }, foldKey);
+    db.sqlite.function("fold_key", { deterministic: true }, foldText);
     this.sources = new Sources(db);
     this.objects = new Objects(db);
     this.members = new Members(db);

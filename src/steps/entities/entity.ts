@@ -1,34 +1,12 @@
 // How an entity is named and described.
 import type { Quad } from "@rdfjs/types";
 import { DataFactory } from "n3";
+import { foldName, tidyName } from "../../fold.js";
 import { encodeName } from "../../rdf/iri.js";
 import { rdf, rdfs } from "../../rdf/vocabulary.js";
 import type { Entity } from "./value.js";
 
-/** Most names are like this, and need no more than lower case. */
-const PLAIN = /^[A-Za-z]+(?: [A-Za-z]+){0,9}$/;
-
-export const tidyName = (name: string): string =>
-  PLAIN.test(name)
-    ? name
-    : name
-        .replace(/[\u00AD\u200B\u2060\uFEFF]/g, "")
-        .replace(/\s+/g, " ")
-        .trim();
-
-/**
- * The same for every spelling that differs in case, spacing, Unicode form or the dots of "Inc." and "U.S.".
- * Upper first, so that ß is ss.
- */
-export const foldName = (name: string): string =>
-  PLAIN.test(name)
-    ? name.toLowerCase()
-    : tidyName(name.normalize("NFKC"))
-        .toUpperCase()
-        .toLowerCase()
-        .replace(/(?<=\p{L})\.(?= |$|\p{L}\.)|,(?= )/gu, "")
-        .replace(/[‘’]/g, "'")
-        .replace(/[‐‑–]/g, "-");
+export { foldName, tidyName };
 
 export const localName = (iri: string): string => /[^/#:]*$/.exec(iri)?.[0] || iri;
 
