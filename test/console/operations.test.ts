@@ -157,7 +157,7 @@ describeWith(["chromium", "minio"], "the console's sources, runs, failures and f
   test("a run names the files and the facts that it changed", async () => {
     writeFiles(cwd, {
       "notes/new.txt": "Just arrived.",
-      "notes/ships.ttl": `${EX} ex:ada a ex:Ship ; ex:port ex:bergen ; ex:motto "\\"Go\\""@en . ex:bo a ex:Ship .`,
+      "notes/ships.ttl": `${EX} ex:ada a ex:Ship ; ex:port ex:bergen ; <urn:quadmill:ns#supplies> ex:bo ; ex:motto "\\"Go\\""@en . ex:bo a ex:Ship .`,
     });
     cpSync(join(cwd, "notes/Évaluation.txt"), join(cwd, "notes/copy.txt"));
     rmSync(join(cwd, "notes/old.txt"));
@@ -172,7 +172,7 @@ describeWith(["chromium", "minio"], "the console's sources, runs, failures and f
     await textOf(files).toBe(
       "Added copy.txt · the same as Évaluation.txt Added new.txt Removed old.txt Changed ships.ttl",
     );
-    await eventually(() => facts.getByRole("row").count()).toBe(3);
+    await eventually(() => facts.getByRole("row").count()).toBe(4);
     for (const fact of [/Removed \S*ada port \S*oslo/, /Added \S*ada port \S*bergen/, /motto "Go" @en/])
       await textOf(facts).toMatch(fact);
     await fitsPhone(page);

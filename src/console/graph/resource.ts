@@ -1,4 +1,5 @@
 // What the graph says of one resource. However many triples it has, the page gets only the first few of each property.
+import { isBookkeeping } from "../../rdf/vocabulary.js";
 import { endedFacts } from "./ended.js";
 import { languageRank, languageRankOf } from "./language.js";
 import { ref, select, type Term } from "./sparql.js";
@@ -106,5 +107,7 @@ export function mergedInto(resource: Resource): string | undefined {
 }
 
 /** Quadmill's own bookkeeping, and plain values, are details. What links two things is a fact. */
-export const isDetail = ({ path, values }: Group) =>
-  /^\^?(doc|qm|rdf|prov):|^schema:mentions$/.test(path) || values.every(({ type }) => type === "literal");
+export const isDetail = ({ path, property, values }: Group) =>
+  (isBookkeeping(property) && path !== "^schema:mentions") ||
+  /^\^?(rdf|prov):/.test(path) ||
+  values.every(({ type }) => type === "literal");
