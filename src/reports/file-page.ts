@@ -4,7 +4,7 @@ import type { FileFilter, FileOrder, ListedFile } from "../ledger/tables/file-li
 import { knownSources } from "../workspace/choose-source.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type FileEntry, fileEntry } from "./browse.js";
-import { fileStates } from "./file-states.js";
+import { fileState } from "./file-states.js";
 import { sourceIdOf } from "./history.js";
 import { badCursor, directionOf, type Order, type Paging } from "./paging.js";
 
@@ -25,9 +25,10 @@ const CANDIDATES = 2000;
 export function filePage(workspace: Workspace, query: FilePaging): { files: ListedEntry[]; next?: string } {
   const { state, limit } = query;
   return workspace.ledger.db.read(() => {
+    const sourceId = sourceIdOf(workspace, query.source);
     const found: Candidate[] = [];
     for (const candidate of candidates(workspace, query, state ? CANDIDATES : limit + 1)) {
-      if (state && !statesOf(workspace, candidate.sha256).includes(state)) continue;
+      if (state && !statesOf(workspace, candidate.sha256, sourceId).includes(state)) continue;
       if (found.push(candidate) > limit) break;
     }
     const sources = knownSources(workspace);
@@ -37,7 +38,7 @@ export function filePage(workspace: Workspace, query: FilePaging): { files: List
         source: sources.find(({ stored }) => stored?.id === listed.sourceId)?.settings.name ?? "",
         key: listed.key,
         modified_at: new Date(listed.modifiedMs).toISOString(),
-        states: statesOf(workspace, sha256),
+        states: statesOf(workspace, sha256, sourceId),
       },
     }));
     return { files, next: found.length > limit ? cursorOf(found[limit - 1]!) : undefined };
@@ -81,8 +82,8 @@ function parseCursor(after: string, by: FileOrder): Pick<ListedFile, "rank" | "s
   return { sha256: after.slice(0, 64), rank };
 }
 
-function statesOf(workspace: Workspace, sha256: string): State[] {
-  const { state, replaced_by, failures, unread } = fileStates(workspace, [sha256])[0]!;
+function statesOf({ ledger }: Workspace, sha256: string, sourceId?: number): State[] {
+  const { state, replaced_by, failures, unread } = fileState(ledger, sha256, sourceId)!;
   // With no successor, it was replaced by a version that could not be committed.
   const failed = failures.length > 0 || (state === "replaced" && replaced_by === undefined);
   const states = {

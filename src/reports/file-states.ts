@@ -23,28 +23,42 @@ export function fileStates({ ledger }: Workspace, hashes: string[]): FileState[]
   return ledger.db.read(() => [...new Set(hashes)].flatMap((sha256) => fileState(ledger, sha256) ?? []));
 }
 
-/** As for a hit, a file has the best of the states that its objects give it. */
-function fileState(ledger: Ledger, sha256: string): FileState | undefined {
-  const holders = holdersOf(ledger, sha256);
+/** As for a hit, a file has the best of the states that its objects give it: those of one source, if it is given. */
+export function fileState(ledger: Ledger, sha256: string, sourceId?: number): FileState | undefined {
+  const inSource = (limit?: number) =>
+    holdersOf(ledger, sha256, limit).filter(
+      ({ object }) => object.sourceId === (sourceId ?? object.sourceId),
+    );
+  const first = inSource();
+  // Another source's copies may have taken all of the first places.
+  const holders = first.length > 0 ? first : inSource(Number.MAX_SAFE_INTEGER).slice(0, MAX_PROBLEMS);
   for (const state of ["current", "replaced", "gone"] as const) {
-    const holder = holders.find((each) => stateIn(ledger, each) === state);
-    if (!holder) continue;
-    const { object, member } = holder;
-    const newest = object.replacedBy && ledger.objects.hashesStarting(object.replacedBy.slice(-16))[0];
-    // A container answers for its members too, and a member only for itself.
-    const causes = (object.failure?.causes ?? []).filter(({ key }) => !member || key === holder.key);
+    const alike = holders.filter((each) => stateIn(ledger, each) === state);
+    if (!alike[0]) continue;
+    const { replacedBy } = alike[0].object;
+    const newest = replacedBy && ledger.objects.hashesStarting(replacedBy.slice(-16))[0];
     return {
       sha256,
       state,
       replaced_by: newest ? fileIri(newest) : undefined,
-      failures: causes
-        .slice(0, MAX_PROBLEMS)
-        .map(({ step, code, message, key }) => ({ step, code, message, key })),
-      unread: ledger.unread.ofFile(object.id, member?.sha256).slice(0, MAX_PROBLEMS),
+      failures: firstDistinct(alike.flatMap(failuresOf)),
+      unread: firstDistinct(
+        alike.flatMap(({ object, member }) => ledger.unread.ofFile(object.id, member?.sha256)),
+      ),
     };
   }
   return undefined;
 }
+
+/** A container answers for its members too, and a member only for itself. */
+const failuresOf = (holder: Holder): FileState["failures"] =>
+  (holder.object.failure?.causes ?? [])
+    .filter(({ key }) => !holder.member || key === holder.key)
+    .map(({ step, code, message, key }) => ({ step, code, message, key }));
+
+/** Copies of a file mostly have the same problems. */
+const firstDistinct = <Problem>(problems: Problem[]): Problem[] =>
+  [...new Map(problems.map((each) => [JSON.stringify(each), each])).values()].slice(0, MAX_PROBLEMS);
 
 function stateIn({ stalls }: Ledger, { object }: Holder): FileState["state"] {
   if (object.replacedBy || object.surfaced) return "replaced";

@@ -20,12 +20,12 @@ const MESSAGES: Record<Staleness["reason"], string> = {
     "a new version or a changed step has yet to succeed, so the graph has the earlier facts. Runs keep trying.",
   cold: "a new version, or the bytes that a changed step needs, are in cold storage, so the graph has the earlier facts. Restore them; the next run reads them.",
   content_unavailable:
-    'the pipeline has changed, and the bytes are in neither the source nor an archive, so the graph has the earlier facts. Put the file back, or remove it with "quadmill forget".',
+    'the pipeline has changed, and the bytes are in neither the source nor an archive, so the graph has the earlier facts. Put the file back, or remove it with "quadmill forget FILE", giving its location or hash.',
   last_good: "the newest version failed, so the graph has the facts of the last good one. Mend the file.",
   held_removal:
     'missing from the source, and held back as a mass removal. Run "quadmill ingest --source NAME --allow-mass-removal".',
   outside_filters:
-    'in the graph, but outside the source\'s include, exclude or recursive. Widen those, or remove with "quadmill forget".',
+    'in the graph, but outside the source\'s include, exclude or recursive. Widen those, or remove each with "quadmill forget FILE", giving its location or hash.',
   settings_changed:
     'in the graph under earlier settings of the source or its pipeline. Run "quadmill ingest --source NAME".',
   unresolved:
