@@ -216,6 +216,9 @@ describeWith(["chromium", "minio"], "the console's sources, runs, failures and f
     await runNow(page, "renamed");
     await badge(page, "renamed", "warn").toBe("Removals held");
     await textOf(card(page, "renamed")).toContain("60 objects of renamed went missing");
+    await textOf(card(page, "renamed")).toMatch(
+      /The run found that 60 of the \d+ objects of \S+ are missing\. If/,
+    );
     await page.getByRole("button", { name: "Confirm the removal" }).click();
     await badge(page, "renamed", "good").toBe("Succeeded");
     await card(page, "renamed").getByRole("link", { name: "Last run" }).click();

@@ -24,8 +24,8 @@ const VIEWS = {
   },
   unread: {
     about: "Files, and parts of files, that were left out. They fail no run",
-    none: "Every file was read",
-    rule: "What no step reads, or a step leaves out, is listed here with the reason.",
+    none: "Nothing was left out",
+    rule: "What no step reads, or a step leaves out, is listed here with the reason. Files that failed have their own list.",
     orders: [],
     load: (...call: Parameters<typeof api.unread>): Promise<Problems> =>
       api.unread(...call).then(({ unread, next }) => ({ problems: unread, next })),

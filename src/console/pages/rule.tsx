@@ -109,7 +109,7 @@ function chosen(results: Row[], contains: string, sorted: string): Row[] {
     .sort((a, b) => sign * collator.compare(textOf(a, by), textOf(b, by)));
 }
 
-function Report({ rule: { graph_name, violations = 0 } }: { rule: Rule }) {
+function Report({ rule: { graph_name, state, violations = 0 } }: { rule: Rule }) {
   const load = useGraph((signal) => loadResults(graph_name, signal), [violations]);
   const [contains = "", sorted = "focus", start] = [
     param("contains"),
@@ -122,6 +122,12 @@ function Report({ rule: { graph_name, violations = 0 } }: { rule: Rule }) {
     [focus, value].flatMap((term) => (term?.type === "uri" ? term.value : [])),
   );
   const names = useLoad((signal) => loadThings(iris, signal), [iris.join(" ")]);
+  if (violations === 0 && state !== "current")
+    return (
+      <Empty icon="failures" title="The graph has not been checked as it is now">
+        The rule has no violations from an earlier run.
+      </Empty>
+    );
   if (load.data?.length === 0 && violations === 0)
     return (
       <IfWhole>

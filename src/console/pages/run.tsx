@@ -83,7 +83,13 @@ function Manifest({ run, status }: ListProps & { run: Run }) {
         {counts.failed > 0 && <a href={href("failures", { source: run.source })}>What is still failing</a>}
       </Problems>
       <ChangedFiles run={run} />
-      {hasEnded && maySeePast && counts.quads_added + counts.quads_removed > 0 && <ChangedFacts run={run} />}
+      {hasEnded &&
+        counts.quads_added + counts.quads_removed > 0 &&
+        (maySeePast ? (
+          <ChangedFacts run={run} />
+        ) : (
+          <p class="muted">To see the facts that this run changed, use a token that may download.</p>
+        ))}
       <Card title="Pipeline" aside={run.pipeline}>
         <Pipeline run={run} />
       </Card>

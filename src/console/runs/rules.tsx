@@ -15,9 +15,11 @@ export function RuleState({ state, configured }: Rule) {
 
 const Name = ({ name }: Pick<Rule, "name">) => <a href={href("rule", { id: name })}>{name}</a>;
 
-function Gave({ name, triples, violations }: Pick<Rule, "name" | "triples" | "violations">) {
+type Result = Pick<Rule, "name" | "triples" | "violations">;
+
+function Gave({ name, triples, violations, isCurrent }: Result & { isCurrent: boolean }) {
   if (violations === undefined) return <>{counted(triples, "triple")}</>;
-  if (violations === 0) return <>no violations</>;
+  if (violations === 0) return isCurrent ? <>no violations</> : <span class="muted">not checked</span>;
   return (
     <a class="bad" href={href("rule", { id: name })}>
       {counted(violations, "violation")}
@@ -28,7 +30,7 @@ function Gave({ name, triples, violations }: Pick<Rule, "name" | "triples" | "vi
 const NOW: Column<Rule>[] = [
   { title: "Rule", cell: Name },
   { title: "State", cell: RuleState },
-  { title: "Result", cell: Gave },
+  { title: "Result", cell: (rule) => <Gave {...rule} isCurrent={rule.state === "current"} /> },
 ];
 
 export const Rules = ({ rules }: { rules: Rule[] }) => (
@@ -47,7 +49,7 @@ const IN_RUN: Column<NonNullable<Run["rules"]>[string] & { name: string }>[] = [
       </Badge>
     ),
   },
-  { title: "Result", cell: Gave },
+  { title: "Result", cell: (rule) => <Gave {...rule} isCurrent={rule.status !== "failed"} /> },
   {
     title: "Triples",
     look: "numeric optional",

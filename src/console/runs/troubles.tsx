@@ -18,9 +18,13 @@ export function LastAttempt({ source: { name, last_error: error, running } }: Pi
   );
 }
 
-export function HeldRemovals({ source: { name, stale, runnable, running }, onStarted }: Props) {
+export function HeldRemovals({ source: { name, stale, runnable, running, last_run }, onStarted }: Props) {
   const held = stale.find(({ reason }) => reason === "held_removal")?.objects;
   if (!held) return null;
+  // The rest of the message gives the flag that the button stands for.
+  const cause =
+    last_run?.error?.code === "mass_removal" &&
+    last_run.error.message.replace(/, so nothing was retracted\..*/s, "");
   const confirm = runnable && !running && (
     <Action
       icon="check"
@@ -34,7 +38,8 @@ export function HeldRemovals({ source: { name, stale, runnable, running }, onSta
   return (
     <Notice look="warn" action={confirm}>
       {counted(held, "object")} of <b>{name}</b> went missing at once, which may be a mistake, so the graph
-      still has them. If they were moved or removed on purpose, confirm it. If not, put them back.
+      still has them. {cause && <strong>The run found that {cause}. </strong>}If they were moved or removed on
+      purpose, confirm it. If not, put them back.
     </Notice>
   );
 }
