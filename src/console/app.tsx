@@ -113,7 +113,8 @@ function CurrentPage({ route: { page, param }, status }: { route: Route; status:
     case "resource":
       return live(<ResourcePage iri={param("iri") ?? ""} />);
     case "sparql":
-      return live(<SparqlPage given={param("query")} at={param("at")} />);
+      // Each answer says for itself what state the store was in.
+      return <SparqlPage given={param("query")} at={param("at")} />;
     default:
       return (
         <Heading title="There is no such page" below={<a href={href("sources")}>Go to the sources</a>} />

@@ -1,6 +1,6 @@
 import { PREFIXES } from "../graph/vocabulary.js";
 
-/** The daemon needs no PREFIX lines, but the editor's checks and other endpoints do. */
+/** The daemon needs no PREFIX lines, but other endpoints do. */
 function withPrefixes(body: string): string {
   const used = Object.entries(PREFIXES).filter(([prefix]) => new RegExp(`\\b${prefix}:`).test(body));
   return [...used.map(([prefix, base]) => `PREFIX ${prefix}: <${base}>`), "", body].join("\n").trim();

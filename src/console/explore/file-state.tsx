@@ -28,17 +28,29 @@ async function stateOf(sha256: string | undefined): Promise<FileState | undefine
 }
 
 /** `iri` is a file, or one of its passages or records. */
-const useFileState = (iri: string) => useGraph(() => stateOf(hashIn(iri)), [iri]).data;
+const useFileState = (iri: string) => useGraph(() => stateOf(hashIn(iri)), [iri]);
 
 export function FileBadge({ iri }: { iri: string }) {
-  const file = useFileState(iri);
+  const { data: file, error } = useFileState(iri);
+  if (error)
+    return (
+      <span class="badge warn" title={error.message}>
+        Not known to be current
+      </span>
+    );
   if (file?.state === "replaced") return <span class="badge warn">Replaced by a newer version</span>;
   if (file?.state === "gone") return <span class="badge warn">Removed from its source</span>;
   return file?.failures.length ? <span class="badge bad">Failed</span> : null;
 }
 
 export function FileNotices({ iri }: { iri: string }) {
-  const file = useFileState(iri);
+  const { data: file, error } = useFileState(iri);
+  if (error)
+    return (
+      <Notice look="warn">
+        The daemon could not say whether this is current. {capitalised(error.message)}
+      </Notice>
+    );
   if (!file) return null;
   const { state, replaced_by, failures, unread, sha256 } = file;
   const it = iri.endsWith(sha256) ? "This file" : "Its file";

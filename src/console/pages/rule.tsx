@@ -125,7 +125,7 @@ function Report({ rule: { graph_name, state, violations = 0 } }: { rule: Rule })
   if (violations === 0 && state !== "current")
     return (
       <Empty icon="failures" title="The graph has not been checked as it is now">
-        The rule has no violations from an earlier run.
+        Its next run that succeeds will say whether it conforms.
       </Empty>
     );
   if (load.data?.length === 0 && violations === 0)

@@ -25,24 +25,37 @@ function useChanges(value: string | undefined): number {
   return seen.count;
 }
 
-/** Undefined during a run, so that a page does not shift at each commit. */
-function settledState(status?: SourceList): string | undefined {
-  if (!status || status.sources.some(({ running }) => running)) return undefined;
-  const changing = status.sources.map(({ last_run: run }) =>
-    run && run.counts.quads_added + run.counts.quads_removed > 0 ? run.run_id : "",
-  );
-  return [status.quads, ...changing].join();
+/** Rises when a run that changed the graph has ended, and not at each commit, so that a page does not keep shifting. */
+function useRevision(status?: SourceList): number {
+  const seen = useRef({ values: new Map<string, string>(), count: 0 }).current;
+  const note = (key: string, isSettled: boolean, value: string) => {
+    const before = seen.values.get(key);
+    const now = isSettled ? value : (before ?? "unsettled");
+    if (before !== undefined && now !== before) seen.count++;
+    seen.values.set(key, now);
+  };
+  for (const { name, running, last_run: run } of status?.sources ?? [])
+    note(name, !running, run && run.counts.quads_added + run.counts.quads_removed > 0 ? run.run_id : "");
+  // The graph also changes outside a run, as by `forget`.
+  if (status) note("", !isAnyRunning(status), String(status.quads));
+  return seen.count;
 }
 
+const isAnyRunning = ({ sources }: SourceList) => sources.some(({ running }) => running);
+
+/** During a run the store is often behind for a moment. That is news only once it has lasted this long. */
+const BEHIND_MS = 8000;
+
 export function LiveGraph({ status, children }: { status?: SourceList; children: ComponentChildren }) {
-  const settled = settledState(status);
   const { data: store, error } = useLoad(api.store, [], (last) =>
     last?.state === "current" ? 15_000 : 3000,
   );
   const isWhole = store?.state !== "incomplete" && store?.state !== "unreachable";
-  const revision = useChanges(settled) + useChanges(store && String(isWhole));
-  // During a run it is always a little behind.
-  const isNews = !isWhole || (store?.state === "behind" && settled !== undefined);
+  const revision = useRevision(status) + useChanges(store && String(isWhole));
+  const behindSince = useRef<number>();
+  behindSince.current = store?.state === "behind" ? (behindSince.current ?? Date.now()) : undefined;
+  const patienceMs = status && !isAnyRunning(status) ? 0 : BEHIND_MS;
+  const isNews = !isWhole || Date.now() - (behindSince.current ?? Infinity) >= patienceMs;
   return (
     <Live.Provider value={{ revision, isWhole: isWhole && Boolean(store ?? error) }}>
       {store && isNews && <StoreNotice store={store} />}
@@ -51,7 +64,7 @@ export function LiveGraph({ status, children }: { status?: SourceList; children:
   );
 }
 
-const WORDS: Partial<Record<StoreState["state"], string>> = {
+export const STORE_DOUBTS: Partial<Record<StoreState["state"], string>> = {
   behind: "The SPARQL server lacks the latest changes, so what you see may be out of date.",
   incomplete: "The SPARQL server lacks the graph: it was wiped, or has not been filled yet.",
   unreachable: "The SPARQL server that holds the graph does not answer.",
@@ -60,7 +73,7 @@ const WORDS: Partial<Record<StoreState["state"], string>> = {
 const StoreNotice = ({ store: { state, error } }: { store: StoreState }) => (
   <div role="status" aria-label="Store">
     <Notice look={state === "behind" ? "warn" : "bad"}>
-      {WORDS[state]}{" "}
+      {STORE_DOUBTS[state]}{" "}
       {error?.message ?? (
         <>
           A run of <a href={href("sources")}>any source</a> sends what is missing.

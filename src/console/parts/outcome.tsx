@@ -5,6 +5,7 @@ import { RequestError } from "../http.js";
 import { useLoad } from "../use-load.js";
 import { type Answer, AnswerCard, loadAnswer } from "./answer.js";
 import { Problem } from "./frame.js";
+import { STORE_DOUBTS } from "./live-graph.js";
 
 export interface Sent {
   query: string;
@@ -76,14 +77,8 @@ export function Outcome({ sent: { query, at, id }, showRefusal }: Props) {
       ) : error ? (
         <Problem error={error} />
       ) : (
-        answer && <AnswerCard id={id} answer={answer} doubt={store && DOUBTS[store.state]} />
+        answer && <AnswerCard id={id} answer={answer} doubt={store && STORE_DOUBTS[store.state]} />
       )}
     </div>
   );
 }
-
-const DOUBTS: Partial<Record<string, string>> = {
-  incomplete:
-    "This answer is from a SPARQL server that lacks the graph: it was wiped, or has not been filled yet.",
-  behind: "This answer is from a SPARQL server that lacks the latest changes.",
-};
