@@ -1,5 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Validator } from "@seriousme/openapi-schema-validator";
@@ -7,6 +10,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { z } from "zod";
 import { resolveConfig } from "../../src/config/load.js";
 import { startDaemon } from "../../src/daemon/daemon.js";
+import { open } from "../../src/library/open.js";
 import { Spool } from "../../src/workspace/spool.js";
 import { until } from "../cli/project.js";
 import { writeFiles } from "../support/scratch.js";
@@ -341,4 +345,32 @@ describe("a file's bytes", () => {
     rmSync(join(folder, "docs"), { recursive: true });
     expect(await (await fetch(contentOf("docs/a.txt"))).text()).toBe(FILES["docs/a.txt"]);
   });
+});
+
+test("a source that is not configured runs only if the ledger has all that it needs", async () => {
+  const site = createServer((_, response) => response.setHeader("content-type", "text/plain").end("A page."));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void site.close());
+  writeFiles(folder, { "scans/Søren.txt": "Scanned.", "loose/a.txt": "Loose." });
+  const sources = [{ name: "scans-20261231", input_path: "scans" }];
+  const quadmill = await open(resolveConfig({ data_dir: "data", sources }, folder));
+  const names = [];
+  for (const choice of [
+    { source: "scans-20261231" },
+    { input_path: `http://127.0.0.1:${(site.address() as AddressInfo).port}/a.txt?token=s3cret` },
+    { input_path: join(folder, "loose") },
+  ])
+    names.push((await quadmill.ingest({ ...choice, pipeline: "none", settle: "0s" })).source);
+  await quadmill.close();
+
+  for (const [index, why] of [/not in the configuration/, /was not stored/].entries()) {
+    const path = `/api/sources/${names[index]}`;
+    expect(await get(path)).toMatchObject({ runnable: false, not_runnable: expect.stringMatching(why) });
+    for (const verb of ["runs", "retry"])
+      expect((await call(`${path}/${verb}`, { method: "POST" })).status).toBe(404);
+  }
+  expect(await run(names[2])).toMatchObject({ runnable: true, last_run: { status: "succeeded" } });
+  expect((await get("/api/files?key=soren&order=path")).files).toMatchObject([
+    { listed: { key: "Søren.txt" } },
+  ]);
 });

@@ -152,8 +152,12 @@ describeWith(["oxigraph"], "a remote store behind a faulty network", () => {
   });
 
   test("a query that the server cannot evaluate gets the server's reason", async () => {
-    const { query } = await setUp();
+    const { proxy, query } = await setUp();
     await expect(query("SELECT * { BIND(<urn:ex:unknown>(1) AS ?x) }")).rejects.toThrow(/urn:ex:unknown/);
+    proxy.intercept(() => ({ status: 500, headers: { "content-type": "text/plain" }, body: "disk full" }));
+    await expect(query("SELECT ?s ?o { ?s ?p ?o } GROUP BY ?s")).rejects.toThrow(
+      /neither grouped .* 500: disk full/,
+    );
   });
 
   test("a store restored from a backup catches up", async () => {
