@@ -352,6 +352,7 @@ test("a source that is not configured runs only if the ledger has all that it ne
   await once(site.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void site.close());
   writeFiles(folder, { "scans/Søren.txt": "Scanned.", "loose/a.txt": "Loose." });
+  writeFiles(folder, { "scans/copy.bin": FILES["docs/large.bin"] });
   const sources = [{ name: "scans-20261231", input_path: "scans" }];
   const quadmill = await open(resolveConfig({ data_dir: "data", sources }, folder));
   const names = [];
@@ -373,4 +374,8 @@ test("a source that is not configured runs only if the ledger has all that it ne
   expect((await get("/api/files?key=soren&order=path")).files).toMatchObject([
     { listed: { key: "Søren.txt" } },
   ]);
+  // No step of "docs" reads this file, which is no matter for another source's copy.
+  const statesIn = async (source: string) =>
+    (await get(`/api/files?source=${source}&key=.bin&order=path`)).files.map(({ listed }) => listed.states);
+  expect([await statesIn("docs"), await statesIn(names[0])]).toEqual([[["unread"]], [[]]]);
 });
