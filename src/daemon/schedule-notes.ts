@@ -16,10 +16,6 @@ const noteSchema = z.object({
 
 export type Note = z.infer<typeof noteSchema>;
 
-/** An attempt's error is out of date once a later run has started, such as one from the command line. */
-export const currentError = (error: Note["error"], lastRun?: { started_at: string }): Note["error"] =>
-  error && error.at >= (lastRun?.started_at ?? "") ? error : undefined;
-
 const fileIn = (dataDir: string) => join(dataDir, "schedule.json");
 
 export function readNotes(dataDir: string): Map<string, Note> {

@@ -26,11 +26,3 @@ export const skos = namespace(PREFIXES.skos);
 export const xsd = namespace(PREFIXES.xsd);
 export const owl = namespace(PREFIXES.owl);
 export const sh = namespace(PREFIXES.sh);
-
-/** Our properties that say something of the world. All our others describe files, passages and evidence. */
-const OWN_FACTS = new Set(["related", "investsIn", "supplies", "partnerOf", "competitorOf"].map(qm));
-
-export const isBookkeeping = (property: string): boolean =>
-  property === schema("mentions") ||
-  property.startsWith(PREFIXES.doc) ||
-  (property.startsWith(PREFIXES.qm) && !OWN_FACTS.has(property));

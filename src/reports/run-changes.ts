@@ -3,10 +3,11 @@ import { unescape } from "node:querystring";
 import { beforeHistory, startOf } from "../ledger/history/points.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { KeyChangeKind } from "../ledger/tables/runs.js";
+import { OWN_RELATIONS } from "../own-relations.js";
 import { fileIri, provenanceGraph } from "../rdf/iri.js";
 import { foldText } from "../fold.js";
 import { splitNquad, splitTriple } from "../rdf/statement.js";
-import { doc, isBookkeeping, qm, rdf } from "../rdf/vocabulary.js";
+import { doc, PREFIXES, qm, rdf, schema } from "../rdf/vocabulary.js";
 import type { QuadChange } from "../workspace/changes-api.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { holdersOf } from "./browse.js";
@@ -106,6 +107,8 @@ const BOOKKEEPING = new Set(
   [doc("Chunk"), qm("Mention"), qm("Object"), rdf("Statement")].map((iri) => `<${iri}>`),
 );
 const FILE_OR_REPORT = /^<urn:(sha256:\w+>|quadmill:rule:[^#]+#(report>|result\/|shape\/))/;
+const OWN_PROPERTIES = [PREFIXES.doc, PREFIXES.qm, schema("mentions>")].map((start) => `<${start}`);
+const OWN_FACTS = new Set(OWN_RELATIONS.map((name) => `<${qm(name)}>`));
 
 /** Facts are what files say of the world: not provenance, a rule's report, or what describes files and passages. */
 function factsAmong(nquads: string[], provenance: string): (nquad: string) => boolean {
@@ -119,6 +122,6 @@ function factsAmong(nquads: string[], provenance: string): (nquad: string) => bo
     const { triple, graph } = splitNquad(nquad);
     const [subject, predicate] = splitTriple(triple);
     if (graph === provenance || bookkeeping.has(subject) || FILE_OR_REPORT.test(subject)) return false;
-    return !isBookkeeping(predicate.slice(1, -1));
+    return OWN_FACTS.has(predicate) || !OWN_PROPERTIES.some((start) => predicate.startsWith(start));
   };
 }

@@ -97,3 +97,9 @@ export interface Manifest {
   /** Only in a dry run, whose counts say what would happen. */
   dry_run?: true;
 }
+
+/** The error of an attempt that left no manifest is out of date once a later run has started, in any process. */
+export const currentError = <Noted extends { at: string }>(
+  error: Noted | undefined,
+  lastRun?: Pick<Manifest, "started_at">,
+): Noted | undefined => (error && error.at >= (lastRun?.started_at ?? "") ? error : undefined);

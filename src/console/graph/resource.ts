@@ -1,5 +1,5 @@
 // What the graph says of one resource. However many triples it has, the page gets only the first few of each property.
-import { isBookkeeping } from "../../rdf/vocabulary.js";
+import { OWN_RELATIONS } from "../../own-relations.js";
 import { endedFacts } from "./ended.js";
 import { languageRank, languageRankOf } from "./language.js";
 import { ref, select, type Term } from "./sparql.js";
@@ -108,6 +108,6 @@ export function mergedInto(resource: Resource): string | undefined {
 
 /** Quadmill's own bookkeeping, and plain values, are details. What links two things is a fact. */
 export const isDetail = ({ path, property, values }: Group) =>
-  (isBookkeeping(property) && path !== "^schema:mentions") ||
-  /^\^?(rdf|prov):/.test(path) ||
+  (/^\^?(doc|qm|rdf|prov):|^schema:mentions$/.test(path) &&
+    !OWN_RELATIONS.some((name) => compact(property) === `qm:${name}`)) ||
   values.every(({ type }) => type === "literal");

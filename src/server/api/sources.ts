@@ -1,8 +1,7 @@
 // Each source's status from the ledger, combined with its live state in the daemon.
 import type { SourceStatus } from "../../workspace/api.js";
 import { summaryOf } from "../../reports/run-page.js";
-import type { Manifest } from "../../workspace/manifest.js";
-import { currentError } from "../../daemon/schedule-notes.js";
+import { currentError, type Manifest } from "../../workspace/manifest.js";
 import { HttpError } from "../http-error.js";
 import type { Activity, Service } from "../service.js";
 import type { Source, SourceList } from "./types.js";
