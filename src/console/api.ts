@@ -20,7 +20,7 @@ import type {
 } from "../server/api/types.js";
 import { request, save } from "./http.js";
 
-export type { ApiFile, Failure, Hit, Run, RunSummary, Source, SourceList } from "../server/api/types.js";
+export type { ApiFile, Failure, Run, RunSummary, Source, SourceList } from "../server/api/types.js";
 export type { Access, FileState, ResourcePage, StoreState };
 export type Assertion = AssertionPage["assertions"][number];
 
