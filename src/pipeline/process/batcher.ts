@@ -49,7 +49,9 @@ export class Batcher {
   /** Undefined if the task must run alone. */
   async execute(task: Task, module: Module, signal: AbortSignal): Promise<Attempt | undefined> {
     const { step } = task;
-    const content = step.after.length === 0 ? await task.content() : undefined;
+    // Bytes that cannot be had are an error only if the step asks for them.
+    const content = step.after.length === 0 ? await task.content().catch(() => null) : undefined;
+    if (content === null) return undefined;
     const request = { ...requestOf(task, module), content, hasBase: task.base !== undefined };
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
