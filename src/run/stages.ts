@@ -7,6 +7,7 @@ import { inBatches, inParallel } from "../workspace/in-parallel.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { archivingOf, rethrowIfFatal, type RunContext } from "./context.js";
 import { deleteObjects, releaseHeldFiles, settleIntents } from "./delete.js";
+import { lanesOf } from "./lanes.js";
 import { Listing } from "./listing.js";
 import type { Action, CursorAction, KnownAction } from "./plan.js";
 import { processAction, type Tools } from "./process.js";
@@ -71,8 +72,9 @@ async function performAll(
     if (action.kind !== "wait") unreached = OUTAGE.test(codeOf(error) ?? "") ? unreached + 1 : 0;
     if (unreached >= OUTAGE_OBJECTS) run.stop(error);
   };
-  await inParallel(actions, run.source.settings.concurrency, async (action) => {
-    const work = perform(action);
+  const lanes = lanesOf(tools);
+  await inParallel(actions, lanes.width, async (action) => {
+    const work = lanes.run(action, () => perform(action));
     underWay.add(work);
     // One that throws stays, so that no later cursor is saved.
     await work;

@@ -17,9 +17,10 @@ afterEach(() => void vi.restoreAllMocks());
 function meter() {
   vi.restoreAllMocks();
   const opened = vi.spyOn(Database, "open");
+  // The checkpoint keeps the reads for earlier work out of the count.
   const setCache = (pages: number) => {
     for (const { value } of opened.mock.results)
-      if (value.sqlite.open) value.sqlite.pragma(`cache_size = ${pages}`);
+      if (value.sqlite.open) value.sqlite.exec(`PRAGMA wal_checkpoint; PRAGMA cache_size = ${pages}`);
   };
   return async (work: () => unknown) => {
     setCache(1);

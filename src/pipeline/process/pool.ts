@@ -1,7 +1,8 @@
 // The local executor. Modules run in child processes. Definitions that were given as code run in this
 // process.
+import { availableParallelism } from "node:os";
 import { QuadmillError } from "../../errors.js";
-import { Batcher } from "./batcher.js";
+import { Batcher, type WithChild } from "./batcher.js";
 import { Child } from "./child.js";
 import type { CompiledStep, Module } from "../compile/compiled.js";
 import type { Attempt, Executor, Task } from "../executor.js";
@@ -122,7 +123,7 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
     return slots.run(signal, () => inChild(task, module, take([{ step: task.step, module }]), signal));
   }
 
-  const batcher = new Batcher((choose, work) =>
+  const withChild: WithChild = (choose, work) =>
     track(
       slots.run(closing.signal, async () => {
         const works = choose();
@@ -131,8 +132,8 @@ export function createPool({ processes, tempDir, idleMs = 30_000 }: PoolOptions)
         for (const { step, module } of works) child.markLoaded(filesOf(step, module));
         await work(child).finally(() => release(child));
       }),
-    ),
-  );
+    );
+  const batcher = new Batcher(withChild, Math.max(1, availableParallelism() - 1));
 
   return {
     async execute(task, signal) {
