@@ -1,11 +1,17 @@
 """llamaindex_notes.py FOLDER STATE WORKERS: chunks Markdown notes with an IngestionPipeline, and prints how many chunks."""
 
+import os
 import sys
+from pathlib import Path
 
+import llama_index.core
 from llama_index.core import SimpleDirectoryReader
 from llama_index.core.ingestion import DocstoreStrategy, IngestionPipeline
 from llama_index.core.node_parser import SentenceSplitter
 from llama_index.core.storage.docstore import SimpleDocumentStore
+
+# A worker would try to download the tokeniser that the package already has.
+os.environ["TIKTOKEN_CACHE_DIR"] = str(Path(llama_index.core.__file__).parent / "_static" / "tiktoken_cache")
 
 if __name__ == "__main__":
     folder, state, workers = sys.argv[1], sys.argv[2], int(sys.argv[3])
