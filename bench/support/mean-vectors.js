@@ -11,11 +11,22 @@ export default defineStep({
   takes: ["chunks"],
   async run({ inputs, ask }) {
     const vectors = await (sentences ??= sentenceVectors());
-    const vectorOf = (text) => meanVector(text.split("\n").slice(2).map((line) => vectors.get(line)));
+    const vectorOf = (text) =>
+      meanVector(
+        text
+          .split("\n")
+          .slice(2)
+          .map((line) => vectors.get(line)),
+      );
     await answersByText(
       ask,
       Object.values(inputs)[0].chunks.map(({ text }) => text),
-      { topic: topicOf({ model: MODEL }), batchSize: 1000, concurrency: 1, compute: async (texts) => texts.map(vectorOf) },
+      {
+        topic: topicOf({ model: MODEL }),
+        batchSize: 1000,
+        concurrency: 1,
+        compute: async (texts) => texts.map(vectorOf),
+      },
     );
   },
 });

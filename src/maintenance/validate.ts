@@ -18,7 +18,8 @@ export async function validate(
   const list = SourceList.of(workspace);
   const sources = list.all.filter(({ configured }) => configured);
   const placed = ({ settings, stored }: ListedSource) => ({ settings, isFile: Boolean(stored?.only) });
-  const before = (index: number, others: readonly ListedSource[]) => others.filter((other) => list.indexOf(other) < index);
+  const before = (index: number, others: readonly ListedSource[]) =>
+    others.filter((other) => list.indexOf(other) < index);
   sources.forEach((source, index) => {
     const found = [
       ownConflict(placed(source)),
@@ -52,9 +53,9 @@ export async function validate(
   for (const [index, { settings }] of sources.entries()) {
     const pipeline = pipelines.find(({ name }) => name === settings.pipeline);
     if (!pipeline) continue;
-    await checkResolving(workspace, settings, pipeline, () => before(index, list.inGraph(settings.graph_name))).catch((error: unknown) =>
-      problems.push(at(index, "pipeline") + messageOf(error)),
-    );
+    await checkResolving(workspace, settings, pipeline, () =>
+      before(index, list.inGraph(settings.graph_name)),
+    ).catch((error: unknown) => problems.push(at(index, "pipeline") + messageOf(error)));
   }
   await workspace.diskStore?.check().catch((error: unknown) => problems.push(messageOf(error)));
   problems.push(...(await ruleProblems(workspace, list.all)));

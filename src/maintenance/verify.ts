@@ -116,7 +116,11 @@ async function* verifyVectorIndexes(
       db.write(() => dropVectorIndex(db, topicId));
       await indexVectors(workspace, signal);
     }
-    yield { code: "index_differs", message: `The index of vectors is wrong for ${wrong} of them.`, repaired: repair };
+    yield {
+      code: "index_differs",
+      message: `The index of vectors is wrong for ${wrong} of them.`,
+      repaired: repair,
+    };
   }
 }
 

@@ -26,7 +26,9 @@ keep("float", canonicalFloat);
 keep("dateTime", calendarSpeller("Y-M-DTt"), ["dateTimeStamp"]);
 const spellDate = calendarSpeller("Y-M-D");
 // Tables have dates by the million, and nearly all are days that every month has.
-keep("date", (text) => (/^[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])$/.test(text) ? text : spellDate(text)));
+keep("date", (text) =>
+  /^[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])$/.test(text) ? text : spellDate(text),
+);
 keep("time", calendarSpeller("t"));
 keep("gYearMonth", calendarSpeller("Y-M"));
 keep("gYear", calendarSpeller("Y"));

@@ -4,7 +4,17 @@ import { messageOf } from "../errors.js";
 import { type Database, paged } from "../ledger/database.js";
 import type { Among } from "../ledger/search/chunk-search.js";
 import { candidatesFor } from "../ledger/search/vector-candidates.js";
-import { answersAfter, hasVectors, type Topic, topicsStarting, VECTOR_PAGE, type VectorRow, vectorsAfter, vectorsOfAnswers, vectorsOfRows } from "../ledger/search/vectors.js";
+import {
+  answersAfter,
+  hasVectors,
+  type Topic,
+  topicsStarting,
+  VECTOR_PAGE,
+  type VectorRow,
+  vectorsAfter,
+  vectorsOfAnswers,
+  vectorsOfRows,
+} from "../ledger/search/vectors.js";
 import { toPipelineConfig } from "../pipeline/define/builder.js";
 import { embedLocally } from "../steps/embed/local.js";
 import { embedParams, isRemote, paramsOfTopic, topicOf, VECTOR_TOPIC } from "../steps/embed/params.js";
@@ -77,14 +87,23 @@ async function compare(workspace: Workspace, topic: Topic, wanted: Wanted, signa
 }
 
 /** In pages. A row may come twice. Each is read from the ledger as it is now, so none has been retracted. */
-function* rowsToCompare(db: Database, topic: Topic, query: Buffer, { among, count, others }: Wanted): Generator<VectorRow[]> {
+function* rowsToCompare(
+  db: Database,
+  topic: Topic,
+  query: Buffer,
+  { among, count, others }: Wanted,
+): Generator<VectorRow[]> {
   if (among.ids) {
     for (const ids of inBatches(among.ids, VECTOR_PAGE)) yield vectorsOfRows(db, topic, among, ids);
     return;
   }
   const candidates = candidatesFor(db, topic.id, query, among, count);
   if (!candidates) {
-    for (let page, after = 0; (page = vectorsAfter(db, topic, among, after)).length > 0; after = page.at(-1)!.id)
+    for (
+      let page, after = 0;
+      (page = vectorsAfter(db, topic, among, after)).length > 0;
+      after = page.at(-1)!.id
+    )
       yield page;
     return;
   }

@@ -26,7 +26,9 @@ export async function indexVectors({ ledger: { db }, warn }: Workspace, signal: 
       if (index ? isCurrent(db, index) : !deservesIndex(db, id)) continue;
       const problem = loadVectorExtension(db);
       if (problem !== undefined)
-        return warn?.(`Each search reads every vector, since the package sqlite-vec does not load here: ${problem}`);
+        return warn?.(
+          `Each search reads every vector, since the package sqlite-vec does not load here: ${problem}`,
+        );
       while (!signal.aborted && db.write(() => advanceVectorIndex(db, id))) await breathe();
     }
   } catch (error) {

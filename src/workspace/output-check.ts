@@ -24,7 +24,8 @@ export async function outputProblems(workspace: Workspace, running?: Source): Pr
     });
     if (!chosen) continue;
     const list = SourceList.of(workspace);
-    const named = (each: string): Source[] => [list.named(each)?.settings ?? [], running?.name === each ? running : []].flat();
+    const named = (each: string): Source[] =>
+      [list.named(each)?.settings ?? [], running?.name === each ? running : []].flat();
     for (const unknown of chosen.filter((each) => named(each).length === 0))
       add(`is limited to "${unknown}", but there is no source of that name.`);
 

@@ -121,7 +121,9 @@ export class SourceList {
   }
 
   #archives(): PrefixMap<ListedSource> {
-    return (this.#byArchive ??= this.#by(({ output_path }) => output_path && this.roots.archive(output_path)));
+    return (this.#byArchive ??= this.#by(
+      ({ output_path }) => output_path && this.roots.archive(output_path),
+    ));
   }
 
   #by(keyOf: (settings: SourceConfig) => string | undefined): PrefixMap<ListedSource> {
@@ -174,7 +176,10 @@ function matchSources(
 }
 
 /** The provenance graphs of these sources, and the rules' graphs. */
-export const reservedGraphs = (config: Config, sources: readonly Pick<ListedSource, "settings">[]): string[] =>
+export const reservedGraphs = (
+  config: Config,
+  sources: readonly Pick<ListedSource, "settings">[],
+): string[] =>
   [
     ...new Set([
       ...sources.map(({ settings }) => provenanceGraph(settings.graph_name)),

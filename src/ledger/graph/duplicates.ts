@@ -18,7 +18,8 @@ export const duplicateRows = (hash: string, ofObjects = "", ofMembers = ""): str
 
 const INSERT = "INSERT OR IGNORE INTO duplicates";
 const LIST_ALL = INSERT + duplicateRows("= :sha256");
-const LIST_ONE = INSERT + duplicateRows("= :sha256", "AND o.id = :id", "AND m.iri = :iri AND m.object_id = :id");
+const LIST_ONE =
+  INSERT + duplicateRows("= :sha256", "AND o.id = :id", "AND m.iri = :iri AND m.object_id = :id");
 
 const TO_LIST = `SELECT CASE WHEN EXISTS (${IS_LISTED}) THEN 'one'
   WHEN (SELECT 1 FROM objects WHERE sha256 = :sha256 LIMIT 1 OFFSET ${MANY})
@@ -48,7 +49,12 @@ const FIRST = {
 };
 
 /** The IRI from which to look for the file's first such object in the graph. Null if it has none there. */
-export function firstIri(db: Database, graph: Graph, sha256: string, such: keyof typeof FIRST): string | null {
+export function firstIri(
+  db: Database,
+  graph: Graph,
+  sha256: string,
+  such: keyof typeof FIRST,
+): string | null {
   return isListed(db, sha256) ? db.value<string | null>(FIRST[such], sha256, graph.id)! : "";
 }
 
@@ -57,7 +63,7 @@ export function processorsOfListed(db: Database, graph: Graph, sha256: string): 
     ${IN_GRAPH} AND kind = ? AND processor > ?`;
   const found = new Set<string>();
   for (const kind of ["own", "member"])
-    for (let last: string | undefined = ""; (last = db.value<string>(next, sha256, graph.id, kind, last)); )
+    for (let last: string | undefined = ""; (last = db.value<string>(next, sha256, graph.id, kind, last));)
       found.add(last);
   return [...found];
 }

@@ -54,7 +54,10 @@ export function advanceVectorIndex(db: Database, topicId: number): boolean {
   const index = vectorIndexOf(db, topicId);
   if (!index || index.coded > RECENTRE_GROWTH * index.centredOn) return start(db, topicId);
 
-  const stale = db.values<number>(`SELECT answer_id FROM stale_vectors WHERE topic_id = ? LIMIT ${BATCH}`, topicId);
+  const stale = db.values<number>(
+    `SELECT answer_id FROM stale_vectors WHERE topic_id = ? LIMIT ${BATCH}`,
+    topicId,
+  );
   for (const id of stale) {
     db.run(`DELETE FROM ${index.table} WHERE rowid = ?`, BigInt(id));
     db.run("DELETE FROM stale_vectors WHERE topic_id = ? AND answer_id = ?", topicId, id);

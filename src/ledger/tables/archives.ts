@@ -10,7 +10,11 @@ export class Archives {
 
   /** Every archive that a run has used, or those whose root starts with `prefix`. */
   roots(prefix = ""): string[] {
-    return this.db.values("SELECT root FROM archives WHERE root >= ? AND root < ?", prefix, `${prefix}\u{10ffff}`);
+    return this.db.values(
+      "SELECT root FROM archives WHERE root >= ? AND root < ?",
+      prefix,
+      `${prefix}\u{10ffff}`,
+    );
   }
 
   /** The id in the archive's marker. Undefined until a run has seen one there. */

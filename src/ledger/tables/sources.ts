@@ -207,11 +207,14 @@ export class Sources {
   }
 
   graphList(name: string | null): string[] {
-    return JSON.parse(this.db.value("SELECT graphs FROM graph_lists WHERE name = ?", name) ?? "[]") as string[];
+    return JSON.parse(
+      this.db.value("SELECT graphs FROM graph_lists WHERE name = ?", name) ?? "[]",
+    ) as string[];
   }
 
   #releaseGraphList(name: string | null): void {
-    const sql = "DELETE FROM graph_lists WHERE name = :name AND NOT EXISTS (SELECT 1 FROM sources WHERE reserved_graphs = :name)";
+    const sql =
+      "DELETE FROM graph_lists WHERE name = :name AND NOT EXISTS (SELECT 1 FROM sources WHERE reserved_graphs = :name)";
     this.db.run(sql, { name });
   }
 

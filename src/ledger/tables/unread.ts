@@ -10,7 +10,8 @@ export interface UnreadNote {
 }
 
 const RESULTS = "results r INDEXED BY results_unread CROSS JOIN links l ON l.result_id = r.id";
-const OBJECTS = "profiles p CROSS JOIN objects o INDEXED BY objects_by_profile ON o.profile_id = p.id AND p.source_id = :sourceId";
+const OBJECTS =
+  "profiles p CROSS JOIN objects o INDEXED BY objects_by_profile ON o.profile_id = p.id AND p.source_id = :sourceId";
 const WANTED = `LEFT JOIN members m ON m.sha256 = l.member AND m.iri = o.iri AND m.object_id = o.id
   WHERE r.unread IS NOT NULL AND l.published AND o.source_id = :sourceId
   AND EXISTS (SELECT 1 FROM json_each(r.unread) WHERE value ->> 'kept' IS NULL)`;
@@ -28,7 +29,9 @@ export class UnreadFiles {
 
   /** How many keys were left out, in whole or in part. */
   count(sourceId: number): number {
-    return this.db.value<number>(`SELECT count(DISTINCT ${KEY}) ${this.#of(sourceId)} AND ${CURRENT}`, { sourceId })!;
+    return this.db.value<number>(`SELECT count(DISTINCT ${KEY}) ${this.#of(sourceId)} AND ${CURRENT}`, {
+      sourceId,
+    })!;
   }
 
   /** In the order of their keys. */
@@ -66,9 +69,13 @@ export class UnreadFiles {
 
   /** Starts from all sources' unread files, which are usually few, unless the source's own objects are fewer. */
   #of(sourceId: number): string {
-    const moreThan = (count: number) => this.db.value(`SELECT 1 FROM ${RESULTS} WHERE r.unread IS NOT NULL LIMIT 1 OFFSET ?`, count);
+    const moreThan = (count: number) =>
+      this.db.value(`SELECT 1 FROM ${RESULTS} WHERE r.unread IS NOT NULL LIMIT 1 OFFSET ?`, count);
     if (!moreThan(0)) return FROM_RESULTS;
-    const own = this.db.value<number>(`SELECT count(*) FROM (SELECT 1 FROM ${OBJECTS} LIMIT ${FEW_OBJECTS})`, { sourceId })!;
+    const own = this.db.value<number>(
+      `SELECT count(*) FROM (SELECT 1 FROM ${OBJECTS} LIMIT ${FEW_OBJECTS})`,
+      { sourceId },
+    )!;
     return own < FEW_OBJECTS && moreThan(own) ? FROM_OBJECTS : FROM_RESULTS;
   }
 }

@@ -138,7 +138,9 @@ async function prepareOpened(
   /** This source as it is run, and the others among these. */
   const withOwn = (sources: readonly ListedSource[]) => [{ settings }, ...sources.filter(isOther)];
   refuseConflicts(settings, only !== undefined, list.near(settings).filter(isOther));
-  const resolving = await checkResolving(workspace, settings, pipeline, () => list.inGraph(settings.graph_name).filter(isOther));
+  const resolving = await checkResolving(workspace, settings, pipeline, () =>
+    list.inGraph(settings.graph_name).filter(isOther),
+  );
   const sources = withOwn((workspace.config.rules ?? []).flatMap((rule) => list.inGraph(graphOfRule(rule))));
   const isAsListed = !former && list.named(settings.name)?.settings.graph_name === settings.graph_name;
   const rebuilt =
@@ -164,7 +166,13 @@ async function prepareOpened(
 
   const source: PreparedSource = {
     ...{ settings, stored, options, rebuild, pipeline, ...places, device, archive, acceptsArchive, remover },
-    scope: { recursive, include, exclude, only, without: foldersToLeaveOut(workspace, input.root, withOwn(list.archivingBelow(input.root))) },
+    scope: {
+      recursive,
+      include,
+      exclude,
+      only,
+      without: foldersToLeaveOut(workspace, input.root, withOwn(list.archivingBelow(input.root))),
+    },
     reservedGraphs: isAsListed ? list.reservedGraphs : reservedGraphs(workspace.config, withOwn(list.all)),
     rules: rulesOf(settings),
     resolving,

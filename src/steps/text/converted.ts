@@ -24,7 +24,8 @@ function tidyTable(block: string): string {
   return rows ? markdownTable(rows) : block;
 }
 
-export const tidyConverted = (markdown: string): string => blocksOf(markdown).map(tidyTable).filter(Boolean).join("\n\n");
+export const tidyConverted = (markdown: string): string =>
+  blocksOf(markdown).map(tidyTable).filter(Boolean).join("\n\n");
 
 /** Drops what serves only to render it: anchors, inner links, underlines and marks for line breaks. */
 export function blocksOf(markdown: string): string[] {

@@ -63,7 +63,8 @@ class Flow {
     if (!block) return;
     this.#done.push(isItem && this.#afterItem ? "\n" : "\n\n", block);
     // A block may be a slice of the page, which it would keep in memory.
-    if (this.#done.length > this.#joined + JOINED_BLOCKS) this.#done.push(this.#done.splice(this.#joined++).join(""));
+    if (this.#done.length > this.#joined + JOINED_BLOCKS)
+      this.#done.push(this.#done.splice(this.#joined++).join(""));
     this.#afterItem = isItem;
     this.mark = "";
   }
@@ -236,7 +237,8 @@ export class MarkdownWriter {
       this.#tables.pop();
       this.#flow.endBlock();
       if (!table.isLayout && isGrid(table)) return this.#flow.add(markdownTable(rowsOf(table)));
-      for (const row of rowsOf(table)) this.#flow.add(row.filter(Boolean).join(table.isLayout ? "\n\n" : " "));
+      for (const row of rowsOf(table))
+        this.#flow.add(row.filter(Boolean).join(table.isLayout ? "\n\n" : " "));
     };
   }
 

@@ -16,7 +16,8 @@ const BATCH_BYTES = 1 << 19;
 /** A wider sheet may be sparse, and is closed up as a whole. */
 const MAX_COLUMNS = 256;
 
-const SHARED_STRING = /(<(?:\w+:)?c\s[^<>]*\bt\s*=\s*["']s["'][^<>]*(?<!\/)>(?:(?!<\/?(?:\w+:)?c[\s/>])[^])*?<(?:\w+:)?v>)([^<]*)/g;
+const SHARED_STRING =
+  /(<(?:\w+:)?c\s[^<>]*\bt\s*=\s*["']s["'][^<>]*(?<!\/)>(?:(?!<\/?(?:\w+:)?c[\s/>])[^])*?<(?:\w+:)?v>)([^<]*)/g;
 
 type Convert = (workbook: Uint8Array) => Promise<string>;
 
@@ -49,14 +50,15 @@ function stringPicker(part: Bytes): (indexes: number[]) => string {
 
 /** Each is a worksheet with its rows numbered from 2. `lines` has the places that they had, from 0. */
 function* batchesOf(part: Bytes): Iterable<{ xml: string; lines: number[] }> {
-  const [head, prefix = "", isEmpty] = /^[^]*?<(\w+:)?sheetData\s*(\/?)>/.exec(xmlOf(part, 0, BATCH_BYTES)) ?? [];
+  const [head, prefix = "", isEmpty] =
+    /^[^]*?<(\w+:)?sheetData\s*(\/?)>/.exec(xmlOf(part, 0, BATCH_BYTES)) ?? [];
   if (!head) throw unusual();
   if (isEmpty) return;
   const [cursor, rowEnd, end] = [new Cursor(), `</${prefix}row>`, lastIndexIn(part, `</${prefix}sheetData>`)];
   if (end < 0) throw unusual();
   // The converter starts a table at the first column that has a value.
   const corner = `<${prefix}row r="1"><${prefix}c r="A1"><${prefix}v>0</${prefix}v></${prefix}c>${rowEnd}`;
-  for (let start = head.length; start < end; ) {
+  for (let start = head.length; start < end;) {
     let rows = xmlOf(part, start, Math.min(end, start + BATCH_BYTES));
     if (start + rows.length < end) {
       if (!rows.includes(rowEnd)) throw unusual();
@@ -68,11 +70,15 @@ function* batchesOf(part: Bytes): Iterable<{ xml: string; lines: number[] }> {
       const above = cursor.row;
       cursor.moveTo(tag, name);
       if (tag.endsWith("/>")) return "";
-      if (cursor.column >= MAX_COLUMNS || (name === "row" ? cursor.row <= above : cursor.row !== above)) throw unusual();
+      if (cursor.column >= MAX_COLUMNS || (name === "row" ? cursor.row <= above : cursor.row !== above))
+        throw unusual();
       const position = name === "row" ? lines.push(cursor.row) + 1 : reference(lines.length, cursor.column);
       return `${tag.replace(POSITION, "").slice(0, -1)} r="${position}">`;
     });
-    yield { xml: `${head.replace(DIMENSION, "")}${corner}${moved}</${prefix}sheetData></${prefix}worksheet>`, lines };
+    yield {
+      xml: `${head.replace(DIMENSION, "")}${corner}${moved}</${prefix}sheetData></${prefix}worksheet>`,
+      lines,
+    };
   }
 }
 
@@ -94,7 +100,8 @@ async function textOf(parts: Map<string, Bytes>, convert: Convert): Promise<stri
   const pick = stringPicker(parts.get(stringsPath) ?? Buffer.alloc(0));
   const others: Record<string, Uint8Array> = {};
   for (const [path, part] of parts)
-    if (/\.rels$|^\[content_types\]|\/workbook[^/]*$/.test(path) || path === pathOf("styles")) others[path] = wholeOf(part);
+    if (/\.rels$|^\[content_types\]|\/workbook[^/]*$/.test(path) || path === pathOf("styles"))
+      others[path] = wholeOf(part);
   for (const { path } of sheets) others[path] = Buffer.from("<worksheet><sheetData/></worksheet>");
 
   const blocks = [];
@@ -104,7 +111,10 @@ async function textOf(parts: Map<string, Bytes>, convert: Convert): Promise<stri
     let heading;
     for (const { xml, lines } of batchesOf(part)) {
       const used: number[] = [];
-      const sheet = xml.replace(SHARED_STRING, (_, start: string, index: string) => `${start}${used.push(Number(index || NaN)) - 1}`);
+      const sheet = xml.replace(
+        SHARED_STRING,
+        (_, start: string, index: string) => `${start}${used.push(Number(index || NaN)) - 1}`,
+      );
       const entries = { ...others, [path]: Buffer.from(sheet, "latin1") };
       if (used.length > 0) entries[stringsPath] = Buffer.from(pick(used), "latin1");
       const converted = blocksOf(await convert(zipSync(entries, { level: 0, mtime: "2000-01-02" })));
@@ -121,11 +131,18 @@ async function textOf(parts: Map<string, Bytes>, convert: Convert): Promise<stri
 }
 
 /** The text that the whole workbook would give. Undefined if it is unusual or damaged, and must be converted whole. */
-export async function textInBatches(bytes: Buffer, { tempPath }: Reading, convert: Convert): Promise<string | undefined> {
+export async function textInBatches(
+  bytes: Buffer,
+  { tempPath }: Reading,
+  convert: Convert,
+): Promise<string | undefined> {
   const open = new OpenFiles(tempPath);
   try {
     // The text step has checked its size.
-    return await textOf(await partsOf({ bytes, keep: (chunks) => open.keep(chunks) }, () => undefined), convert);
+    return await textOf(
+      await partsOf({ bytes, keep: (chunks) => open.keep(chunks) }, () => undefined),
+      convert,
+    );
   } catch (error) {
     if (error instanceof PermanentError) return undefined;
     throw error;

@@ -41,7 +41,8 @@ export async function read(bytes: Buffer, mediaType: string, reading: Reading): 
 export const TYPES_IN_PIECES: readonly string[] = [TYPES.html, TYPES.csv, TYPES.tsv];
 
 export async function readInPieces(bytes: Bytes, mediaType: string, reading: Reading): Promise<TextValue> {
-  const reader = mediaType === TYPES.html ? (await import("./html.js")).readHtml : (await import("./csv.js")).readCsv;
+  const reader =
+    mediaType === TYPES.html ? (await import("./html.js")).readHtml : (await import("./csv.js")).readCsv;
   return tidied(await reader(bytes, mediaType, reading));
 }
 

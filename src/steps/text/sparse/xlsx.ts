@@ -7,7 +7,8 @@ export const POSITION = /\sr\s*=\s*["']([A-Z]*)(\d+)["']/i;
 const MERGE = /<(?:\w+:)?mergeCell\s[^<>]*?([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})[^<>]*\/>/g;
 export const DIMENSION = /<(?:\w+:)?dimension\s[^<>]*\/>/;
 
-export const reference = (row: number, column: number): string => `${columnLetters(column).toUpperCase()}${row + 1}`;
+export const reference = (row: number, column: number): string =>
+  `${columnLetters(column).toUpperCase()}${row + 1}`;
 
 /** Follows the tags of rows and cells in order, since one that states no position comes after the last. */
 export class Cursor {
