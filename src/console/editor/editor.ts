@@ -67,13 +67,15 @@ export function mountEditor(parent: HTMLElement, { text, onRun, onChange, onRema
       return editor.autocomplete();
     const { role, prefixes } = contextOf(before);
     const terms = termsOf(role);
+    // Text that is being completed is unfinished, so a check that is due would only replace this answer.
+    const say = (remark: string) => void (clearTimeout(timer), onRemark(remark));
     // CodeMirror asks again after each key.
     const hint = async () => {
-      const known = await terms.catch((error: Error) => onRemark(capitalised(error.message)));
+      const known = await terms.catch((error: Error) => say(capitalised(error.message)));
       const [to, begun] = [doc.getCursor(), begunHere()];
       const list = completions(known ?? [], begun, prefixes);
       if (known && list.length === 0)
-        onRemark(`No ${role} in the graph ${begun ? `has “${begun}” in it` : "yet"}.`);
+        say(`No ${role} in the graph ${begun ? `has “${begun}” in it` : "yet"}.`);
       const [rest = ""] = /^[\p{L}\p{N}_:-]*/u.exec(doc.getLine(to.line).slice(to.ch)) ?? [];
       return { list, from: { ...to, ch: to.ch - begun.length }, to: { ...to, ch: to.ch + rest.length } };
     };
