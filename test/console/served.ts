@@ -26,7 +26,7 @@ export async function serveConsole(settings = {}, files = {}) {
   const sources = [{ name: "in", input_path: "in", settle: 0 }];
   let server = {};
   const daemon = await startDaemon(() =>
-    resolveConfig({ data_dir: "data", sources, ...settings, server: { port: 0, ...server } }, folder),
+    resolveConfig({ data_dir: ".quadmill", sources, ...settings, server: { port: 0, ...server } }, folder),
   );
   async function run(source: string) {
     daemon.service.runNow(source);

@@ -86,3 +86,9 @@ function deferred() {
   let resolve;
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
 }
+
+test("a source that is the data folder gives none of Quadmill's own files", async () => {
+  const { ingest, objects } = await project({ "in/a.txt": "a" }, { dataDir: "in" });
+  for (const unchanged of [0, 1]) expect((await ingest()).counts).toMatchObject({ listed: 1, unchanged });
+  expect(await objects()).toEqual(["a.txt Present"]);
+});

@@ -216,6 +216,13 @@ function removerOf(input: Reader, settings: SourceConfig, options: IngestOptions
   return openRemover(input, guard, signal);
 }
 
+/**
+ * What our own names in a data folder start with. A process that opens and closes the ledger or a lock as a plain file
+ * loses its locks on it, and another process may then delete the WAL that it is writing to.
+ */
+const IN_DATA_FOLDER =
+  "ledger.sqlite locks/ tmp/ store/ spare-room daemon.json schedule.json attempts.json".split(" ");
+
 /** The data folder and the archives inside the source. Former archives too: they may have the only copy of a file. */
 function foldersToLeaveOut(
   { dataDir, ledger }: Workspace,
@@ -223,9 +230,10 @@ function foldersToLeaveOut(
   sources: Pick<ListedSource, "settings">[],
 ): string[] {
   const paths = [dataDir, ...sources.flatMap(({ settings }) => settings.output_path ?? [])];
-  return [...paths.map(rootOf), ...ledger.archives.roots(root)]
+  const folders = [...paths.map(rootOf), ...ledger.archives.roots(root)]
     .filter((other) => other.startsWith(root) && other !== root)
     .map((other) => decodeURIComponent(other.slice(root.length)));
+  return rootOf(dataDir) === root ? [...folders, ...IN_DATA_FOLDER] : folders;
 }
 
 export function profileOf(
